@@ -1,0 +1,25 @@
+"""Names for the arrays that the engine passes around."""
+
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.integer[Any]]
+Flags = NDArray[np.bool_]
+
+_Array = TypeVar("_Array", bound=np.ndarray)
+
+
+def read_only(array: _Array) -> _Array:
+    """Freeze an array, so that threads can share it without locks."""
+    array.flags.writeable = False
+    return array
+
+
+def sample_rows(row_count: int, most: int, seed: int = 0) -> Integers:
+    """Ascending row numbers: all of them, or a seeded sample of `most`."""
+    if row_count <= most:
+        return np.arange(row_count)
+    return np.sort(np.random.default_rng(seed).choice(row_count, most, replace=False))

@@ -1,0 +1,90 @@
+"""Turns features into the finite numbers that forests and distances need."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Floats, sample_rows
+from engine.data.features import Features, Role
+from engine.parallel import map_threads
+
+_LARGEST = float(np.finfo(np.float64).max)
+# Squares of this, summed over any table, stay finite.
+_LARGEST_FOR_DISTANCES = 1e100
+_SPREAD_SAMPLE = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class Encoder:
+    """A blank becomes its column's median, and a category its rarity, -log(share)."""
+
+    medians: Floats  # (fields,) of the encoded values
+    spreads: Floats  # (fields,) standard deviations that a few absurd cells cannot move
+    rarities: tuple[Floats | None, ...]  # For each category: its levels, then unseen, then blank.
+
+    @classmethod
+    def fit(cls, rows: Features) -> "Encoder":
+        rarities = tuple(
+            _rarities(column, len(field.levels)) if field.role is Role.CATEGORY else None
+            for field, column in zip(rows.fields, rows.values.T, strict=True)
+        )
+        summaries = map_threads(
+            lambda k: _median_and_spread(_as_number(rows.values[:, k], rarities[k])),
+            range(len(rarities)),
+        )
+        medians, spreads = np.array(summaries).T.copy()
+        return cls(medians, spreads, rarities)
+
+    def filled(self, rows: Features) -> Floats:
+        """(rows, fields) finite numbers in the file's units. Do not write to them."""
+        if all(rarity is None for rarity in self.rarities) and np.isfinite(rows.values).all():
+            return rows.values
+        matrix = np.empty(rows.values.shape, order="F")
+        for k, rarity in enumerate(self.rarities):
+            column = _as_number(rows.values[:, k], rarity)
+            np.clip(column, -_LARGEST, _LARGEST, out=matrix[:, k])
+            matrix[np.isnan(column), k] = self.medians[k]
+        return matrix
+
+    def centred(self, rows: Features, scaled: bool = True) -> Floats:
+        """(rows, fields) around the medians, in spreads if `scaled`, and safe to square."""
+        with np.errstate(over="ignore"):
+            matrix = self.filled(rows) - self.medians
+            if scaled:
+                matrix /= self.spreads
+        return np.clip(matrix, -_LARGEST_FOR_DISTANCES, _LARGEST_FOR_DISTANCES, out=matrix)
+
+
+def _rarities(codes: Floats, level_count: int) -> Floats:
+    slots = np.nan_to_num(codes, nan=level_count + 1).astype(np.intp)
+    counts = np.bincount(slots, minlength=level_count + 2)
+    return -np.log(np.maximum(counts, 0.5) / len(codes))
+
+
+def _as_number(column: Floats, rarities: Floats | None) -> Floats:
+    if rarities is None:
+        return column
+    unseen = len(rarities) - 2
+    return rarities[np.nan_to_num(np.minimum(column, unseen), nan=unseen + 1).astype(np.intp)]
+
+
+def _median_and_spread(column: Floats) -> tuple[float, float]:
+    finite = column[np.isfinite(column)]
+    if not finite.size:
+        return 0.0, 1.0
+    sample = finite[sample_rows(finite.size, _SPREAD_SAMPLE)] / 2  # Halved, so sums stay finite.
+    middle = finite.size // 2
+    finite.partition(middle)
+    upper = finite[middle]
+    lower = upper if finite.size % 2 else finite[:middle].max()
+    median = lower / 2 + upper / 2
+
+    offsets = sample - median / 2
+    distances = np.abs(offsets[offsets != 0])
+    if not distances.size:
+        return median, 1.0
+    # In units of a typical distance, so that the squares neither overflow nor vanish.
+    unit = np.quantile(distances, 0.8, method="lower")
+    with np.errstate(over="ignore"):
+        spread = np.clip(offsets / unit, -4, 4).std() * unit * 2
+    return median, float(min(spread, _LARGEST)) or 1.0

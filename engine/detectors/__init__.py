@@ -1,0 +1,26 @@
+"""The table of methods. Each is a module here, named as below, that defines `METHOD`."""
+
+from importlib import import_module
+
+from engine.detectors.base import Method
+from engine.errors import SettingsError
+
+METHOD_NAMES = (
+    "auto",
+    "forest",
+    "transformed",
+    "lof",
+    "kmeans",
+    "mahalanobis",
+    "knn",
+    "radius",
+    "tukey",
+    "alpha",
+    "depth",
+)
+
+
+def find_method(name: str) -> Method:
+    if name not in METHOD_NAMES:
+        raise SettingsError(f"There is no method {name!r}. Choose from {', '.join(METHOD_NAMES)}.")
+    return import_module(f"{__name__}.{name}").METHOD

@@ -1,0 +1,21 @@
+"""Problems that a user can put right. Each message names the cause in one line."""
+
+
+class IsoscopeError(Exception):
+    """Shown to the user as it is, without a traceback."""
+
+
+class ReadError(IsoscopeError):
+    """A table or a project cannot be opened."""
+
+
+class WriteError(IsoscopeError):
+    """A file cannot be saved. Whatever was at its path is still there."""
+
+
+class SettingsError(IsoscopeError, ValueError):
+    """A setting or an argument is unknown or out of range."""
+
+
+class AnalysisError(IsoscopeError, ValueError):
+    """The data does not suit what was asked of it."""

@@ -1,0 +1,1 @@
+"""What Isoscope writes: exports, projects and reports."""
