@@ -1,0 +1,50 @@
+import csv
+import io
+import os
+
+import numpy as np
+import pytest
+from hypothesis import settings
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture
+def write_csv(tmp_path):
+    """Writes {name: cells} as a CSV file and returns its path."""
+
+    def write(columns, name="table.csv"):
+        path = tmp_path / name
+        with path.open("w", newline="", encoding="utf-8") as file:
+            cells = (map(str, column) for column in columns.values())
+            csv.writer(file).writerows([list(columns), *zip(*cells, strict=True)])
+        return path
+
+    return write
+
+
+@pytest.fixture
+def read_export():
+    """Reads an exported CSV file as a list of {name: cell}."""
+
+    def read(path, delimiter=","):
+        text = io.StringIO(path.read_bytes().decode("utf-8-sig"), newline="")
+        return list(csv.DictReader(text, delimiter=delimiter))
+
+    return read
+
+
+@pytest.fixture
+def analysed(write_csv):
+    """Analyses {name: cells} by way of a CSV file, with the given settings."""
+    from engine.analysis import Settings, analyse
+    from engine.data.reading import read_table
+
+    return lambda columns, **chosen: analyse(read_table(write_csv(columns)), Settings(**chosen))
