@@ -23,7 +23,7 @@ def read_table(path: Path, options: ImportOptions = _DETECT, progress: Progress 
     try:
         cells = csv.read_csv(
             path,
-            parse_options=csv.ParseOptions(delimiter, newlines_in_values=True),
+            parse_options=csv.ParseOptions(delimiter=delimiter, newlines_in_values=True),
             convert_options=csv.ConvertOptions(default_column_type=pa.string()),
         )
     except (OSError, pa.ArrowInvalid) as error:
