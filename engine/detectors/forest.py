@@ -1,0 +1,47 @@
+"""Isolation Forest as a method."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from engine.arrays import Floats
+from engine.data.encoder import Encoder
+from engine.data.features import Features
+from engine.detectors.base import Fit, Method, Model
+from engine.forest import Forest, grow_forest
+from engine.forest.settings import HEIGHT_LIMIT, RULE, SUBSAMPLE_SIZE, TREES
+from engine.progress import SILENT, Progress
+
+
+@dataclass(frozen=True, eq=False)
+class ForestModel(Model):
+    encoder: Encoder
+    forest: Forest
+    rule: str
+
+    def score(self, rows: Features, progress: Progress = SILENT) -> Floats:
+        return self.forest.score(self.encoder.filled(rows), self.rule, progress)
+
+    def contributions(self, rows: Features) -> Floats:
+        return self.forest.contributions(self.encoder.filled(rows))
+
+
+def _fit(rows: Features, values: Mapping[str, Any], seed: int, progress: Progress) -> Fit:
+    encoder = Encoder.fit(rows)
+    progress(0.1)
+    matrix = encoder.filled(rows)
+    limit = None if values["height_limit"] == "none" else values["height_limit"]
+    forest = grow_forest(
+        matrix, values["trees"], values["subsample_size"], limit, seed, progress.part(0.15, 0.3)
+    )
+    scores = forest.score(matrix, values["rule"], progress.part(0.3, 1, "Scoring"))
+    return Fit(ForestModel(encoder, forest, values["rule"]), scores)
+
+
+METHOD = Method(
+    name="forest",
+    label="Isolation Forest",
+    help="Splits the rows at random, many times over. Rows that are soon left alone are unusual.",
+    parameters=(TREES, SUBSAMPLE_SIZE, HEIGHT_LIMIT, RULE),
+    fit=_fit,
+)

@@ -1,0 +1,78 @@
+"""The plain descent: rows step down many trees together, one level at a time."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from engine.arrays import Floats, Integers
+from engine.forest.cells import Cells
+from engine.forest.trees import Trees
+from engine.parallel import map_threads, row_blocks
+from engine.progress import Progress
+
+_PAIRS = 1 << 15  # Rows times trees that descend together: few enough to stay in the cache.
+_BLOCK_ROWS = 1 << 11
+_LEVELS_PER_SWEEP = 4
+
+# Told of each step: the rows' positions in their block, the nodes left and the nodes reached.
+Visitor = Callable[[Integers, Integers, Integers], None]
+
+
+def descend(trees: Trees, roots: Integers, cells: Cells, visit: Visitor | None = None) -> Integers:
+    """(roots, rows) the leaves reached."""
+    nodes = np.repeat(roots, cells.row_count)
+    rows = np.tile(np.arange(cells.row_count), len(roots))
+    starts = cells.row_starts(rows)
+    leaves, places = np.empty_like(nodes), np.arange(nodes.size)
+    for depth in range(trees.height):
+        if depth > _LEVELS_PER_SWEEP and depth % _LEVELS_PER_SWEEP == 0:
+            leaves[places] = nodes
+            moving = np.flatnonzero(trees.left.take(nodes) != nodes)
+            nodes, rows, starts, places = (a.take(moving) for a in (nodes, rows, starts, places))
+            if not moving.size:
+                break
+        goes_right = cells.read(starts, trees.column.take(nodes)) >= trees.cut.take(nodes)
+        reached = np.add(trees.left.take(nodes), goes_right, dtype=np.intp)
+        if visit:
+            visit(rows, nodes, reached)
+        nodes = reached
+    leaves[places] = nodes
+    return leaves.reshape(len(roots), cells.row_count)
+
+
+def for_each_block(
+    trees: Trees,
+    X: Floats,
+    work: Callable[[slice, Cells, Iterator[slice]], None],
+    progress: Progress,
+    threads: int | None = None,
+) -> None:
+    """Call `work` on threads with a block of rows, its cells, and the runs of trees to descend."""
+    blocks = row_blocks(len(X), _BLOCK_ROWS)
+    done = [0.0] * len(blocks)
+
+    def runs(number: int, row_count: int) -> Iterator[slice]:
+        for run in row_blocks(trees.tree_count, max(_PAIRS // row_count, 1)):
+            yield run
+            done[number] = run.stop / trees.tree_count
+            progress(sum(done) / len(done))
+
+    def work_on(number: int) -> None:
+        cells = Cells(X[blocks[number]])
+        work(blocks[number], cells, runs(number, cells.row_count))
+
+    map_threads(work_on, range(len(blocks)), threads=threads)
+
+
+def leaf_sums(
+    trees: Trees, X: Floats, values: Integers, progress: Progress, threads: int | None = None
+) -> Integers:
+    """(rows,) the sum over the trees of `values[leaf]`."""
+    sums = np.zeros(len(X), np.int64)
+
+    def add(block: slice, cells: Cells, runs: Iterator[slice]) -> None:
+        for run in runs:
+            sums[block] += values.take(descend(trees, trees.roots[run], cells)).sum(axis=0)
+
+    for_each_block(trees, X, add, progress, threads)
+    return sums

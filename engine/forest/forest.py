@@ -1,0 +1,86 @@
+"""A grown forest, and what it says about rows."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Floats, Integers
+from engine.forest import descent
+from engine.forest.cells import Cells
+from engine.forest.trees import Trees, average_path_length
+from engine.progress import SILENT, Progress
+
+
+@dataclass(frozen=True, eq=False)
+class Forest(Trees):
+    """Every method takes (rows, columns) finite float64 numbers."""
+
+    def score(
+        self,
+        X: Floats,
+        rule: str = "product",
+        progress: Progress = SILENT,
+        threads: int | None = None,
+    ) -> Floats:
+        """(rows,) from 0 to 1, by the thesis's product rule (4.1) or sum rule (4.2)."""
+        usual = float(average_path_length(self.subsample_size))
+        if not usual:  # A subsample of one row tells no row from another.
+            return np.full(len(X), 0.5)
+        if rule == "sum":
+            return self._mean(np.exp2(self.node_path_lengths / -usual), X, progress, threads)
+        lengths = self.mean_path_lengths(X, progress, threads)
+        return np.exp2(np.divide(lengths, -usual, out=lengths), out=lengths)
+
+    def mean_path_lengths(
+        self, X: Floats, progress: Progress = SILENT, threads: int | None = None
+    ) -> Floats:
+        return self._mean(self.node_path_lengths, X, progress, threads)
+
+    def path_lengths(self, X: Floats, progress: Progress = SILENT) -> Floats:
+        """(rows, trees) the splits passed, plus c(rows in the leaf)."""
+        return self.node_path_lengths[self.leaves(X, progress)]
+
+    def leaves(self, X: Floats, progress: Progress = SILENT) -> Integers:
+        """(rows, trees) node numbers."""
+        leaves = np.empty((len(X), self.tree_count), np.int32)
+
+        def find(block: slice, cells: Cells, runs: Iterator[slice]) -> None:
+            for run in runs:
+                leaves[block, run] = descent.descend(self, self.roots[run], cells).T
+
+        descent.for_each_block(self, X, find, progress)
+        return leaves
+
+    def contributions(self, X: Floats, progress: Progress = SILENT) -> Floats:
+        """(rows, columns) how many splits each column takes off the row's mean path length.
+
+        A step changes the expected path length from depth + c(size) of one node to that of the
+        next, and the saving goes to the column that was cut. A net loss counts as zero.
+        """
+        savings = np.zeros((len(X), self.column_count))
+        lengths = self.node_path_lengths
+
+        def credit(block: slice, cells: Cells, runs: Iterator[slice]) -> None:
+            totals = savings[block].reshape(-1)
+
+            def visit(rows: Integers, nodes: Integers, reached: Integers) -> None:
+                places = rows * self.column_count + self.column.take(nodes)
+                np.add.at(totals, places, lengths.take(nodes) - lengths.take(reached))
+
+            for run in runs:
+                descent.descend(self, self.roots[run], cells, visit)
+
+        descent.for_each_block(self, X, credit, progress)
+        savings /= self.tree_count
+        return np.maximum(savings, 0, out=savings)
+
+    def _mean(self, values: Floats, X: Floats, progress: Progress, threads: int | None) -> Floats:
+        """The mean over the trees of `values[leaf]`.
+
+        It is summed in 64-bit fixed point, which is exact, so no order of work can change it.
+        """
+        unit = 2.0 ** (62 - math.frexp(float(values.max()) * self.tree_count + 1)[1])
+        whole = np.rint(values * unit).astype(np.int64)
+        return descent.leaf_sums(self, X, whole, progress, threads) / (unit * self.tree_count)

@@ -1,0 +1,39 @@
+"""The forest's settings, for the method's form and for `IsolationForest` alike."""
+
+from engine.parameters import Choice, Number
+
+TREES = Number(
+    name="trees",
+    label="Trees",
+    help="How many random trees are grown. More trees give steadier scores and take longer.",
+    default=100,
+    minimum=1,
+    maximum=1_000_000,
+)
+SUBSAMPLE_SIZE = Number(
+    name="subsample_size",
+    label="Rows per tree",
+    help="The subsample size: how many rows, drawn at random, each tree is grown on. "
+    "A smaller table gives every tree all its rows.",
+    default=256,
+    minimum=2,
+    maximum=1_000_000_000,
+)
+HEIGHT_LIMIT = Number(
+    name="height_limit",
+    label="Tree depth",
+    help="The height limit: the most splits on a path. Automatic is log2 of the rows per tree, "
+    "rounded up. Fully grown trees split until every row stands alone.",
+    default="auto",
+    minimum=1,
+    maximum=1_000_000,
+    words={"auto": "Automatic", "none": "Fully grown"},
+)
+RULE = Choice(
+    name="rule",
+    label="Combine trees by",
+    help="The product rule scores the mean path length. The sum rule averages each tree's own "
+    "score, which gives more weight to the trees that isolate a row early.",
+    default="product",
+    labels={"product": "Product rule", "sum": "Sum rule"},
+)
