@@ -1,0 +1,111 @@
+"""Distance to the nearest k-means centre (thesis, 2.1.4)."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from engine.arrays import Floats, Integers, sample_rows
+from engine.data.encoder import Encoder
+from engine.data.features import Features
+from engine.detectors.base import Fit, Method, Model
+from engine.detectors.scaling import SCALING, Space, distance_fence
+from engine.parallel import map_threads, row_blocks
+from engine.parameters import Number
+from engine.progress import SILENT, Progress
+from engine.wording import counted
+
+_ROWS_PER_CLUSTER = 10
+_MOST_ROWS = 20_000
+_MOST_ITERATIONS = 300
+# Multiplications in one call that cannot be interrupted: some hundredths of a second.
+_STEPS_AT_ONCE = 50_000_000
+# scikit-learn centres on the mean, so one cell further out would round the other rows away.
+_FURTHEST_SPREADS = 1e6
+
+
+@dataclass(frozen=True, eq=False)
+class KMeansModel(Model):
+    space: Space
+    centres: Floats
+
+    def score(self, rows: Features, progress: Progress = SILENT) -> Floats:
+        points = self.space.points(rows)
+        blocks = row_blocks(len(points), min(_STEPS_AT_ONCE // self.centres.size, 16_384))
+        nearest = map_threads(lambda at: self._squares(points[at]).min(axis=0), blocks, progress)
+        return np.sqrt(np.concatenate(nearest))
+
+    def contributions(self, rows: Features) -> Floats:
+        points = self.space.points(rows)
+        return (points - self.centres[self._squares(points).argmin(axis=0)]) ** 2
+
+    def automatic_cut(self, scores: Floats) -> float:
+        return distance_fence(scores, self.space)
+
+    def _squares(self, points: Floats) -> Floats:
+        from scipy.spatial.distance import cdist
+
+        return cdist(self.centres, np.ascontiguousarray(points), "sqeuclidean")
+
+
+def _cluster(points: Floats, count: int, seed: int, progress: Progress) -> tuple[Floats, Integers]:
+    """Centres and their sizes, a few iterations at a time so that a cancel is heard."""
+    from sklearn.cluster import KMeans
+    from sklearn.exceptions import ConvergenceWarning
+    from threadpoolctl import threadpool_limits
+
+    at_once = int(np.clip(_STEPS_AT_ONCE // (points.size * count), 2, _MOST_ITERATIONS))
+    start: Any = "k-means++"
+    # One thread adds in a fixed order, so a seed gives the same centres on any number of cores.
+    with warnings.catch_warnings(), threadpool_limits(1, "openmp"):
+        warnings.simplefilter("ignore", ConvergenceWarning)  # Fewer distinct rows than clusters.
+        for done in range(0, _MOST_ITERATIONS, at_once):
+            progress(done / _MOST_ITERATIONS)
+            found = KMeans(count, init=start, n_init=1, max_iter=at_once, random_state=seed)
+            start = found.fit(points).cluster_centers_
+            if found.n_iter_ < at_once:
+                break
+    return start, np.bincount(found.labels_, minlength=count)
+
+
+def _fit(rows: Features, values: Mapping[str, Any], seed: int, progress: Progress) -> Fit:
+    space = Space(Encoder.fit(rows), values["scaling"])
+    notes = []
+    count = max(min(values["clusters"], len(rows) // _ROWS_PER_CLUSTER), 1)
+    if count < values["clusters"]:
+        notes.append(f"With {counted(len(rows), 'row')}, k-means uses {counted(count, 'cluster')}.")
+    affordable = _STEPS_AT_ONCE // (count * len(rows.fields))
+    most_rows = max(min(affordable, _MOST_ROWS), count * _ROWS_PER_CLUSTER)
+    sample = rows
+    if len(rows) > most_rows:
+        sample = rows.take(sample_rows(len(rows), most_rows, seed))
+        notes.append(f"Clusters come from a sample of {most_rows:,} of the {len(rows):,} rows.")
+    furthest = _FURTHEST_SPREADS * space.unit
+    centres, sizes = _cluster(space.points(sample).clip(-furthest, furthest), count, seed, progress)
+
+    # Far rows attract a centre of their own, at which they would score as the most ordinary.
+    kept = (sizes > max(len(sample) / count / 5, 2)) | (sizes == sizes.max())
+    if dropped := np.count_nonzero(sizes[~kept]):
+        notes.append(f"{counted(int(dropped), 'cluster')} had too few rows to count as ordinary.")
+    return Fit(KMeansModel(space, centres[kept]), notes=tuple(notes))
+
+
+METHOD = Method(
+    name="kmeans",
+    label="k-means distance",
+    help="Groups the rows into clusters, and finds those far from every cluster's centre.",
+    parameters=(
+        Number(
+            name="clusters",
+            label="Clusters",
+            help="How many groups of ordinary rows to look for (k).",
+            default=8,
+            minimum=1,
+            maximum=100,
+        ),
+        SCALING,
+    ),
+    fit=_fit,
+)

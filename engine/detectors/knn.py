@@ -1,0 +1,55 @@
+"""Distance to the k-th nearest other row: the inverse of the thesis's density (2.4)."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from engine.arrays import Floats
+from engine.data.encoder import Encoder
+from engine.data.features import Features
+from engine.detectors.base import Fit, Method, Model
+from engine.detectors.scaling import SCALING, Space, distance_fence
+from engine.neighbours import Neighbours
+from engine.parameters import Number
+from engine.progress import SILENT, Progress
+
+
+@dataclass(frozen=True, eq=False)
+class KnnModel(Model):
+    space: Space
+    neighbours: Neighbours
+    count: int
+
+    def score(self, rows: Features, progress: Progress = SILENT) -> Floats:
+        return self.neighbours.summarise(
+            self.space.points(rows), self.count, lambda distances, _: distances[:, -1], progress
+        )
+
+    def automatic_cut(self, scores: Floats) -> float:
+        return distance_fence(scores, self.space)
+
+
+def _fit(rows: Features, values: Mapping[str, Any], seed: int, progress: Progress) -> Fit:
+    space = Space(Encoder.fit(rows), values["scaling"])
+    neighbours = Neighbours.fit(space.points(rows), seed=seed)
+    return Fit(KnnModel(space, neighbours, values["neighbours"]), notes=neighbours.notes)
+
+
+METHOD = Method(
+    name="knn",
+    label="Neighbour distance",
+    help="Finds rows that are far from their nearest rows: the distance to the k-th neighbour.",
+    parameters=(
+        Number(
+            name="neighbours",
+            label="Neighbours",
+            help="Which neighbour's distance is the score (k). A far group of more rows than "
+            "this counts as ordinary.",
+            default=20,
+            minimum=1,
+            maximum=1_000,
+        ),
+        SCALING,
+    ),
+    fit=_fit,
+)

@@ -1,0 +1,106 @@
+"""The share of other rows beyond a radius (thesis, 2.2), which ranks as the density (2.3) does."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from engine.arrays import Floats, sample_rows
+from engine.data.encoder import Encoder
+from engine.data.features import Features
+from engine.detectors.base import Fit, Method, Model
+from engine.detectors.scaling import SCALING, Space
+from engine.neighbours import Neighbours
+from engine.parallel import map_threads, row_blocks
+from engine.parameters import Number
+from engine.progress import SILENT, Progress
+from engine.wording import show_number
+
+_STEPS_AT_ONCE = 4_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class RadiusModel(Model):
+    """Rows with no other in reach would all score 1, so they add log(1 + gap / radius)."""
+
+    space: Space
+    references: Floats
+    radius: float
+    share: float
+
+    def score(self, rows: Features, progress: Progress = SILENT) -> Floats:
+        from scipy.spatial.distance import cdist
+
+        points = self.space.points(rows)
+        count, width = self.references.shape
+        # Rows on a grid lie exactly at the radius, and rounding must not decide their side.
+        reach = self.radius**2 * (1 + 1e-9)
+
+        def share_beyond(block: slice) -> Floats:
+            squares = cdist(np.ascontiguousarray(points[block]), self.references, "sqeuclidean")
+            nearest = squares.argmin(axis=1)
+            matched = np.flatnonzero(squares[np.arange(len(squares)), nearest] == 0)
+            others = np.full(len(squares), count)
+            others[matched] = max(count - 1, 1)
+            shares = np.count_nonzero(squares > reach, axis=1) / others
+            squares[matched, nearest[matched]] = np.inf
+            alone = shares == 1
+            gaps = np.sqrt(squares[alone].min(axis=1)) - self.radius
+            shares[alone] += np.log1p(gaps / max(self.radius, self.space.unit))
+            return shares
+
+        blocks = row_blocks(len(points), max(_STEPS_AT_ONCE // (count * (width + 8)), 4))
+        return np.concatenate(map_threads(share_beyond, blocks, progress))
+
+    def automatic_cut(self, scores: Floats) -> float:
+        return float(np.nextafter(self.share, 0))  # The definition says "at least".
+
+
+def _typical_distance(references: Floats, unit: float, seed: int) -> float:
+    """The median distance between two rows, but no less than one column's spread."""
+    from scipy.spatial.distance import pdist
+
+    distances = pdist(references[sample_rows(len(references), 300, seed)])
+    return max(float(np.median(distances)), unit) if distances.size else unit
+
+
+def _fit(rows: Features, values: Mapping[str, Any], seed: int, progress: Progress) -> Fit:
+    space = Space(Encoder.fit(rows), values["scaling"])
+    most_rows = int(np.clip(250_000 // len(rows.fields), 1_000, 5_000))
+    neighbours = Neighbours.fit(space.points(rows), seed=seed, most_rows=most_rows)
+    radius, notes = values["radius"], neighbours.notes
+    if radius == "auto":
+        radius = _typical_distance(neighbours.rows, space.unit, seed)
+        notes += (f"The radius is {show_number(radius, 3)}, a typical distance between rows.",)
+    return Fit(RadiusModel(space, neighbours.rows, radius, values["share"]), notes=notes)
+
+
+METHOD = Method(
+    name="radius",
+    label="Rows beyond a radius",
+    help="Scores a row by the share of other rows that are far from it: DB(p, D) outliers.",
+    parameters=(
+        Number(
+            name="radius",
+            label="Radius",
+            help="Rows further away than this count as far (D). In spreads if columns are scaled.",
+            default="auto",
+            minimum=0,
+            maximum=1e15,
+            whole=False,
+            words={"auto": "Automatic"},
+        ),
+        Number(
+            name="share",
+            label="Share that is far",
+            help="The automatic cut flags a row when at least this share of the rows is far (p).",
+            default=0.995,
+            minimum=0.01,
+            maximum=1,
+            whole=False,
+        ),
+        SCALING,
+    ),
+    fit=_fit,
+)
