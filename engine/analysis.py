@@ -1,0 +1,94 @@
+"""Table and settings in, result out: the one door for the window and the command."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from engine.arrays import read_only
+from engine.data.extract import column_roles, extract_features, match_features
+from engine.data.features import Features, Role
+from engine.data.table import Table
+from engine.fitted import fit_model
+from engine.progress import SILENT, Progress
+from engine.result import Result, SavedModel
+from engine.settings import Settings
+from engine.thresholds import Ranking
+from engine.wording import counted, listed
+
+__all__ = ["Result", "SavedModel", "Settings", "analyse"]
+
+
+def analyse(
+    table: Table,
+    settings: Settings,
+    progress: Progress = SILENT,
+    previous: Result | None = None,
+    model: SavedModel | None = None,
+) -> Result:
+    """Fit on the table and score it or, given a saved `model`, only score it.
+
+    Stages of a `previous` result that the settings leave unchanged are not run again.
+    """
+    roles = roles_for(table, settings, model)
+    if previous and (previous.table is not table or previous.judged_by is not model):
+        previous = None
+    if previous and _model_roles(previous.roles) != _model_roles(roles):
+        previous = None
+    if previous and previous.settings.fits_like(settings):
+        return replace(previous, settings=settings, roles=roles)
+
+    preparing, scoring = progress.part(0, 0.15, "Preparing"), progress.part(0.15, 0.95, "Scoring")
+    if model:
+        fitted = model.fitted
+        features = match_features(table, fitted.fields, fitted.group_field, preparing)
+        scores = fitted.score(features, scoring)
+    else:
+        features = previous.features if previous else extract_features(table, roles, preparing)
+        fitted, scores = fit_model(
+            features, settings.method, settings.parameters, settings.seed, scoring
+        )
+    progress.part(0.95, 1, "Ranking")(0)
+    notes = (*_blank_notes(features), *fitted.notes)
+    return Result(
+        table,
+        settings,
+        roles,
+        features,
+        fitted,
+        read_only(scores),
+        Ranking.of(scores),
+        notes,
+        model,
+    )
+
+
+def roles_for(table: Table, settings: Settings, model: SavedModel | None = None) -> dict[str, Role]:
+    """Each column's role. A saved model keeps its own, and columns new to it only pass through."""
+    roles = column_roles(table, settings.roles)
+    if model is None:
+        return roles
+    passing = {name: Role.IGNORED for name in _model_roles(roles)}
+    return {name: model.roles.get(name, passing.get(name, role)) for name, role in roles.items()}
+
+
+def settings_for(table: Table, settings: Settings) -> Settings:
+    """Settings made for another file, without the roles of columns that this one lacks."""
+    return replace(settings, roles={k: r for k, r in settings.roles.items() if k in table.names})
+
+
+def _model_roles(roles: Mapping[str, Role]) -> dict[str, Role]:
+    return {name: role for name, role in roles.items() if role.is_analysed or role is Role.GROUP}
+
+
+def _blank_notes(features: Features) -> list[str]:
+    counts = {
+        field.name: int(np.count_nonzero(np.isnan(column)))
+        for field, column in zip(features.fields, features.values.T, strict=True)
+        if field.role is not Role.CATEGORY
+    }
+    columns = [f"{name} ({count:,})" for name, count in counts.items() if count]
+    if not columns:
+        return []
+    blanks = counted(sum(counts.values()), "blank cell")
+    return [f"{blanks} filled with the column's median for scoring: {listed(columns)}."]

@@ -1,0 +1,46 @@
+"""Options that several subcommands share."""
+
+from argparse import ArgumentParser, Namespace
+from dataclasses import fields
+from pathlib import Path
+
+from engine.data.options import DATE_ORDERS, DECIMAL_MARKS, ImportOptions
+from engine.thresholds import Rule, Threshold
+
+
+def add_import_options(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("reading the file (each is detected if left out)")
+    group.add_argument("--encoding", metavar="NAME", help="such as utf-8 or cp1250")
+    group.add_argument("--delimiter", type=_delimiter, metavar="CHARACTER", help="or: tab")
+    group.add_argument("--decimal", dest="decimal_mark", choices=DECIMAL_MARKS, metavar=".|,")
+    group.add_argument("--header-row", type=int, metavar="N", help="its line; 0 for no header")
+    group.add_argument("--date-order", choices=DATE_ORDERS, help="dmy is day first")
+    group.add_argument("--sheet", metavar="NAME", help="a workbook's sheet")
+
+
+def import_options(arguments: Namespace) -> ImportOptions:
+    return ImportOptions(**{f.name: getattr(arguments, f.name) for f in fields(ImportOptions)})
+
+
+def _delimiter(text: str) -> str:
+    return "\t" if text in ("tab", r"\t") else text
+
+
+def add_output_options(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "-o", "--output", type=Path, required=True, metavar="OUT", help=".csv, .xlsx or .parquet"
+    )
+    parser.add_argument(
+        "--all-rows", action="store_true", help="every row in file order, not only the flagged"
+    )
+    group = parser.add_mutually_exclusive_group()
+    group.add_argument("--top", type=int, metavar="N", help="flag the N most unusual rows")
+    group.add_argument("--share", type=float, metavar="F", help="flag this share: 0.05 is 5%%")
+    group.add_argument("--above", type=float, metavar="SCORE", help="flag scores above this")
+
+
+def threshold(arguments: Namespace) -> Threshold:
+    for rule in Rule.TOP, Rule.SHARE, Rule.ABOVE:
+        if (value := getattr(arguments, rule)) is not None:
+            return Threshold(rule, value)
+    return Threshold()

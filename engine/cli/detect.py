@@ -1,0 +1,97 @@
+"""`isoscope detect`: fit on a file, and export its unusual rows."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+import numpy as np
+
+from engine.analysis import Result, Settings, analyse
+from engine.cli.arguments import add_import_options, add_output_options, import_options, threshold
+from engine.cli.terminal import say
+from engine.data.features import Role
+from engine.data.reading import read_table
+from engine.detectors import METHOD_NAMES, find_method
+from engine.errors import SettingsError
+from engine.parameters import resolve
+from engine.progress import Progress
+from engine.storage.atomic import check_destination
+from engine.storage.export import export_rows
+from engine.wording import counted, listed
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("file", type=Path, metavar="FILE")
+    add_output_options(parser)
+
+    method = parser.add_argument_group("method")
+    method.add_argument("--method", default="auto", metavar="NAME", help=", ".join(METHOD_NAMES))
+    method.add_argument(
+        "--set", action="append", default=[], metavar="NAME=VALUE", help="one of its settings"
+    )
+    method.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
+
+    columns = parser.add_argument_group("columns")
+    columns.add_argument("--ignore", action="append", default=[], metavar="COLUMN")
+    columns.add_argument("--group", metavar="COLUMN", help="judge rows against their own group")
+    columns.add_argument("--label", metavar="COLUMN", help="known outliers, to measure against")
+    columns.add_argument("--outlier-label", metavar="VALUE", help="the label that means outlier")
+    columns.add_argument(
+        "--role", action="append", default=[], metavar="COLUMN=ROLE", help=", ".join(Role)
+    )
+    add_import_options(parser)
+
+
+def run(arguments: Namespace, progress: Progress) -> None:
+    settings = _settings(arguments)
+    check_destination(arguments.output, [arguments.file])
+    table = read_table(arguments.file, import_options(arguments), progress.part(0, 0.4, "Reading"))
+    result = analyse(table, settings, progress.part(0.4, 0.8))
+    rows = np.arange(len(table)) if arguments.all_rows else result.flagged_rows
+    export_rows(result, arguments.output, rows, progress.part(0.8, 1, "Exporting"))
+    _print_summary(result)
+    say(f"Wrote {counted(len(rows), 'row')} to {arguments.output}")
+
+
+def _settings(arguments: Namespace) -> Settings:
+    parameters = dict(_pair(text, "--set") for text in arguments.set)
+    checked = resolve(find_method(arguments.method).parameters, parameters)
+    return Settings(
+        method=arguments.method,
+        parameters={name: checked[name] for name in parameters},
+        seed=arguments.seed,
+        roles=_roles(arguments),
+        threshold=threshold(arguments),
+        outlier_label=arguments.outlier_label,
+    )
+
+
+def _roles(arguments: Namespace) -> dict[str, Role]:
+    by_word = {role.lower(): role for role in Role}
+    asked = [_pair(text, "--role") for text in arguments.role]
+    asked += [(name, Role.IGNORED) for name in arguments.ignore]
+    asked += [(arguments.group, Role.GROUP), (arguments.label, Role.LABEL)]
+    roles: dict[str, Role] = {}
+    for name, word in asked:
+        if word.lower() not in by_word:
+            raise SettingsError(f"There is no role {word!r}. Choose from {', '.join(Role)}.")
+        role = by_word[word.lower()]
+        if name is not None and roles.setdefault(name, role) is not role:
+            raise SettingsError(f"{name!r} cannot be both {roles[name]} and {role}.")
+    return roles
+
+
+def _pair(text: str, option: str) -> tuple[str, str]:
+    name, equals, value = text.rpartition("=")
+    if not equals:
+        raise SettingsError(f"{option} takes NAME=VALUE; got {text!r}.")
+    return name, value
+
+
+def _print_summary(result: Result) -> None:
+    say(f"{result.table.path.name}: {result.summary}.")
+    say(f"Method: {find_method(result.settings.method).label}, cut at {result.cut.score:.6g}")
+    for role in Role:
+        if names := [name for name, its_role in result.roles.items() if its_role is role]:
+            say(f"{role} columns: {listed(names, 12)}")
+    for note in result.notes:
+        say(f"Note: {note}")
