@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats, Integers
-from engine.forest import descent
+from engine.forest import bitsets, descent
 from engine.forest.cells import Cells
 from engine.forest.trees import Trees, average_path_length
 from engine.progress import SILENT, Progress
@@ -83,4 +83,5 @@ class Forest(Trees):
         """
         unit = 2.0 ** (62 - math.frexp(float(values.max()) * self.tree_count + 1)[1])
         whole = np.rint(values * unit).astype(np.int64)
-        return descent.leaf_sums(self, X, whole, progress, threads) / (unit * self.tree_count)
+        way = bitsets if bitsets.are_faster(self, len(X)) else descent
+        return way.leaf_sums(self, X, whole, progress, threads) / (unit * self.tree_count)

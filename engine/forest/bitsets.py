@@ -1,0 +1,173 @@
+"""Scores many rows at once by sending sets of rows, one bit each, down the trees.
+
+A row's turns, one bit for each level, spell the code of its leaf.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.arrays import Floats, Integers
+from engine.forest.comparisons import Comparisons
+from engine.forest.scratch import Scratch, Words
+from engine.forest.trees import Trees
+from engine.parallel import core_count, map_threads, row_blocks
+from engine.progress import Progress
+
+_MOST_HEIGHT = 16  # A leaf's code has at most two bytes.
+_MOST_TREE_NODES = 2_000  # Bitsets pay for every node, and the descent only for those on a path.
+_FEWEST_ROWS = 2_048
+_MOST_THREADS = 8  # Each holds about 30 MB, and the interpreter lock leaves little for more to do.
+_GROUP_NODES = 20_000
+_GROUP_TREES = 128
+_BLOCK_ROWS = 16_384
+_LOOKUPS_AT_ONCE = 1 << 17
+
+
+class _Level(NamedTuple):
+    """The splits at one depth. Those of trees that have equally many here stand together."""
+
+    splits: slice  # Among all the group's splits.
+    parents: Integers  # Each one's place among the level above's right children, then its left.
+    runs: list[tuple[slice, slice, int]]  # The splits, their trees, and the splits in each tree.
+    places: Integers  # (trees,) where each tree is among the runs' trees.
+
+
+def are_faster(trees: Trees, row_count: int) -> bool:
+    """Whether bitsets suit this work better than the plain descent."""
+    return (
+        row_count >= _FEWEST_ROWS
+        and 0 < trees.height <= _MOST_HEIGHT
+        and len(trees.cut) <= _MOST_TREE_NODES * trees.tree_count
+    )
+
+
+def leaf_sums(
+    trees: Trees, X: Floats, values: Integers, progress: Progress, threads: int | None = None
+) -> Integers:
+    """(rows,) the sum over the trees of `values[leaf]`, for at least 128 rows."""
+    group_trees = max(_GROUP_NODES * trees.tree_count // len(trees.cut), 1)
+    groups = row_blocks(trees.tree_count, min(group_trees, _GROUP_TREES))
+    threads = threads or min(core_count(), _MOST_THREADS)
+    starts, block_rows = _blocks(len(X))
+    sums = np.zeros(len(X), np.int64)
+    scratch = Scratch()
+    for number, run in enumerate(groups):
+        group = _Group(trees, trees.roots[run], values)
+
+        def add(block: int, group: _Group = group) -> None:
+            start, stop = starts[block], min(starts[block] + block_rows, len(X))
+            # The last block reaches back over the one before, so that it too fills whole words.
+            sums[start:stop] += group.sums(X[stop - block_rows : stop], scratch)[start - stop :]
+
+        part = progress.part(number / len(groups), (number + 1) / len(groups))
+        map_threads(add, range(len(starts)), part, threads)
+    return sums
+
+
+def _blocks(row_count: int) -> tuple[range, int]:
+    count = max(-(-row_count // _BLOCK_ROWS), 2)
+    block_rows = 64 * -(-row_count // (64 * count))
+    return range(0, row_count, block_rows), block_rows
+
+
+class _Group:
+    """Some trees, laid out for bitsets."""
+
+    def __init__(self, trees: Trees, roots: Integers, values: Integers) -> None:
+        height = trees.height
+        self._code_type = np.uint8 if height <= 8 else np.uint16
+        self._values = np.zeros((len(roots), 1 << height), np.int64)
+        self._levels: list[_Level] = []
+        nodes, tree = roots, np.arange(len(roots))
+        code, parents = np.zeros_like(tree), np.zeros_like(tree)
+        splits, split_count = [], 0
+        for depth in range(height + 1):
+            self._values[tree, code] = values[nodes]
+            inner = np.flatnonzero(~trees.is_leaf(nodes))
+            if not inner.size:
+                break
+            counts = np.bincount(tree[inner], minlength=len(roots))
+            places = np.argsort(np.argsort(-counts, kind="stable"))
+            inner = inner[np.argsort(places[tree[inner]], kind="stable")]
+            nodes, tree, code = nodes[inner], tree[inner], code[inner]
+            span = slice(split_count, split_count + len(nodes))
+            self._levels.append(_Level(span, parents[inner], _runs(counts), places))
+            splits.append(nodes)
+            split_count = span.stop
+            left = trees.left[nodes]
+            nodes, tree = np.concatenate([left + 1, left]), np.concatenate([tree, tree])
+            code, parents = np.concatenate([code | 1 << depth, code]), np.arange(len(nodes))
+        nodes = np.concatenate(splits or [roots[:0]])
+        self._comparisons = Comparisons(trees.column[nodes], trees.cut[nodes])
+
+    def sums(self, block: Floats, scratch: Scratch) -> Integers:
+        turns = self._turns(self._comparisons.answer(block, scratch), scratch)
+        _transpose_bits(turns, scratch)
+        return self._look_up(turns.view(self._code_type), scratch)
+
+    def _turns(self, answers: Words, scratch: Scratch) -> Words:
+        """(bits of a code, trees, words) which rows turn right at each depth."""
+        shape = (len(self._values), answers.shape[1])
+        turns = scratch.array("turns", (np.iinfo(self._code_type).bits, *shape))
+        turns[len(self._levels) :] = 0
+        merged = scratch.array("merged", shape)
+        above = None
+        for depth, level in enumerate(self._levels):
+            count = len(level.parents)
+            children = scratch.array(f"children {depth % 2}", (2 * count, shape[1]))
+            right, left = children[:count], children[count:]
+            answers.take(self._comparisons.lines[level.splits], axis=0, out=right, mode="wrap")
+            if above is None:
+                np.invert(right, out=left)
+            else:
+                above.take(level.parents, axis=0, out=left, mode="wrap")
+                right &= left
+                if depth + 1 < len(self._levels):
+                    left ^= right
+            for splits, trees, each in level.runs:
+                np.bitwise_or.reduce(
+                    right[splits].reshape(-1, each, shape[1]), 1, out=merged[trees]
+                )
+            merged[trees.stop :] = 0
+            merged.take(level.places, axis=0, out=turns[depth], mode="wrap")
+            above = children
+        return turns
+
+    def _look_up(self, codes: Integers, scratch: Scratch) -> Integers:
+        """`codes[k, tree, j]` belongs to row `j * len(codes) + k`."""
+        lanes, tree_count, length = codes.shape
+        sums = np.zeros((lanes, length), np.int64)
+        for run in row_blocks(tree_count, max(_LOOKUPS_AT_ONCE // sums.size, 1)):
+            shape = (run.stop - run.start, lanes, length)
+            indices = scratch.array("indices", shape, np.intp)
+            indices[:] = codes[:, run].swapaxes(0, 1)
+            indices += np.arange(shape[0])[:, None, None] * self._values.shape[1]
+            found = scratch.array("found", shape, np.int64)
+            sums += self._values[run].take(indices, out=found, mode="wrap").sum(axis=0)
+        return sums.T.ravel()
+
+
+def _runs(counts: Integers) -> list[tuple[slice, slice, int]]:
+    runs, split, tree = [], 0, 0
+    trees_with = np.bincount(counts)
+    for each in np.flatnonzero(trees_with[1:])[::-1] + 1:
+        trees = int(trees_with[each])
+        runs.append((slice(split, split + trees * each), slice(tree, tree + trees), int(each)))
+        split, tree = split + trees * each, tree + trees
+    return runs
+
+
+def _transpose_bits(planes: Words, scratch: Scratch) -> None:
+    """Within each lane of `len(planes)` bits, bit j of plane k trades with bit k of plane j."""
+    step = len(planes) // 2
+    while step:
+        pairs = planes.reshape(-1, 2, step * planes[0].size)
+        low, high = pairs[:, 0], pairs[:, 1]
+        traded = np.right_shift(low, step, out=scratch.array("traded", low.shape))
+        traded ^= high
+        traded &= (2**64 - 1) // (2**step + 1)  # Alternate runs of `step` ones and zeros.
+        high ^= traded
+        traded <<= step
+        low ^= traded
+        step //= 2
