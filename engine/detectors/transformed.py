@@ -1,0 +1,117 @@
+"""The thesis's Transformed Isolation Forest: each row becomes one number, isolated in that line."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from engine.arrays import Floats, read_only
+from engine.data.features import Features
+from engine.detectors.base import Fit, Method, Model
+from engine.detectors.transformed_settings import PARAMETERS
+from engine.detectors.transforms import SingleColumn, Transform, fit_transform, without_rounding
+from engine.exact import scores as exact_scores
+from engine.exact.values import Line
+from engine.forest import grow_forest
+from engine.parallel import map_threads, row_blocks
+from engine.progress import SILENT, Progress
+from engine.thresholds import robust_fence
+
+_ROWS_AT_ONCE = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class TransformedModel(Model):
+    transform: Transform
+    values: Floats  # What each fitted row was reduced to.
+    scores: Floats  # And its score.
+    far_side_only: bool
+    ceiling: float  # What scores rise towards beyond the fitted values.
+    cut: float
+
+    def score(self, rows: Features, progress: Progress = SILENT) -> Floats:
+        values = self.transform.values(rows, progress.part(0, 0.8))
+        curve, blocks = self._curve, row_blocks(len(rows), _ROWS_AT_ONCE)
+        parts = map_threads(
+            lambda block: self._read_off(values[block], *curve), blocks, progress.part(0.8, 1)
+        )
+        return np.concatenate([np.empty(0), *parts])
+
+    def contributions(self, rows: Features) -> Floats:
+        return self.transform.shares(rows)
+
+    def automatic_cut(self, scores: Floats) -> float:
+        return self.cut
+
+    @cached_property
+    def _curve(self) -> tuple[Floats, Floats]:
+        knots, examples = np.unique(self.values, return_index=True)
+        return knots, self.scores[examples]
+
+    def _read_off(self, values: Floats, knots: Floats, scores: Floats) -> Floats:
+        """Interpolated between the fitted values' scores, and rising beyond the outermost."""
+        within = np.clip(values, knots[0], knots[-1])
+        below = np.searchsorted(knots, within, "right") - 1
+        above = np.minimum(below + 1, len(knots) - 1)
+        # Halved, here and below, so that no difference overflows.
+        gap = knots[above] / 2 - knots[below] / 2
+        share = (within / 2 - knots[below] / 2) / np.where(gap > 0, gap, 1)
+        result = scores[below] + share * (scores[above] - scores[below])
+
+        beyond = values > knots[-1] if self.far_side_only else values != within
+        excess = np.abs(values[beyond] / 2 - within[beyond] / 2)
+        span = (knots[-1] / 2 - knots[0] / 2) or 1.0
+        with np.errstate(divide="ignore"):
+            rise = np.logaddexp2(0, np.log2(excess) - np.log2(span))
+        result[beyond] += (self.ceiling - result[beyond]) * rise / (1 + rise)
+        return result
+
+
+def _fit(rows: Features, values: Mapping[str, Any], seed: int, progress: Progress) -> Fit:
+    measured = 0.9 if values["transform"] == "neighbours" else 0.4
+    transform, notes = fit_transform(rows, values, seed, progress.part(0, measured / 10))
+    reduced = transform.values(rows, progress.part(measured / 10, measured, "Measuring"))
+    is_distance = not isinstance(transform, SingleColumn)
+    column = without_rounding(reduced) if is_distance else reduced
+    scores = _isolate(column, values, seed, progress.part(measured, 1, "Isolating"))
+
+    cut = robust_fence(scores)
+    far_side_only = is_distance and values["sides"] == "far"
+    if far_side_only:
+        # Just under every other score, so that no far row ties with the central ones.
+        scores[column <= np.median(column)] = scores.min() * (1 - 1e-6)
+    is_usual_score = values["isolation"] == "forest" or values["score"] == "mean"
+    ceiling = 1.0 if is_usual_score and scores.max() < 1 else float(scores.max()) + 1
+    model = TransformedModel(
+        transform, read_only(reduced.copy()), read_only(scores), far_side_only, ceiling, cut
+    )
+    return Fit(model, scores, notes)
+
+
+def _isolate(column: Floats, values: Mapping[str, Any], seed: int, progress: Progress) -> Floats:
+    progress(0.0)
+    if values["isolation"] == "forest":
+        matrix = column[:, None]
+        limit = None if values["height_limit"] == "none" else values["height_limit"]
+        forest = grow_forest(
+            matrix, values["trees"], values["subsample_size"], limit, seed, progress.part(0, 0.3)
+        )
+        return forest.score(matrix, progress=progress.part(0.3, 1))
+    line = Line.of(column)
+    if values["score"] == "early":
+        return exact_scores.early_scores(line, values["early_splits"], progress)[line.places]
+    if values["score"] == "variance":
+        return exact_scores.variance_scores(line, progress)[line.places]
+    return exact_scores.mean_scores(line, progress)[line.places]
+
+
+METHOD = Method(
+    name="transformed",
+    label="Transformed Isolation Forest",
+    help="Reduces each row to one distance, then works out exactly how easily random splits "
+    "isolate it.",
+    parameters=PARAMETERS,
+    fit=_fit,
+)
