@@ -36,9 +36,9 @@ class Space:
 
 
 def distance_fence(distances: Floats, space: Space) -> float:
-    """The usual fence, moved out to what counts as far: a spread, or many usual distances.
+    """The usual fence, moved out to what counts as far: 1.5 spreads, or 8 usual distances.
 
     In few columns, or among copies, most distances are tiny and the fence alone flags too much.
     """
     usual = float(np.quantile(distances, 0.9, method="lower"))
-    return max(robust_fence(distances), min(1.25 * space.unit, 8 * usual or np.inf))
+    return max(robust_fence(distances), min(1.5 * space.unit, 8 * usual or np.inf))

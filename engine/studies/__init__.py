@@ -1,0 +1,20 @@
+"""How much the forest's settings, and chance, matter on one table."""
+
+from engine.studies.convergence import Convergence, Estimate, study_convergence
+from engine.studies.height import HeightStudy, study_height_limit
+from engine.studies.stability import Stability, study_stability
+from engine.studies.subject import Subject
+from engine.studies.subsample import SubsampleStudy, study_subsample_size
+
+__all__ = [
+    "Convergence",
+    "Estimate",
+    "HeightStudy",
+    "Stability",
+    "Subject",
+    "SubsampleStudy",
+    "study_convergence",
+    "study_height_limit",
+    "study_stability",
+    "study_subsample_size",
+]

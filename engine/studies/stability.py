@@ -1,0 +1,55 @@
+"""How far the top rows owe their place to chance (thesis, Table 4.9)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Floats, Integers
+from engine.comparison import portable_threshold
+from engine.fitted import fit_model
+from engine.forest import Forest, average_path_length
+from engine.progress import SILENT, Progress
+from engine.result import Result
+from engine.studies.subject import Subject
+from engine.thresholds import Ranking
+
+
+@dataclass(frozen=True, eq=False)
+class Stability:
+    rows: Integers
+    # Between the trees of one forest:
+    forest_scores: Floats
+    score_variances: Floats
+    depth_variances: Floats
+    # Between runs of the result's own method with other seeds:
+    ranks: Integers  # (rows, seeds)
+    flagged_counts: Integers  # (rows,) in how many of those runs
+
+
+def tree_variances(forest: Forest, points: Floats) -> tuple[Floats, Floats]:
+    """For each point, the variance between trees of a tree's own score and of its path length."""
+    lengths = forest.path_lengths(points)
+    scores = np.exp2(lengths / -average_path_length(forest.subsample_size))
+    return scores.var(axis=1), lengths.var(axis=1)
+
+
+def study_stability(result: Result, seeds: int = 20, progress: Progress = SILENT) -> Stability:
+    """Follows the flagged rows and the next few: at least 20 and at most 200."""
+    subject = Subject.of(result)
+    rows = subject.order[: int(np.clip(result.cut.flagged_count + 5, 20, 200))]
+    forest, points = subject.grow(progress.part(0, 0.05)), subject.matrix[rows]
+    settings = result.settings
+    threshold = portable_threshold(result) if result.judged_by else settings.threshold
+    ranks = np.empty((len(rows), seeds), np.intp)
+    flagged_counts = np.zeros(len(rows), np.intp)
+    for k in range(seeds):
+        step = progress.part(0.05, 1).part(k / seeds, (k + 1) / seeds)
+        seed = (settings.seed + 1 + k) % 2**31
+        fitted, scores = fit_model(
+            result.features, settings.method, settings.parameters, seed, step
+        )
+        ranking = Ranking.of(scores)
+        ranks[:, k] = ranking.ranks[rows]
+        flagged_counts += scores[rows] > ranking.cut(threshold, fitted.automatic_cut).score
+    forest_scores = forest.score(points, subject.rule)
+    return Stability(rows, forest_scores, *tree_variances(forest, points), ranks, flagged_counts)
