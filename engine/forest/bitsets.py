@@ -10,18 +10,18 @@ import numpy as np
 from engine.arrays import Floats, Integers
 from engine.forest.comparisons import Comparisons
 from engine.forest.scratch import Scratch, Words
-from engine.forest.trees import Trees
+from engine.forest.trees import LeafValues, Trees
 from engine.parallel import core_count, map_threads, row_blocks
 from engine.progress import Progress
 
 _MOST_HEIGHT = 16  # A leaf's code has at most two bytes.
-_MOST_TREE_NODES = 2_000  # Bitsets pay for every node, and the descent only for those on a path.
+_MOST_TREE_NODES = 1_200  # Bitsets pay for every node, and the descent only for those on a path.
 _FEWEST_ROWS = 2_048
 _MOST_THREADS = 8  # Each holds about 30 MB, and the interpreter lock leaves little for more to do.
 _GROUP_NODES = 20_000
 _GROUP_TREES = 128
 _BLOCK_ROWS = 16_384
-_LOOKUPS_AT_ONCE = 1 << 17
+_LOOKUPS_AT_ONCE = 1 << 18
 
 
 class _Level(NamedTuple):
@@ -43,9 +43,9 @@ def are_faster(trees: Trees, row_count: int) -> bool:
 
 
 def leaf_sums(
-    trees: Trees, X: Floats, values: Integers, progress: Progress, threads: int | None = None
+    trees: Trees, X: Floats, values: LeafValues, progress: Progress, threads: int | None = None
 ) -> Integers:
-    """(rows,) the sum over the trees of `values[leaf]`, for at least 128 rows."""
+    """(rows,) the sum over the trees of the leaves' values, for at least 128 rows."""
     group_trees = max(_GROUP_NODES * trees.tree_count // len(trees.cut), 1)
     groups = row_blocks(trees.tree_count, min(group_trees, _GROUP_TREES))
     threads = threads or min(core_count(), _MOST_THREADS)
@@ -74,7 +74,7 @@ def _blocks(row_count: int) -> tuple[range, int]:
 class _Group:
     """Some trees, laid out for bitsets."""
 
-    def __init__(self, trees: Trees, roots: Integers, values: Integers) -> None:
+    def __init__(self, trees: Trees, roots: Integers, values: LeafValues) -> None:
         height = trees.height
         self._code_type = np.uint8 if height <= 8 else np.uint16
         self._values = np.zeros((len(roots), 1 << height), np.int64)
@@ -83,7 +83,7 @@ class _Group:
         code, parents = np.zeros_like(tree), np.zeros_like(tree)
         splits, split_count = [], 0
         for depth in range(height + 1):
-            self._values[tree, code] = values[nodes]
+            self._values[tree, code] = values(nodes)  # A split's left descendants overwrite it.
             inner = np.flatnonzero(~trees.is_leaf(nodes))
             if not inner.size:
                 break

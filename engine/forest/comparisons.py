@@ -14,6 +14,7 @@ from engine.parallel import row_blocks
 _MOST_COMPARED = 32  # Cuts in one column, above which ranking is faster.
 _BATCH_COLUMNS = 16
 _COMPARED_AT_ONCE = 128
+_TILE_ROWS = 2_048
 _BIT_MASKS = (1 << np.arange(8, dtype=np.uint8))[:, None, None]
 
 
@@ -43,7 +44,7 @@ class Comparisons:
         """(lines, rows / 64) for (rows, columns) values. The rows are a multiple of 64."""
         table = scratch.array("table", (self.line_count, len(block) // 64))
         for columns, lines, batch in self._batches:
-            values = block.T[columns]
+            values = _by_column(block, columns, scratch)
             batch.fill(table[lines].reshape(-1, len(values), table.shape[1]), values, scratch)
         return table
 
@@ -51,10 +52,10 @@ class Comparisons:
 def _batches(counts: Integers) -> list[Integers]:
     """Runs of columns with about as many cuts as each other, since a batch is padded."""
     kinds = np.log2(counts / counts.max()).astype(np.intp)
-    batches = []
-    for kind in np.unique(kinds):
+    batches: list[Integers] = []
+    for kind in range(kinds.min(), 1):
         alike = np.flatnonzero(kinds == kind)
-        most = counts[alike].max()
+        most = counts[alike].max(initial=1)
         size = _BATCH_COLUMNS if most > _MOST_COMPARED else _COMPARED_AT_ONCE // most
         batches += [alike[part] for part in row_blocks(len(alike), size)]
     return batches
@@ -64,6 +65,16 @@ def _as_slice(columns: Integers) -> Integers | slice:
     """Neighbouring columns can be read without a copy."""
     unbroken = columns[-1] - columns[0] + 1 == len(columns)
     return slice(columns[0], columns[-1] + 1) if unbroken else columns
+
+
+def _by_column(block: Floats, columns: Integers | slice, scratch: Scratch) -> Floats:
+    """(columns, rows), each column in one piece."""
+    if block.strides[0] == block.itemsize:
+        return block.T[columns]
+    values = scratch.array("values", (len(block[0, columns]), len(block)), np.float64)
+    for tile in row_blocks(len(block), _TILE_ROWS):  # So that each cache line is fetched once.
+        values[:, tile] = block[tile, columns].T
+    return values
 
 
 def _pack(flags: NDArray[np.bool_ | np.uint8]) -> Words:
@@ -76,7 +87,7 @@ class _Compared:
 
     def fill(self, table: Words, values: Floats, scratch: Scratch) -> None:
         flags = scratch.array("flags", (len(self._cuts), *values.shape), np.bool_)
-        table[:] = _pack(np.greater_equal(np.ascontiguousarray(values), self._cuts, out=flags))
+        table[:] = _pack(np.greater_equal(values, self._cuts, out=flags))
 
 
 class _Ranked:
@@ -89,7 +100,7 @@ class _Ranked:
     def __init__(self, cuts: Floats) -> None:
         cut_count, column_count = cuts.shape
         self._rank_bits = cut_count.bit_length()
-        self._key_bits = 9 + min(self._rank_bits, 10)
+        self._key_bits = 9 + min(self._rank_bits + 1, 10)
         middles = cuts[np.isfinite(cuts).sum(axis=0) // 2, np.arange(column_count)]
         self._shifts = 0.0 - middles[:, None]  # Never -0.0, which would set -0.0 below 0.0.
         self._offsets = np.arange(column_count)[:, None] << self._key_bits

@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.arrays import Floats, Integers
 from engine.forest.cells import Cells
-from engine.forest.trees import Trees
+from engine.forest.trees import LeafValues, Trees
 from engine.parallel import map_threads, row_blocks
 from engine.progress import Progress
 
@@ -20,10 +20,11 @@ Visitor = Callable[[Integers, Integers, Integers], None]
 
 def descend(trees: Trees, roots: Integers, cells: Cells, visit: Visitor | None = None) -> Integers:
     """(roots, rows) the leaves reached."""
-    nodes = np.repeat(roots, cells.row_count)
-    rows = np.tile(np.arange(cells.row_count), len(roots))
+    nodes: Integers = np.repeat(roots, cells.row_count)
+    rows: Integers = np.tile(np.arange(cells.row_count), len(roots))
     starts = cells.row_starts(rows)
-    leaves, places = np.empty_like(nodes), np.arange(nodes.size)
+    places: Integers = np.arange(nodes.size)
+    leaves = np.empty_like(nodes)
     for depth in range(trees.height):
         if depth > _LEVELS_PER_SWEEP and depth % _LEVELS_PER_SWEEP == 0:
             leaves[places] = nodes
@@ -65,14 +66,14 @@ def for_each_block(
 
 
 def leaf_sums(
-    trees: Trees, X: Floats, values: Integers, progress: Progress, threads: int | None = None
+    trees: Trees, X: Floats, values: LeafValues, progress: Progress, threads: int | None = None
 ) -> Integers:
-    """(rows,) the sum over the trees of `values[leaf]`."""
+    """(rows,) the sum over the trees of the leaves' values."""
     sums = np.zeros(len(X), np.int64)
 
     def add(block: slice, cells: Cells, runs: Iterator[slice]) -> None:
         for run in runs:
-            sums[block] += values.take(descend(trees, trees.roots[run], cells)).sum(axis=0)
+            sums[block] += values(descend(trees, trees.roots[run], cells)).sum(axis=0)
 
     for_each_block(trees, X, add, progress, threads)
     return sums

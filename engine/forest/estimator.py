@@ -12,6 +12,9 @@ from engine.errors import AnalysisError, SettingsError
 from engine.forest.forest import Forest
 from engine.forest.growing import grow_forest
 from engine.forest.settings import HEIGHT_LIMIT, RULE, SUBSAMPLE_SIZE, TREES
+from engine.parallel import map_threads, row_blocks
+
+_CHECKED_AT_ONCE = 1 << 20
 
 
 @dataclass(eq=False)
@@ -42,7 +45,7 @@ class IsolationForest:
             _check_whole("threads", self.threads, 1)
 
     def fit(self, X: ArrayLike) -> Self:
-        matrix = _finite_matrix(X)
+        matrix = _finite_matrix(X, self.threads)
         if not matrix.size:
             raise AnalysisError(f"X needs at least one row and one column; got {matrix.shape}.")
         self.forest = grow_forest(
@@ -58,7 +61,7 @@ class IsolationForest:
     def score(self, X: ArrayLike) -> Floats:
         if self.forest is None:
             raise AnalysisError("The forest has not been fitted. Call fit before score.")
-        matrix = _finite_matrix(X)
+        matrix = _finite_matrix(X, self.threads)
         if matrix.shape[1] != self.forest.column_count:
             raise AnalysisError(
                 f"X has {matrix.shape[1]} column(s), but the forest was fitted on "
@@ -72,9 +75,9 @@ def _check_whole(name: str, value: object, minimum: int) -> None:
         raise SettingsError(f"{name} must be a whole number of at least {minimum}; got {value!r}.")
 
 
-def _finite_matrix(X: ArrayLike) -> Floats:
+def _finite_matrix(X: ArrayLike, threads: int | None) -> Floats:
     try:
-        if np.iscomplexobj(X) or np.ma.is_masked(X):
+        if np.iscomplexobj(X) or (isinstance(X, np.ndarray) and np.any(getattr(X, "mask", False))):
             raise TypeError("it has complex or masked values")
         matrix = np.asarray(X, dtype=np.float64)
     except (TypeError, ValueError, OverflowError) as error:
@@ -85,8 +88,10 @@ def _finite_matrix(X: ArrayLike) -> Floats:
         )
     if matrix.ndim == 1:
         matrix = matrix[:, None]
-    if not (finite := np.isfinite(matrix)).all():
-        row, column = np.unravel_index(finite.argmin(), finite.shape)
+    cells = matrix.ravel("K")
+    blocks = row_blocks(cells.size, _CHECKED_AT_ONCE)
+    if not all(map_threads(lambda block: np.isfinite(cells[block]).all(), blocks, threads=threads)):
+        row, column = np.argwhere(~np.isfinite(matrix))[0]
         raise AnalysisError(
             f"X[{row}, {column}] is {matrix[row, column]}. Fill in or remove such values first."
         )

@@ -1,7 +1,7 @@
 """A grown forest, and what it says about rows."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,18 +29,18 @@ class Forest(Trees):
         if not usual:  # A subsample of one row tells no row from another.
             return np.full(len(X), 0.5)
         if rule == "sum":
-            return self._mean(np.exp2(self.node_path_lengths / -usual), X, progress, threads)
+            return self._mean(lambda lengths: np.exp2(lengths / -usual), X, progress, threads)
         lengths = self.mean_path_lengths(X, progress, threads)
         return np.exp2(np.divide(lengths, -usual, out=lengths), out=lengths)
 
     def mean_path_lengths(
         self, X: Floats, progress: Progress = SILENT, threads: int | None = None
     ) -> Floats:
-        return self._mean(self.node_path_lengths, X, progress, threads)
+        return self._mean(lambda lengths: lengths, X, progress, threads)
 
     def path_lengths(self, X: Floats, progress: Progress = SILENT) -> Floats:
         """(rows, trees) the splits passed, plus c(rows in the leaf)."""
-        return self.node_path_lengths[self.leaves(X, progress)]
+        return self.path_length_at(self.leaves(X, progress))
 
     def leaves(self, X: Floats, progress: Progress = SILENT) -> Integers:
         """(rows, trees) node numbers."""
@@ -54,34 +54,41 @@ class Forest(Trees):
         return leaves
 
     def contributions(self, X: Floats, progress: Progress = SILENT) -> Floats:
-        """(rows, columns) how many splits each column takes off the row's mean path length.
+        """(rows, columns) how much each column's splits shorten the row's paths.
 
         A step changes the expected path length from depth + c(size) of one node to that of the
-        next, and the saving goes to the column that was cut. A net loss counts as zero.
+        next. The column that was cut earns the square of any saving, so that the few splits which
+        set the row apart outweigh the many that halve its node. The result is a mean over trees.
         """
         savings = np.zeros((len(X), self.column_count))
-        lengths = self.node_path_lengths
 
         def credit(block: slice, cells: Cells, runs: Iterator[slice]) -> None:
             totals = savings[block].reshape(-1)
 
             def visit(rows: Integers, nodes: Integers, reached: Integers) -> None:
                 places = rows * self.column_count + self.column.take(nodes)
-                np.add.at(totals, places, lengths.take(nodes) - lengths.take(reached))
+                saved = self.path_length_at(nodes) - self.path_length_at(reached)
+                np.add.at(totals, places, np.maximum(saved, 0) ** 2)
 
             for run in runs:
                 descent.descend(self, self.roots[run], cells, visit)
 
         descent.for_each_block(self, X, credit, progress)
         savings /= self.tree_count
-        return np.maximum(savings, 0, out=savings)
+        return savings
 
-    def _mean(self, values: Floats, X: Floats, progress: Progress, threads: int | None) -> Floats:
-        """The mean over the trees of `values[leaf]`.
+    def _mean(
+        self, term: Callable[[Floats], Floats], X: Floats, progress: Progress, threads: int | None
+    ) -> Floats:
+        """The mean over the trees of `term(path length)`, which is at most 1 or that length.
 
         It is summed in 64-bit fixed point, which is exact, so no order of work can change it.
         """
-        unit = 2.0 ** (62 - math.frexp(float(values.max()) * self.tree_count + 1)[1])
-        whole = np.rint(values * unit).astype(np.int64)
+        largest = 1 + self.height + float(average_path_length(self.subsample_size))
+        unit = 2.0 ** (62 - math.frexp(largest * self.tree_count)[1])
+
+        def values(leaves: Integers) -> Integers:
+            return np.rint(term(self.path_length_at(leaves)) * unit).astype(np.int64)
+
         way = bitsets if bitsets.are_faster(self, len(X)) else descent
-        return way.leaf_sums(self, X, whole, progress, threads) / (unit * self.tree_count)
+        return way.leaf_sums(self, X, values, progress, threads) / (unit * self.tree_count)

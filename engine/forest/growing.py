@@ -137,7 +137,8 @@ class _Grower:
                 low, high = _ranges(values, nodes, splitting.size)
                 varies = low < high
                 nodes, starts, values = _keep_nodes(varies, nodes, starts, values)
-                splitting, column, low, high = (a[varies] for a in (splitting, column, low, high))
+                splitting, column = splitting[varies], column[varies]
+                low, high = low[varies], high[varies]
             cut = self._draw_cuts(low, high)
             level.column[splitting], level.cut[splitting] = column, cut
             nodes = 2 * nodes + (values >= cut.take(nodes))

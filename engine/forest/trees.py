@@ -1,5 +1,6 @@
 """Trees as flat arrays of nodes."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,6 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.arrays import Floats, Integers
+
+# Gives the whole number that each of some leaves adds to the sum of a row that reaches it.
+LeafValues = Callable[[Integers], Integers]
 
 _HARMONIC = np.concatenate([[1.0], np.cumsum(1 / np.arange(1, 257))])
 
@@ -53,7 +57,10 @@ class Trees:
     def is_leaf(self, nodes: Integers | int) -> np.ndarray:
         return self.left[nodes] == nodes
 
+    def path_length_at(self, nodes: Integers) -> Floats:
+        """The path length of a row that stops at each node: its depth plus c(size)."""
+        return self._splits_to_come.take(self.size.take(nodes)) + self.depth.take(nodes)
+
     @cached_property
-    def node_path_lengths(self) -> Floats:
-        """(nodes,) the path length of a row that stops there: its depth plus c(size)."""
-        return average_path_length(np.arange(self.subsample_size + 1))[self.size] + self.depth
+    def _splits_to_come(self) -> Floats:
+        return average_path_length(np.arange(self.subsample_size + 1))
