@@ -167,14 +167,18 @@ class _TreeSearch:
         from scipy.spatial import KDTree
 
         self.rows, self.norm = rows, norm
-        self.tree = KDTree(rows, leafsize=24, balanced_tree=False)
+        # The tree compares powers of distances, which would vanish in a table of tiny numbers.
+        self.unit = 2.0 ** min(int(np.frexp(np.abs(rows).max())[1]), 0)
+        self.tree = KDTree(rows / self.unit, leafsize=24, balanced_tree=False)
 
     def block_rows(self, count: int) -> int:
         return max(min(2048 if self.rows.shape[1] <= 6 else 128, 50_000 // count), 16)
 
     def nearest(self, points: Floats, count: int) -> tuple[Floats, Integers]:
-        distances, indices = self.tree.query(points, count, p=self.norm)
-        return distances.reshape(-1, count), indices.reshape(-1, count)
+        reach = 1e101 * self.unit
+        scaled = np.clip(points, -reach, reach) / self.unit
+        distances, indices = self.tree.query(scaled, count, p=self.norm)
+        return distances.reshape(-1, count) * self.unit, indices.reshape(-1, count)
 
 
 class _FullSearch:

@@ -20,6 +20,8 @@ from engine.progress import SILENT, Progress
 from engine.thresholds import robust_fence
 
 _ROWS_AT_ONCE = 100_000
+_COMMON_SHARE = 0.02
+_FEW_ROWS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,14 +77,16 @@ def _fit(rows: Features, values: Mapping[str, Any], seed: int, progress: Progres
     reduced = transform.values(rows, progress.part(measured / 10, measured, "Measuring"))
     is_distance = not isinstance(transform, SingleColumn)
     column = without_rounding(reduced) if is_distance else reduced
-    scores = _isolate(column, values, seed, progress.part(measured, 1, "Isolating"))
+    progress(measured)
+    line = Line.of(column)
+    scores = _isolate(column, line, values, seed, progress.part(measured, 1, "Isolating"))
 
-    cut = robust_fence(scores)
+    is_usual_score = values["isolation"] == "forest" or values["score"] == "mean"
+    cut = _automatic_cut(scores, line, is_usual_score)
     far_side_only = is_distance and values["sides"] == "far"
     if far_side_only:
         # Just under every other score, so that no far row ties with the central ones.
         scores[column <= np.median(column)] = scores.min() * (1 - 1e-6)
-    is_usual_score = values["isolation"] == "forest" or values["score"] == "mean"
     ceiling = 1.0 if is_usual_score and scores.max() < 1 else float(scores.max()) + 1
     model = TransformedModel(
         transform, read_only(reduced.copy()), read_only(scores), far_side_only, ceiling, cut
@@ -90,7 +94,9 @@ def _fit(rows: Features, values: Mapping[str, Any], seed: int, progress: Progres
     return Fit(model, scores, notes)
 
 
-def _isolate(column: Floats, values: Mapping[str, Any], seed: int, progress: Progress) -> Floats:
+def _isolate(
+    column: Floats, line: Line, values: Mapping[str, Any], seed: int, progress: Progress
+) -> Floats:
     progress(0.0)
     if values["isolation"] == "forest":
         matrix = column[:, None]
@@ -99,12 +105,28 @@ def _isolate(column: Floats, values: Mapping[str, Any], seed: int, progress: Pro
             matrix, values["trees"], values["subsample_size"], limit, seed, progress.part(0, 0.3)
         )
         return forest.score(matrix, progress=progress.part(0.3, 1))
-    line = Line.of(column)
     if values["score"] == "early":
         return exact_scores.early_scores(line, values["early_splits"], progress)[line.places]
     if values["score"] == "variance":
         return exact_scores.variance_scores(line, progress)[line.places]
     return exact_scores.mean_scores(line, progress)[line.places]
+
+
+def _automatic_cut(scores: Floats, line: Line, is_usual_score: bool) -> float:
+    """The usual fence, on the scores of both sides, with care for repeated values."""
+    copies, many = line.copies[line.places], max(_COMMON_SHARE * len(scores), _FEW_ROWS)
+    # A value that many rows share is ordinary, unless it is as far out as a placeholder.
+    through = line.copies.cumsum() / len(scores)
+    low, high = line.values[np.searchsorted(through, [0.1, 0.9])] / 2
+    ordinary = (line.copies > many) & (np.abs(line.values - (low + high)) / 4 <= high - low)
+    floor = scores.max(where=ordinary[line.places], initial=0)
+    # In a column of mostly zeros, the spread of the scores lies in the other rows.
+    others = scores[copies <= len(scores) / 2]
+    if len(others) > many:
+        scores = others
+    # The thesis's other two scores lean much further to the right.
+    fence = robust_fence(scores) if is_usual_score else robust_fence(np.cbrt(scores)) ** 3
+    return float(max(fence * (1 + 1e-12), floor))
 
 
 METHOD = Method(

@@ -133,9 +133,8 @@ def _masses(rows: Features, position: int, median: float) -> Floats:
     if len(rows.fields) == 1:
         raise SettingsError(f"{name!r} cannot be the mass: no other column is left to measure.")
     if wrong := np.count_nonzero((column < 0) | np.isinf(column)):
-        raise AnalysisError(
-            f"Masses cannot be negative or infinite; {name!r} has {counted(int(wrong), 'such value')}."
-        )
+        found = counted(int(wrong), "such value")
+        raise AnalysisError(f"Masses cannot be negative or infinite; {name!r} has {found}.")
     masses = np.where(np.isnan(column), median, column)
     if not masses.any():
         raise AnalysisError(f"Every mass in {name!r} is zero, so there is no centre of mass.")

@@ -30,4 +30,11 @@ def gather(weights: Floats, places: Floats) -> Floats:
 
 
 def _polynomials(places: Floats) -> Floats:
-    return np.moveaxis(chebvander(2 * places - 1, ORDER - 1), -1, 0)
+    """(ORDER, places, boxes) values of the Chebyshev polynomials."""
+    values = np.empty((ORDER, *places.shape))
+    values[0], values[1] = 1, 2 * places - 1
+    doubled = 2 * values[1]
+    for k in range(2, ORDER):
+        np.multiply(doubled, values[k - 1], out=values[k])
+        values[k] -= values[k - 2]
+    return values

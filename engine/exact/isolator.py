@@ -91,7 +91,7 @@ class Isolator:
         line, place = self.line, int(self.line.places[row])
         if 0 < limit < most_splits:
             return one_column.rows_left(line.values, line.copies, place, limit, progress)
-        return np.bincount([line.copies[place] if limit else len(self.matrix)], [1.0])
+        return np.append(np.zeros(line.copies[place] if limit else len(self.matrix)), 1)
 
 
 def split_probabilities(X: ArrayLike, row: int, progress: Progress = SILENT) -> Floats:

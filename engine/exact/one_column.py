@@ -6,6 +6,7 @@ equations (3.1) to (3.16) of the thesis, for fringe and interior points alike.
 """
 
 from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 
@@ -62,14 +63,28 @@ def rows_left(
     widths[-1, -1] = np.inf  # The value alone is not split again.
     low_gaps, high_gaps = np.ldexp(np.diff(lows), shift), np.ldexp(-np.diff(highs), shift)
 
-    chances = np.zeros(widths.shape)
+    chances, density = np.zeros(widths.shape), np.empty(widths.shape)
     chances[0, 0] = 1
     for depth in range(height_limit):
         progress(depth / height_limit)
-        density, isolated = chances / widths, chances[-1, -1]
-        chances[0], chances[1:] = 0, density[:-1].cumsum(axis=0) * low_gaps[:, None]
-        chances[:, 1:] += density[:, :-1].cumsum(axis=1) * high_gaps
+        isolated = chances[-1, -1]
+        np.divide(chances, widths, out=density)
+        # A cut in a gap is reached from every interval that spans it and has the same other end.
+        chances[:, 0] = 0
+        np.cumsum(density[:, :-1], axis=1, out=chances[:, 1:])
+        chances[:, 1:] *= high_gaps
+        _accumulate_rows(density)
+        density[:-1] *= low_gaps[:, None]
+        chances[1:] += density[:-1]
         chances[-1, -1] += isolated
     through = copies.cumsum()
     sizes = through[place:][::-1] - (through - copies)[: place + 1, None]
-    return np.bincount(sizes.ravel(), chances.ravel())
+    return np.bincount(sizes.ravel(), chances.ravel()).astype(np.float64)
+
+
+def _accumulate_rows(matrix: Floats) -> None:
+    if matrix.shape[1] < 256:
+        np.cumsum(matrix, axis=0, out=matrix)
+    else:  # Several times faster than numpy, which walks down one column at a time.
+        for above, row in pairwise(matrix):
+            row += above

@@ -29,6 +29,7 @@ def count_distribution(chances: Floats) -> Floats:
         if factors.shape[1] % 2:
             factors = np.column_stack([factors, np.eye(len(factors), 1)])
         # Likely events stand together. Pairing distant ones keeps every product short.
-        factors = multiply(*np.hsplit(factors, 2))
+        half = factors.shape[1] // 2
+        factors = multiply(factors[:, :half], factors[:, half:])
         factors = factors[: np.flatnonzero(factors.max(axis=1) > NEGLIGIBLE)[-1] + 1]
     return factors[:, 0]

@@ -35,7 +35,8 @@ class Chain:
     def walk(self, height_limit: int, progress: Progress = SILENT) -> tuple[Floats, Floats]:
         """p[s] that s splits isolate the row, and p[m] that m rows are left at the limit."""
         here = np.eye(1, len(self.sizes))[0]
-        splits, left = [], np.zeros(self.sizes[0] + 1)
+        splits: list[float] = []
+        left = np.zeros(self.sizes[0] + 1)
         while (going := here.sum()) > NEGLIGIBLE:
             progress(max(1 - going, 0))
             if len(splits) == height_limit:
@@ -87,7 +88,7 @@ def _distinct_rows(matrix: Floats, row: int) -> tuple[Floats, Integers, int]:
         raise too_many
     # Column by column, which is far faster than sorting whole rows and can give up early.
     kinds = np.zeros(len(matrix), np.intp)
-    for column in matrix.T:
+    for column in map(rescaled, matrix.T):
         levels = np.unique(column)
         kinds = kinds * len(levels) + np.searchsorted(levels, column)
         present = np.unique(kinds)

@@ -43,7 +43,7 @@ def branches_in_matrix(
     progress: Progress = SILENT,
 ) -> tuple[Integers, Integers]:
     """As `branches_in_line`, for several columns. A large table gets fewer trees."""
-    copies = copies_of(matrix, row)
+    copies, matrix = copies_of(matrix, row), np.asfortranarray(matrix)
     batch = max(_ROWS_AT_ONCE // len(matrix), 1)
     outcomes, trees, work = [], 0, 0
     while trees < most_trees and (trees < FEWEST_TREES or work < _WORK):
@@ -81,16 +81,18 @@ def _grow(
         left[trees[at_limit]] = sizes[at_limit]
         starts = sizes.cumsum() - sizes
         columns = _draw_columns(matrix, row, rows, starts, rng)
-        values = matrix[rows, columns.repeat(sizes)]
+        alone = len(trees) == 1  # Then nothing need be spread over the rows.
+        spread = 1 if alone else sizes
+        values = matrix[:, columns[0]][rows] if alone else matrix[rows, columns.repeat(sizes)]
         low, high = np.minimum.reduceat(values, starts), np.maximum.reduceat(values, starts)
         cuts = _cuts(low, high, rng)
         # A column that does not vary keeps every row, and the tree draws again.
         splits[trees] += low < high
-        stays = (values < cuts.repeat(sizes)) == (matrix[row, columns] < cuts).repeat(sizes)
-        staying = np.add.reduceat(stays, starts, dtype=np.intp)
+        stays = (values < cuts.repeat(spread)) == (matrix[row, columns] < cuts).repeat(spread)
+        staying = np.diff(np.searchsorted(kept := np.flatnonzero(stays), starts), append=len(kept))
         growing = staying > copies
         work += len(rows)
-        rows = rows.compress(stays & growing.repeat(sizes))
+        rows = rows.take(kept if growing.all() else kept[growing.repeat(staying)])
         trees, sizes = trees[growing], staying[growing]
     return splits, left, work
 

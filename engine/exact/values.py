@@ -49,7 +49,8 @@ def checked_whole(name: str, value: int, most: float = np.inf) -> int:
 def rescaled(values: Floats) -> Floats:
     """Each column times a power of two, so that no gap overflows and tiny gaps keep their digits.
 
-    Only ratios of gaps decide a split, so no probability changes.
+    Only ratios of gaps decide a split, so no probability changes. (Beside a value past 4e307,
+    gaps of 2e-323 or less can close.)
     """
     largest = np.maximum(values.max(axis=0), -values.min(axis=0))
     return np.ldexp(values, _TOP_EXPONENT - np.frexp(largest)[1])

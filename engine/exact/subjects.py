@@ -1,0 +1,90 @@
+"""The numbers of a table that a row can be isolated in: a column, a distance, or all columns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.data.encoder import Encoder
+from engine.data.features import Features, Role
+from engine.detectors.transformed import TransformedModel
+from engine.detectors.transformed_settings import PARAMETERS
+from engine.detectors.transforms import fit_transform, without_rounding
+from engine.parameters import Value, resolve
+from engine.progress import SILENT, Progress
+from engine.result import Result
+from engine.wording import counted
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    title: str
+    matrix: Floats  # (rows, columns)
+    note: str = ""  # How cells that are not plain numbers were read.
+
+
+def column_subject(rows: Features, name: str) -> Subject:
+    return _filled(name, rows.select([rows.position(name)]))
+
+
+def table_subject(rows: Features) -> Subject:
+    count = len(rows.fields)
+    return _filled(rows.names[0] if count == 1 else f"All {count:,} columns", rows)
+
+
+def distance_subject(
+    rows: Features, parameters: Mapping[str, Value], seed: int = 0, progress: Progress = SILENT
+) -> Subject:
+    """What the transformed method, with these settings, reduces each row to."""
+    values = resolve(PARAMETERS, parameters)
+    if values["transform"] == "column":
+        return column_subject(rows, str(values["column"]) or rows.names[0])
+    transform, notes = fit_transform(rows, values, seed, progress.part(0, 0.2))
+    return _distances(values, transform.values(rows, progress.part(0.2, 1)), " ".join(notes))
+
+
+def result_distance_subject(result: Result, progress: Progress = SILENT) -> Subject:
+    """The transformed method's own distances or, under any other method, the usual ones."""
+    model, values = result.fitted.model, _distance_settings(result)
+    if not isinstance(model, TransformedModel) or result.features.group_field:
+        return distance_subject(result.features, values, result.settings.seed, progress)
+    if values["transform"] == "column":
+        return distance_subject(result.features, values)
+    if result.judged_by:
+        return _distances(values, model.transform.values(result.features, progress))
+    return _distances(values, model.values)
+
+
+def result_distance_title(result: Result) -> str:
+    values = _distance_settings(result)
+    if values["transform"] == "column":
+        return values["column"] or result.features.names[0]
+    return _distance_title(values)
+
+
+def _distance_settings(result: Result) -> dict[str, Any]:
+    settings = result.judged_by.settings if result.judged_by else result.settings
+    return resolve(PARAMETERS, settings.parameters if settings.method == "transformed" else {})
+
+
+def _distances(values: Mapping[str, Any], distances: Floats, note: str = "") -> Subject:
+    return Subject(_distance_title(values), without_rounding(distances)[:, None], note)
+
+
+def _distance_title(values: Mapping[str, Any]) -> str:
+    norm = f"L{values['power']:g}" if values["norm"] == "lp" else values["norm"].capitalize()
+    near = values["transform"] == "neighbours"
+    target = counted(values["neighbours"], "neighbour") if near else "centre"
+    return f"Distance to {target}" + ("" if norm == "L2" else f" ({norm})")
+
+
+def _filled(title: str, rows: Features) -> Subject:
+    is_category = np.array([field.role is Role.CATEGORY for field in rows.fields])
+    notes = []
+    if is_category.any():
+        notes.append("A category counts as how rare it is.")
+    if (np.isnan(rows.values).any(axis=0) & ~is_category).any():
+        notes.append("A blank counts as its column's median.")
+    return Subject(title, Encoder.fit(rows).filled(rows), " ".join(notes))
