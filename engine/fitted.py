@@ -1,31 +1,127 @@
 """A fitted method, with all that it needs to score and explain any rows."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from engine.arrays import Floats
+import numpy as np
+
+from engine.arrays import Floats, Integers
+from engine.baseline.baseline import Baseline
 from engine.data.features import Features, Field
 from engine.detectors import find_method
+from engine.detectors.auto import AutoModel
 from engine.detectors.base import Model
+from engine.parallel import row_blocks
 from engine.parameters import Value, resolve
 from engine.progress import SILENT, Progress
+from engine.reasons.evidence import Evidence
+from engine.reasons.explanation import Explanation
 from engine.thresholds import robust_fence
+from engine.wording import counted, listed
+
+_HIGH_SHARE = 0.05  # So many of the fitted rows get a reason even if they are not flagged.
+_EXPLAINED_CELLS = 100_000
+_EXPLAINED_ROWS = 2_000
 
 
 @dataclass(frozen=True, eq=False)
 class FittedModel:
+    """Around the method's own model it adds peer groups, novelty and reasons."""
+
     fields: tuple[Field, ...]
     group_field: Field | None
     model: Model
     automatic_cut: float
     notes: tuple[str, ...]
+    own_baseline: Baseline | None  # Auto's model has the baseline in it.
+    mass_column: int | None
+    high_score: float
+    novelty_score: float  # Above every fitted score and the automatic cut.
+
+    @property
+    def baseline(self) -> Baseline:
+        if isinstance(self.model, AutoModel):
+            return self.model.baseline
+        assert self.own_baseline is not None
+        return self.own_baseline
+
+    def model_rows(self, rows: Features) -> Features:
+        """The rows as `model` takes them. With peer groups these are not in the file's units."""
+        if isinstance(self.model, AutoModel):
+            return rows
+        return _prepared(self.baseline, rows, self.mass_column)
 
     def score(self, rows: Features, progress: Progress = SILENT) -> Floats:
-        return self.model.score(rows, progress)
+        if isinstance(self.model, AutoModel):
+            return self.model.score(rows, progress)
+        prepared = self.model_rows(rows)
+        scores = self.model.score(prepared, progress)
+        novel = self.baseline.novelties(rows, prepared).rows
+        if len(novel):
+            scores = scores.copy()
+            scores[novel] = np.maximum(scores[novel], self.novelty_score)
+        return scores
 
-    def reasons(self, rows: Features, progress: Progress = SILENT) -> list[str]:
+    def explain(
+        self, rows: Features, scores: Floats | None = None, cut: float | None = None
+    ) -> Explanation:
+        """For a screenful of rows. Pass their scores if known, and the cut if it was moved."""
+        scores = self.score(rows) if scores is None else scores
+        cut = self.automatic_cut if cut is None else cut
+        own, alone = self.model.contributions(self.model_rows(rows)), None
+        if isinstance(self.model, AutoModel):
+            own, alone = None, own
+        evidence = Evidence.of(self.baseline, rows)
+        return Explanation(evidence, own, alone, scores > min(cut, self.high_score), scores > cut)
+
+    def reasons(
+        self,
+        rows: Features,
+        progress: Progress = SILENT,
+        scores: Floats | None = None,
+        cut: float | None = None,
+    ) -> list[str]:
         """One short sentence for each row."""
-        return [""] * len(rows)
+        parts = self._explanations(rows, progress, scores, cut)
+        return [sentence for part in parts for sentence in part.sentences]
+
+    def leading_columns(
+        self,
+        rows: Features,
+        progress: Progress = SILENT,
+        scores: Floats | None = None,
+        cut: float | None = None,
+    ) -> Integers:
+        """The field that each row's reason names first, or -1 if nothing stands out."""
+        parts = self._explanations(rows, progress, scores, cut)
+        return np.concatenate([np.empty(0, np.intp), *(part.leading_columns for part in parts)])
+
+    def notes_on(self, rows: Features) -> tuple[str, ...]:
+        """What the user should know about how another file's rows were judged."""
+        notes = self.baseline.peers.notes_on(rows) if self.baseline.peers else []
+        for levels in self.baseline.levels:
+            field, codes = rows.fields[levels.column], rows.values[:, levels.column]
+            unseen = codes[codes >= levels.level_count]
+            if len(unseen):
+                names = listed([repr(field.levels[int(code)]) for code in np.unique(unseen)])
+                notes.append(
+                    f"{field.name} is new to the model in {counted(len(unseen), 'row')}: {names}."
+                )
+        for norm in self.baseline.dates:
+            if later := int(norm.has_moved_on(rows.values).sum()):
+                notes.append(
+                    f"{rows.fields[norm.column].name} is later than the fitted dates in "
+                    f"{counted(later, 'row')}, which is not held against them."
+                )
+        return tuple(notes)
+
+    def _explanations(
+        self, rows: Features, progress: Progress, scores: Floats | None, cut: float | None
+    ) -> Iterator[Explanation]:
+        size = min(max(_EXPLAINED_CELLS // len(rows.fields), 1), _EXPLAINED_ROWS)
+        for block in row_blocks(len(rows), size):
+            progress(block.start / len(rows))
+            yield self.explain(rows.take(block), None if scores is None else scores[block], cut)
 
 
 def fit_model(
@@ -38,10 +134,38 @@ def fit_model(
     """The fitted model, and the scores of the rows that it was fitted on."""
     method = find_method(method_name)
     values = resolve(method.parameters, parameters or {})
-    fit = method.fit(rows, values, seed, progress.part(0, 0.4, "Fitting"))
+    baseline = Baseline.of(rows, progress.part(0, 0.1, "Describing the columns"))
+    mass = rows.names.index(str(values["mass"])) if values.get("mass") in rows.names else None
+    is_auto = method_name == "auto"
+    prepared = rows if is_auto else _prepared(baseline, rows, mass)
+    fit = method.fit(prepared, values, seed, progress.part(0.1, 0.9, "Fitting"))
     scores = fit.scores
     if scores is None:
-        scores = fit.model.score(rows, progress.part(0.4, 1, "Scoring"))
+        scores = fit.model.score(prepared, progress.part(0.9, 1, "Scoring"))
     cut = fit.model.automatic_cut(scores)
     cut = robust_fence(scores) if cut is None else cut
-    return FittedModel(rows.fields, rows.group_field, fit.model, cut, fit.notes), scores
+
+    some = scores[:: max(len(scores) // 50_000, 1)]
+    middle, high = np.quantile(some, [0.5, 1 - _HIGH_SHARE], method="lower")
+    top = max(float(scores.max()), cut)
+    novelty = top + 0.05 * ((top - middle) or abs(top) or 1)
+    notes = (*fit.notes, *(baseline.peers.notes_on(rows) if baseline.peers else ()))
+    fitted = FittedModel(
+        fields=rows.fields,
+        group_field=rows.group_field,
+        model=fit.model,
+        automatic_cut=cut,
+        notes=notes,
+        own_baseline=None if is_auto else baseline,
+        mass_column=mass,
+        high_score=float(high),
+        novelty_score=float(min(novelty, np.finfo(float).max)),
+    )
+    return fitted, scores
+
+
+def _prepared(baseline: Baseline, rows: Features, mass_column: int | None) -> Features:
+    prepared = baseline.prepare(rows)
+    if baseline.peers and mass_column is not None:  # A mass is a weight, and is not compared.
+        prepared.values[:, mass_column] = rows.values[:, mass_column]
+    return prepared

@@ -12,6 +12,8 @@ _LARGEST = float(np.finfo(np.float64).max)
 # Squares of this, summed over any table, stay finite.
 _LARGEST_FOR_DISTANCES = 1e100
 _SPREAD_SAMPLE = 100_000
+# Or chance differences between equally common levels would be blown up to a full column's weight.
+_LEAST_RARITY_SPREAD = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +35,8 @@ class Encoder:
             range(len(rarities)),
         )
         medians, spreads = np.array(summaries).T.copy()
+        is_category = [rarity is not None for rarity in rarities]
+        spreads[is_category] = np.maximum(spreads[is_category], _LEAST_RARITY_SPREAD)
         return cls(medians, spreads, rarities)
 
     def filled(self, rows: Features) -> Floats:

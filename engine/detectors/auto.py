@@ -1,17 +1,114 @@
-"""Auto, the default method."""
+"""Auto, the default method: an ensemble orders the rows, and checks decide which stand out."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
+from engine.arrays import Floats, Integers, sample_rows
+from engine.auto.company import Company
+from engine.auto.ensemble import Ensemble, combine
+from engine.baseline.baseline import Baseline
+from engine.baseline.findings import NEAR_MISS
 from engine.data.features import Features
-from engine.detectors import forest
-from engine.detectors.base import Fit, Method
-from engine.parameters import resolve
-from engine.progress import Progress
+from engine.detectors.base import Fit, Method, Model
+from engine.parallel import core_count, map_threads, row_blocks
+from engine.progress import SILENT, Progress
+
+CUT = 5.0
+HIGH_VOTE = 2.0  # Only a row that the ensemble puts this high is examined for being alone.
+_BLOCK_CELLS = 650_000
+
+
+@dataclass(frozen=True, eq=False)
+class AutoModel(Model):
+    """Unlike other models, it takes the rows as they are and prepares them itself."""
+
+    baseline: Baseline
+    voters: Integers  # The columns that the ensemble sees.
+    ensemble: Ensemble
+    measures: Integers  # Those of them that are numbers or dates.
+    company: Company | None
+
+    def score(self, rows: Features, progress: Progress = SILENT) -> Floats:
+        most = min(_BLOCK_CELLS // len(rows.fields), max(-(-len(rows) // core_count()), 4_096))
+        blocks = row_blocks(len(rows), min(max(most, 256), 65_536))
+        scores = map_threads(lambda block: self._score(rows.take(block)), blocks, progress)
+        return np.concatenate([np.empty(0), *scores])
+
+    def automatic_cut(self, scores: Floats) -> float:
+        return CUT
+
+    def opinions(self, rows: Features, prepared: Features) -> tuple[Floats, Floats]:
+        """The members' (members, rows) votes, and how alone each row is: above 1 stands out."""
+        everyone = len(self.voters) == len(rows.fields)
+        votes = self.ensemble.votes(prepared if everyone else prepared.select(list(self.voters)))
+        aloneness = np.zeros(len(rows))
+        high = np.flatnonzero(np.maximum(combine(votes), votes[1]) > HIGH_VOTE)
+        if self.company and len(high):
+            standard = self._standard(rows.take(high), prepared.take(high))
+            aloneness[high] = self.company.strengths(standard)
+        return votes, aloneness
+
+    def contributions(self, rows: Features) -> Floats:
+        """What sets apart a row that is alone. What the checks find is added for every method."""
+        prepared = self.baseline.prepare(rows)
+        parts = np.zeros(rows.values.shape)
+        aloneness = self.opinions(rows, prepared)[1]
+        alone = np.flatnonzero(aloneness > NEAR_MISS)
+        if self.company and len(alone):
+            offsets = self.company.offsets(self._standard(rows.take(alone), prepared.take(alone)))
+            offsets /= np.maximum(offsets.max(1, keepdims=True), 1e-9)
+            parts[np.ix_(alone, self.measures)] = offsets * np.minimum(aloneness[alone, None], 1)
+        return parts
+
+    def _score(self, rows: Features) -> Floats:
+        prepared = self.baseline.prepare(rows)
+        votes, aloneness = self.opinions(rows, prepared)
+        strengths = np.maximum(self.baseline.check(rows, prepared).strongest(len(rows)), aloneness)
+        # The vote alone never reaches the cut: some row has to come first in clean data too.
+        vote = combine(votes) / 3 - 0.5
+        share = 0.5 + 0.5 * vote / np.sqrt(1 + vote * vote)
+        scores = CUT * share
+        near = np.flatnonzero(strengths > NEAR_MISS)
+        strength = strengths[near]
+        closeness = np.minimum((strength - NEAR_MISS) / (1 - NEAR_MISS), 1)
+        scores[near] += (CUT - scores[near]) * closeness**2
+        scores[near] += (2 + 3 * share[near]) * np.log1p(np.log(np.maximum(strength, 1)))
+        return scores
+
+    def _standard(self, rows: Features, prepared: Features) -> Floats:
+        return _standard(self.baseline, self.measures, rows, prepared)
+
+
+def _standard(baseline: Baseline, columns: Integers, rows: Features, prepared: Features) -> Floats:
+    """Cells that are wrong by themselves are left to the checks that name them."""
+    values = baseline.measurements(rows, prepared)[:, columns]
+    return np.clip(baseline.prepared_numbers.ordinary(values, columns), -30, 30)
 
 
 def _fit(rows: Features, values: Mapping[str, Any], seed: int, progress: Progress) -> Fit:
-    return forest.METHOD.fit(rows, resolve(forest.METHOD.parameters, {}), seed, progress)
+    baseline = Baseline.of(rows, progress.part(0, 0.15))
+    width = len(rows.fields)
+    sample = rows.take(sample_rows(len(rows), max(min(2_000_000 // width, 8_192), 1_000), seed))
+    prepared = baseline.prepare(sample)
+    voters = np.setdiff1d(np.arange(width), baseline.totals)
+    ensemble = Ensemble.fit(prepared.select(list(voters)), seed, progress.part(0.15, 0.25))
+
+    numbers = baseline.prepared_numbers
+    measures = voters[numbers.other_counts[voters] > 0]
+    grains = (numbers.each.grain / numbers.each.spread)[measures]
+    standard = _standard(baseline, measures, sample, prepared)
+    company = Company.fit(standard, grains, np.random.default_rng(seed))
+    model = AutoModel(baseline, voters, ensemble, measures, company)
+    return Fit(model, model.score(rows, progress.part(0.3, 1, "Scoring")))
 
 
-METHOD = Method(name="auto", label="Auto", help="Needs no settings.", parameters=(), fit=_fit)
+METHOD = Method(
+    name="auto",
+    label="Auto",
+    help="Checks each cell, each sum and each row as a whole, and flags only what stands out.",
+    parameters=(),
+    fit=_fit,
+)

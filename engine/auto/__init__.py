@@ -1,0 +1,1 @@
+"""The parts of the Auto method that judge a row as a whole."""

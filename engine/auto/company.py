@@ -1,0 +1,104 @@
+"""Whether a row that looks unusual as a whole is alone, or one of a minority like it."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from engine.arrays import Floats, Integers
+from engine.auto.tiles import Singles, by_tiles, product
+from engine.baseline import fences
+
+_MOST_POINTS = 768
+_NEIGHBOUR_SHARE = 0.012  # About half of the smallest group, so that any group supplies them all.
+_LEAST_GAP = 3.2  # Normal rows keep within this of their neighbours, in any number of columns.
+_EMPTY_SPACE = 8  # A gap this many times the neighbours' own spacing is wide at any scale.
+_FEWEST_ROWS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Company:
+    """Takes (rows, columns) standardised values, in which NaN cells are passed over.
+
+    A row's gap is how much farther it is from its nearest rows than they are from theirs.
+    """
+
+    points: Singles
+    radii: Floats  # Each point's mean distance to its nearest others.
+    neighbour_count: int
+    grain: float  # Counts and ratings lie on a grid, whose spacing is no gap.
+    gap_limit: float
+
+    @classmethod
+    def fit(cls, sample: Floats, grains: Floats, rng: np.random.Generator) -> "Company | None":
+        if len(sample) < _FEWEST_ROWS or not sample.shape[1]:
+            return None
+        sample = sample[rng.permutation(len(sample))[: 3 * _MOST_POINTS]]
+        points = sample[:_MOST_POINTS].astype(np.float32)
+        count = max(round(_NEIGHBOUR_SHARE * len(points)), 3)
+        grain = max(float(np.sqrt(np.square(np.minimum(grains, 2)).sum())), 0.1)
+        fitted = cls(points, np.zeros(len(points)), count, grain, math.inf)
+        distances, neighbours = fitted._nearest(sample)
+        radii = distances[: len(points)]
+        gaps = np.sort(distances - radii[neighbours].mean(1))
+
+        # Where columns move together, ordinary rows stretch further along that direction.
+        stretch = max(
+            _main_spread(np.nan_to_num(points)) - math.sqrt(points.shape[1] / len(points)), 1
+        )
+        limit = _LEAST_GAP * stretch * (1 + 4 / len(points))
+        # Long tails in many columns at once leave more room around ordinary rows.
+        ordinary = gaps[: len(gaps) - fences.detached_count(gaps, limit / 8)]
+        limit = max(limit, 1.3 * ordinary[int(0.98 * (len(ordinary) - 2))])
+        return replace(fitted, radii=radii, gap_limit=float(limit))
+
+    def strengths(self, standard: Floats) -> Floats:
+        """(rows,) above 1 for a row that is alone."""
+        distances, neighbours = self._nearest(standard)
+        spacing = self.radii[neighbours].mean(1)
+        emptiness = distances / (_EMPTY_SPACE * np.maximum(spacing, self.grain))
+        return np.maximum((distances - spacing) / self.gap_limit, emptiness)
+
+    def offsets(self, standard: Floats) -> Floats:
+        """(rows, columns) how far each cell is from those of the row's nearest rows."""
+        total = np.zeros(standard.shape)
+        for neighbours in self._nearest(standard)[1].T:
+            total += np.nan_to_num(standard - self.points[neighbours])
+        return np.abs(total) / self.neighbour_count
+
+    def _nearest(self, standard: Floats) -> tuple[Floats, Integers]:
+        """The mean distance to the nearest points, less one exact match, and which they are."""
+        values = np.nan_to_num(standard.T).astype(np.float32)
+        extended = np.vstack([values, values**2, ~np.isnan(standard.T)])
+        width, count = standard.shape[1], self.neighbour_count
+
+        def nearest(tile: Singles) -> Floats:
+            squares = np.ascontiguousarray(product(self._weights, tile).T).clip(0)
+            # With its number in its lowest bits, one partial sort finds a point and its distance.
+            keys = squares.view(np.int32) & ~1023 | np.arange(len(self.points), dtype=np.int32)
+            keys = np.sort(np.partition(keys, count, axis=1)[:, : count + 1], axis=1)
+            closest = (keys & ~1023).view(np.float32)
+            is_match = closest[:, :1] <= 1e-5 * tile[width : 2 * width].sum(0)[:, None]
+            closest = np.where(is_match, closest[:, 1:], closest[:, :-1])
+            which = np.where(is_match, keys[:, 1:], keys[:, :-1]) & 1023
+            return np.vstack([np.sqrt(closest).mean(1), which.T])
+
+        found = by_tiles(extended, nearest, 128)
+        return found[0], np.ascontiguousarray(found[1:].T, np.intp)
+
+    @cached_property
+    def _weights(self) -> Singles:
+        """A point's empty cell counts as lying at the centre."""
+        values = np.nan_to_num(self.points)
+        return np.hstack([-2 * values, np.ones_like(values), values**2])
+
+
+def _main_spread(points: Singles) -> float:
+    """The standard deviation along the first principal axis, by power iteration."""
+    held = np.clip(points, -3, 3).astype(np.float64)
+    direction = held[np.square(held).sum(1).argmax()]
+    for _ in range(8):
+        direction = held.T @ (held @ direction)
+        direction /= np.linalg.norm(direction) or 1
+    return float((held @ direction).std())

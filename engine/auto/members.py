@@ -1,0 +1,118 @@
+"""Auto's two distances. Both take (columns, rows) standardised values."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from engine.arrays import Floats, Integers
+from engine.auto.tiles import Singles, by_tiles, product
+
+_SUBSAMPLE_SIZES = (4, 8, 16, 32)
+_DRAWS = 12  # Subsamples of each size.
+_MOST_AXES = 64
+_RIDGE = 0.05  # Added to every variance, so that a direction with none does not decide alone.
+
+
+def _tile_width(matrix: Singles) -> int:
+    return 1024 if len(matrix) <= 18 else 256
+
+
+@dataclass(frozen=True, eq=False)
+class Neighbours:
+    """The mean distance to the nearest row of many small subsamples (Sugiyama and Borgwardt, 2013).
+
+    A tight cluster of outliers seldom gets into a small subsample, so it cannot hide itself.
+    """
+
+    points: Singles  # (points, columns): for each size, position by position, draw by draw.
+    sizes: tuple[int, ...]
+    own_distances: Floats  # Each point's result when it is not its own neighbour.
+
+    @classmethod
+    def fit(cls, matrix: Singles, rng: np.random.Generator) -> "Neighbours":
+        count = matrix.shape[1]
+        sizes = tuple(min(size, max(count // 2, 2), count) for size in _SUBSAMPLE_SIZES)
+        draws = [[rng.choice(count, size, replace=False) for _ in range(_DRAWS)] for size in sizes]
+        rows = np.concatenate([np.transpose(subsamples).ravel() for subsamples in draws])
+        fitted = cls(np.ascontiguousarray(matrix.T[rows]), sizes, np.zeros(len(rows)))
+        squares = fitted._weights @ _extended(fitted.points.T)
+        if count > 1:
+            squares[rows[:, None] == rows] = np.inf
+        return replace(fitted, own_distances=_mean_root(fitted._nearest(squares)).astype(float))
+
+    def distances(self, matrix: Singles) -> Floats:
+        return by_tiles(_extended(matrix), self._distances, _tile_width(matrix))
+
+    def _distances(self, tile: Singles) -> Singles:
+        squares = product(self._weights, tile)
+        nearest = self._nearest(squares)
+        matched: Integers = np.flatnonzero(nearest.min(0) <= 1e-5 * tile[-2])
+        distances = _mean_root(nearest)
+        if len(matched):
+            distances[matched] = self.own_distances[squares[:, matched].argmin(0)]
+        return distances
+
+    def _nearest(self, squares: Singles) -> Singles:
+        """(subsamples, rows) from (points, rows)."""
+        nearest = np.empty((len(self.sizes), _DRAWS * squares.shape[1]), np.float32)
+        start = 0
+        for size, least in zip(self.sizes, nearest, strict=True):
+            squares[start : start + size * _DRAWS].reshape(size, -1).min(0, out=least)
+            start += size * _DRAWS
+        return nearest.reshape(-1, squares.shape[1])
+
+    @cached_property
+    def _weights(self) -> Singles:
+        """Times an extended row, this gives the squared distance to each point."""
+        ones = np.ones(len(self.points), np.float32)
+        return np.column_stack([-2 * self.points, ones, (self.points**2).sum(1)])
+
+
+@dataclass(frozen=True, eq=False)
+class Ellipsoid:
+    """The Mahalanobis distance. In a wide table, all but the main axes share one variance."""
+
+    centre: Singles
+    axes: Singles  # (axes, columns)
+    variances: Singles
+    other_variance: float
+
+    @classmethod
+    def fit(cls, matrix: Singles, rng: np.random.Generator) -> "Ellipsoid":
+        width, count = matrix.shape
+        centre = matrix.mean(1, keepdims=True)
+        centred = matrix - centre
+        rank = max(min(width, _MOST_AXES, count // 4), 1)
+        basis = rng.standard_normal((width, min(width, rank + 8)), np.float32)
+        for _ in range(2):  # Subspace iteration; exact when the basis spans every column.
+            basis = np.linalg.qr(centred @ (centred.T @ basis) + basis)[0]
+        reduced = basis.T @ centred
+        variances, turns = np.linalg.eigh(reduced @ reduced.T / count)
+        variances, axes = variances[-rank:].clip(0), (basis @ turns[:, -rank:]).T
+        other = max(np.square(centred).sum() / count - variances.sum(), 0) / max(width - rank, 1)
+        return cls(centre, np.ascontiguousarray(axes), variances + _RIDGE, float(other + _RIDGE))
+
+    def distances(self, matrix: Singles) -> Floats:
+        gains = (1 / self.variances - 1 / self.other_variance)[:, None]
+
+        def squares(tile: Singles) -> Singles:
+            along = np.square(self.axes @ tile) * gains
+            return along.sum(0) + np.square(tile).sum(0) / self.other_variance
+
+        width = 4 * _tile_width(matrix) if len(matrix) <= 10 else _tile_width(matrix)
+        return np.sqrt(by_tiles(matrix - self.centre, squares, width).clip(0))
+
+
+def _extended(matrix: Singles) -> Singles:
+    """With each row's squared length and a 1 below its values."""
+    extended = np.ones((len(matrix) + 2, matrix.shape[1]), np.float32)
+    extended[:-2] = matrix
+    extended[-2] = 0
+    for column in extended[:-2]:  # In a fixed order, which `sum` does not promise for one row.
+        extended[-2] += column * column
+    return extended
+
+
+def _mean_root(squares: Singles) -> Singles:
+    return np.sqrt(np.maximum(squares, 0, out=squares), out=squares).mean(0)

@@ -1,0 +1,142 @@
+"""All that is usual in one table. Auto scores with it, and every method explains with it."""
+
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from engine.arrays import Floats, Integers, sample_rows
+from engine.baseline.calendar import DateNorm, fit_dates, settle
+from engine.baseline.findings import NEAR_MISS, Check, Findings
+from engine.baseline.identities import Identity, find_identities
+from engine.baseline.levels import LevelCounts
+from engine.baseline.numbers import NumberNorms
+from engine.baseline.relations import Relation, check_relations, find_relations
+from engine.data.features import Features, Role
+from engine.groups import PeerGroups
+from engine.progress import SILENT, Progress
+
+# It depends on no setting, so changing the method or comparing several need not learn it again.
+_learnt: "WeakKeyDictionary[Features, Baseline]" = WeakKeyDictionary()
+
+
+@dataclass(frozen=True, eq=False)
+class Baseline:
+    numbers: NumberNorms
+    levels: tuple[LevelCounts, ...]
+    dates: tuple[DateNorm, ...]
+    identities: tuple[Identity, ...]
+    relations: tuple[Relation, ...]  # Between the values as `prepare` gives them.
+    peers: PeerGroups | None
+    peer_numbers: NumberNorms | None
+
+    @classmethod
+    def of(cls, rows: Features, progress: Progress = SILENT) -> "Baseline":
+        if rows not in _learnt:
+            _learnt[rows] = cls._fit(rows, progress)
+        return _learnt[rows]
+
+    @classmethod
+    def _fit(cls, rows: Features, progress: Progress) -> "Baseline":
+        numbers = NumberNorms.fit(rows, progress.part(0, 0.35))
+        levels = []
+        for k, field in enumerate(rows.fields):
+            if field.role is Role.CATEGORY:
+                progress(0.35)
+                levels.append(LevelCounts.fit(k, len(field.levels), rows.values[:, k]))
+        roles = np.array([field.role for field in rows.fields])
+        chosen = sample_rows(len(rows), max(min(500_000 // len(roles), 10_000), 1_000))
+        varies = numbers.other_counts > 0
+        amounts = np.flatnonzero((roles == Role.NUMBER) & varies)
+        sample = rows.values[chosen]
+        identities = find_identities(sample, amounts, numbers, progress.part(0.35, 0.55))
+
+        peers = peer_numbers = None
+        if rows.group_field:
+            peers = PeerGroups.fit(rows, tuple(levels), progress.part(0.55, 0.7))
+            relative = Features(rows.fields, peers.relative(rows).values)
+            peer_numbers = NumberNorms.fit(relative, progress.part(0.7, 0.8))
+            sample = relative.values[chosen]
+        free = np.setdiff1d(np.flatnonzero(varies), [identity.target for identity in identities])
+        relations = find_relations(sample, free, peer_numbers or numbers, progress.part(0.8, 1))
+        dates = fit_dates(rows, numbers)
+        return cls(numbers, tuple(levels), dates, identities, relations, peers, peer_numbers)
+
+    @property
+    def prepared_numbers(self) -> NumberNorms:
+        """The norms of the values as `prepare` gives them."""
+        return self.peer_numbers or self.numbers
+
+    @property
+    def totals(self) -> list[int]:
+        """The columns that others determine, which would otherwise vote twice."""
+        return [identity.target for identity in self.identities]
+
+    def usual_range(self, column: int, slot: int = 0) -> tuple[float, float]:
+        """Where 95% of a column's ordinary values lie, in the whole table or in a peer group."""
+        if self.peers and slot and all(norm.column != column for norm in self.dates):
+            return self.peers.usual_lows[slot, column], self.peers.usual_highs[slot, column]
+        return self.numbers.each.usual_low[column], self.numbers.each.usual_high[column]
+
+    def prepare(self, rows: Features) -> Features:
+        """The rows as a model sees them: brought back in time, and relative to their peers."""
+        rows = settle(rows, self.dates)
+        return self.peers.relative(rows) if self.peers else rows
+
+    def measurements(self, rows: Features, prepared: Features) -> Floats:
+        """The prepared values, with NaN for the dates that were put back in time."""
+        values = prepared.values
+        for column in (norm.column for norm in self.dates if prepared is not rows):
+            values = values.copy(order="F") if values is prepared.values else values
+            values[values[:, column] != rows.values[:, column], column] = np.nan
+        return values
+
+    def check(self, rows: Features, prepared: Features) -> Findings:
+        cells = self._check_cells(rows, prepared)
+        broken = Findings.join(
+            identity.check(rows.values, number) for number, identity in enumerate(self.identities)
+        )
+        measured = self.measurements(rows, prepared)
+        odd = check_relations(self.relations, measured, self.prepared_numbers)
+        return Findings.join([cells, broken, odd])
+
+    def novelties(self, rows: Features, prepared: Features) -> Findings:
+        """Findings of kinds that no fitted row had, to which most methods are blind."""
+        if not self.levels and not self.dates and self.numbers.other_counts.all():
+            return Findings.join([])
+        found = self._check_cells(rows, prepared)
+        is_new = found.are(Check.RARE_VALUE, Check.RARE_LEVEL, Check.WEEKDAY) & (found.details == 0)
+        for norm in self.dates:
+            dates = rows.values[found.rows, norm.column]
+            beyond = (dates < norm.earliest) | (dates > norm.latest)
+            is_new |= (found.columns == norm.column) & found.are(Check.FAR) & beyond
+        return found.where(is_new & (found.strengths > 1))
+
+    def _check_cells(self, rows: Features, prepared: Features) -> Findings:
+        found = [norm.check(rows.values) for norm in self.dates]
+        for whole in self.levels:
+            found.append(_rare_levels(Check.RARE_LEVEL, whole, rows))
+        if not self.peers:
+            return Findings.join([self.numbers.check(prepared.values), *found])
+
+        slots = self.peers.slots_of(rows)
+        for within in self.peers.levels:
+            rare = _rare_levels(Check.RARE_IN_GROUP, within, rows, slots)
+            is_telling = within.group_sizes[slots[rare.rows]] >= 50
+            found.append(rare.where((slots[rare.rows] > 0) & is_telling))
+        relative = self.prepared_numbers.check(prepared.values)
+        # Distance is a matter for the group, and so is a sign that the whole group shares.
+        plain = self.numbers.check(settle(rows, self.dates).values)
+        offsets = np.abs(prepared.values[plain.rows, plain.columns])
+        is_kept = ~plain.are(Check.FAR) & ~(plain.are(Check.SIGN) & (offsets < 2))
+        return Findings.join(
+            [plain.where(is_kept), relative.where(relative.are(Check.FAR)), *found]
+        )
+
+
+def _rare_levels(
+    check: Check, levels: LevelCounts, rows: Features, slots: Integers | int = 0
+) -> Findings:
+    counts, strengths = levels.look_up(rows.values[:, levels.column], slots)
+    rare = np.flatnonzero(strengths > NEAR_MISS)
+    return Findings.of(check, rare, levels.column, strengths[rare], counts[rare])

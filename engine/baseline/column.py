@@ -1,0 +1,235 @@
+"""What is usual in one column of numbers or dates, learnt so that errors do not bend it."""
+
+import math
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.baseline import fences
+from engine.baseline.fences import FEW, MOST_BAD_SHARE
+
+LARGEST = 1e150  # Values are held within this, so that differences and squares stay finite.
+MOST_PLACEHOLDERS = 3
+_YEAR = 365.25 * 86_400
+_NINES = re.compile(r"-9+(\.9+)?|9{2,}(\.9+)?")
+# What spreadsheets, databases and clocks write for "no date".
+_NO_DATE = np.array(
+    [
+        *("0001-01-01", "1753-01-01", "1899-12-30", "1899-12-31", "1900-01-01", "1970-01-01"),
+        *("2099-12-31", "2999-12-31", "9999-01-01", "9999-12-31"),
+    ],
+    "datetime64[s]",
+).astype(np.float64)
+
+
+@dataclass(frozen=True)
+class ColumnNorm:
+    """Values are judged on the scale asinh((x - origin) / unit), or as they are if `unit` is 0.
+
+    With a small unit that is a logarithm, which suits skewed amounts.
+    """
+
+    origin: float = 0.0
+    unit: float = 0.0
+    # On that scale:
+    centre: float = 0.0
+    spread: float = 1.0
+    grain: float = 0.0  # The step between neighbouring values, which matters for counts.
+    low_fence: float = -math.inf
+    high_fence: float = math.inf
+    # In the file's units:
+    usual_low: float = math.nan
+    usual_high: float = math.nan
+    sign_low: float = -math.inf  # Below this, a minus sign is taken for a mistake.
+    sign_high: float = math.inf
+    rounding: float = 0.0  # 0.01 for cents, 1 for whole numbers, 0 if there is none to see.
+    placeholders: tuple[float, ...] = ()
+
+
+def rescale(values: Floats, origin: Floats | float, unit: Floats | float) -> Floats:
+    held = np.clip(values, -LARGEST, LARGEST)
+    if not np.any(unit):
+        return held
+    return np.where(unit, np.arcsinh((held - origin) / np.where(unit, unit, 1)), held)
+
+
+def looks_like_placeholder(value: float, is_date: bool) -> bool:
+    return value in _NO_DATE if is_date else bool(_NINES.fullmatch(f"{value:.15g}"))
+
+
+def find_spike(values: Floats) -> float:
+    """A value too common to measure a spread with, such as the zeros among amounts, or NaN."""
+    if not len(values):
+        return math.nan
+    middle = values[len(values) // 2]
+    if np.count_nonzero(values == middle) > 0.5 * len(values):
+        return float(middle)
+    return 0.0 if np.count_nonzero(values == 0) >= max(0.02 * len(values), 2) else math.nan
+
+
+def describe(values: Floats, spike: float, is_date: bool, chance: float) -> ColumnNorm:
+    """The norm of ascending finite values, from which the spike has been taken out."""
+    if not len(values):
+        return ColumnNorm(centre=0.0 if math.isnan(spike) else spike)
+    placeholders = _placeholders(values, spike, is_date, chance)
+    if placeholders:
+        values = values[~np.isin(values, placeholders)]
+    sign_low, sign_high = -math.inf, math.inf
+    if not is_date:
+        sign_low, sign_high = _sign_limit(values), -_sign_limit(-values[::-1])
+        values = values[(values >= sign_low) & (values <= sign_high)]
+    rounding = _rounding(values)
+    step = _step(values, spike, is_date)
+    origin, unit = _scale(values, rounding, step, is_date)
+    lowest, highest = _magnitude_limits(values, is_date)
+    values = values[(values >= lowest) & (values <= highest)]
+
+    scaled = rescale(values, origin, unit)
+    middle = values[len(values) // 2]
+    centre, beside, lowest, highest = rescale(
+        np.array([middle, middle + step, lowest, highest]), origin, unit
+    )
+    grain = max(beside - centre, abs(centre) * 1e-12, 1 / LARGEST)
+    low, high = fences.fences(scaled, chance, 0.6 * grain)
+    low, high = min(max(low, lowest), centre - grain), max(min(high, highest), centre + grain)
+    ordinary = values[(scaled >= low) & (scaled <= high)]
+    skipped = int(0.025 * len(ordinary))
+    return ColumnNorm(
+        origin,
+        unit,
+        centre,
+        max(fences.robust_spread(scaled), 0.6 * grain, min(high - centre, centre - low) / 12),
+        grain,
+        low,
+        high,
+        ordinary[skipped],
+        ordinary[-skipped - 1],
+        sign_low,
+        sign_high,
+        rounding,
+        placeholders,
+    )
+
+
+def _placeholders(values: Floats, spike: float, is_date: bool, chance: float) -> tuple[float, ...]:
+    """Codes for "no value", such as -999, that lie clear of all real values, however often."""
+    distinct = values[np.append(True, values[1:] != values[:-1])]
+    ends = {*distinct[:MOST_PLACEHOLDERS].tolist(), *distinct[-MOST_PLACEHOLDERS:].tolist()}
+    codes = sorted(value for value in ends if looks_like_placeholder(value, is_date))
+    if len(distinct) > 20 and distinct[0] == -1 and distinct[1] > 0 and not is_date:
+        codes.append(-1.0)
+    rest = values[~np.isin(values, codes)] if codes else values
+    if not codes or not len(rest):
+        return ()
+    middle, varied = rest[len(rest) // 2], len(distinct) > 20
+    step = _step(rest, spike, is_date)
+    low, high = fences.fences(rest, chance, step)
+
+    def is_clear(code: float) -> bool:
+        edge = rest[0] if code < middle else rest[-1]
+        if rest[0] <= code <= rest[-1] or abs(code - edge) <= step:
+            return False
+        repeated = np.count_nonzero(values == code) > 2
+        apart = abs(code - edge) > 0.25 * abs(edge - middle)
+        return not low <= code <= high or code < 0 <= rest[0] or (repeated and varied and apart)
+
+    return tuple(sorted(filter(is_clear, codes), key=abs)[-MOST_PLACEHOLDERS:])
+
+
+def _sign_limit(values: Floats) -> float:
+    """Below this a negative value is out of place, unless the column runs through zero anyway."""
+    count, negatives = len(values), int(np.searchsorted(values, 0))
+    if count < 8 or negatives > max(0.02 * count, 1):
+        return -math.inf
+    positive = values[negatives:]
+    low, middle, high = _eighths(positive)
+    if count >= FEW and high - middle > 1.5 * (middle - low) and high > 3 * low:
+        # Amounts thin out towards zero. Where the values do not, they may well cross it.
+        if positive[min(4 * negatives, count // 8)] > middle / 20 or negatives <= 0.005 * count:
+            return 0.0
+    # A tail that crosses zero has about as many values just below it as just above.
+    limit = -float(positive[min(20 * negatives + 10, count // 4)])
+    if negatives and positive[0] - values[negatives - 1] > high - low:
+        return 0.0
+    if count < FEW:
+        limit = min(limit, middle - 1.5 * (high - low)) if positive[0] < middle / 8 else limit
+    return limit if not negatives or values[negatives // 2] < limit else -math.inf
+
+
+def _scale(values: Floats, rounding: float, step: float, is_date: bool) -> tuple[float, float]:
+    """The origin and unit of a scale on which the tails are not much longer than normal ones."""
+    low, middle, high = _eighths(values)
+    below, above = max(middle - low, step), max(high - middle, step)
+    doubt = 1 + 3 / math.sqrt(len(values))
+    if values[0] >= 0 and low > 0 and not is_date:
+        skewed = above > 1.15 * below if len(values) >= 10 * FEW else high > 2 * low
+        if skewed and above > 0.8 * below:
+            return 0.0, max(rounding or low / 1e6, 1 / LARGEST)
+    distances = np.sort(np.abs(values - middle))
+    _, typical, far = _eighths(distances)
+    typical = max(typical, step, 1 / LARGEST)
+    lopsided = len(values) >= FEW and max(above, below) > 1.6 * doubt * min(above, below)
+    return (middle, typical) if lopsided or far > 3 * doubt * typical else (0.0, 0.0)
+
+
+def _magnitude_limits(values: Floats, is_date: bool) -> tuple[float, float]:
+    """Limits that cut off values of quite another magnitude, even if there are many of them."""
+    count = len(values)
+    most = max(int(MOST_BAD_SHARE * count), 1 + (count >= 10))
+    if count < 5:
+        return -math.inf, math.inf
+    if is_date or values[0] <= 0:
+        low, _, high = _eighths(values)
+        gap = max(20 * _YEAR, high - low) if is_date else 40 * (high - low)
+        if not gap:
+            return -math.inf, math.inf
+        return -_before_gap(-values[::-1], most, gap), _before_gap(values, most, gap)
+    logs = np.log(values)
+    highest = _before_gap(logs, most, math.log(8), math.log(70))
+    # Values crowd towards zero in many columns, so the gap below must dwarf the next few.
+    edge = logs[most if count < FEW else 1 :]
+    crowding = edge[min(9, count // 4)] - edge[0]
+    lowest = -_before_gap(-logs[::-1], most, math.log(4) + 2.5 * crowding, math.log(70))
+    return math.exp(lowest), math.exp(highest)
+
+
+def _before_gap(values: Floats, most: int, gap: float, group_distance: float = 0) -> float:
+    """A limit inside the first wide gap among the `most` highest values, or that far past them.
+
+    Enough values to be a group stay within it, unless they are `group_distance` from the median.
+    """
+    tail, middle = values[-most - 1 :], values[len(values) // 2]
+    steps = np.diff(tail)
+    for place in np.flatnonzero(steps > gap / 4):
+        beyond = tail[place + 1 :]
+        if len(beyond) < fences.smallest_group(len(values)):
+            if steps[place] > gap:
+                return float(tail[place] + gap)
+        elif beyond[len(beyond) // 2] - middle > max(group_distance, gap):
+            return float(tail[place] + steps[place] / 2)
+    return float(values[-1] + gap)
+
+
+def _eighths(values: Floats) -> tuple[float, float, float]:
+    skipped = round(MOST_BAD_SHARE * len(values) + 0.01)
+    return float(values[skipped]), float(values[len(values) // 2]), float(values[-skipped - 1])
+
+
+def _step(values: Floats, spike: float, is_date: bool) -> float:
+    """The usual distance between neighbouring distinct values."""
+    steps = np.diff(values)
+    steps = steps[steps > 0]
+    if not math.isnan(spike):
+        steps = np.append(steps, np.abs(values - spike).min())
+    if not len(steps):
+        return 86_400.0 if is_date else 0.0
+    place = (len(steps) - 1) // 2
+    return float(np.partition(steps, place)[place])
+
+
+def _rounding(values: Floats) -> float:
+    some = values[:: max(len(values) // 200, 1), None] * 10.0 ** np.arange(7)
+    whole = (np.abs(some - np.rint(some)) <= 1e-13 * np.abs(some)).mean(0) >= 0.97
+    return float(10.0 ** -whole.argmax()) if whole.any() else 0.0

@@ -1,0 +1,114 @@
+"""Columns that move together, and rows whose ordinary values do not go with each other."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Floats, Integers
+from engine.baseline.fences import fences, tail_chance
+from engine.baseline.findings import NEAR_MISS, Check, Findings
+from engine.baseline.numbers import NumberNorms
+from engine.baseline.regression import correlations, select_terms, trimmed_fit
+from engine.progress import Progress
+
+_MOST_TERMS = 4
+_MOST_RELATIONS = 256
+_MOST_UNEXPLAINED = 0.6  # Of the target's variance.
+_LEAST_SPREAD = 0.02  # Of the target's own. Anything tighter is a matter for the identities.
+_FEWEST_ROWS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Relation:
+    """One standardised column as a gently curved function of a weighted sum of others."""
+
+    target: int
+    terms: Integers  # The most telling first.
+    weights: Floats
+    curve: Floats  # A polynomial's coefficients, the highest power first.
+    low_reach: float  # The most that a row may fall short of the expected value: negative.
+    high_reach: float
+
+    def expected(self, terms: Floats) -> Floats:
+        total = np.zeros(len(terms))
+        for weight, column in zip(self.weights, terms.T, strict=True):
+            total += weight * column
+        return np.polyval(self.curve, total)
+
+    def check(self, target: Floats, terms: Floats, number: int) -> Findings:
+        expected = self.expected(terms)
+        misses = target - expected
+        rows = np.flatnonzero(
+            (misses < NEAR_MISS * self.low_reach) | (misses > NEAR_MISS * self.high_reach)
+        )
+        reach = np.where(misses[rows] < 0, -self.low_reach, self.high_reach)
+        # Few rows lie far out, so the curve is less certain there.
+        outermost = np.maximum(np.abs(terms[rows]).max(1, initial=0), np.abs(expected[rows]))
+        reach += 0.3 * np.maximum(outermost - 2, 0) ** 2
+        return Findings.of(Check.RELATION, rows, self.target, np.abs(misses[rows]) / reach, number)
+
+
+def find_relations(
+    sample: Floats, columns: Integers, numbers: NumberNorms, progress: Progress
+) -> tuple[Relation, ...]:
+    if len(columns) < 2 or len(sample) < _FEWEST_ROWS:
+        return ()
+    standard = np.asfortranarray(numbers.ordinary(sample[:, columns], columns))
+    held = np.clip(standard, -4, 4).astype(np.float32)
+    held -= np.nansum(held, 0) / np.maximum((~np.isnan(held)).sum(0), 1)
+    products = correlations(held)
+    progress(0.3)
+    closest = np.abs(products - np.eye(len(columns), dtype=np.float32)).max(1)
+    targets = np.argsort(-closest, kind="stable")[:_MOST_RELATIONS]
+    targets = targets[closest[targets] > 0.3]
+    # What the best of so many unrelated columns would explain by chance, with a margin.
+    luck = 3 * math.log(len(columns)) + 6
+    gain = max(0.05, -math.expm1(-luck / len(sample)))
+    chance = tail_chance(numbers.row_count, len(targets))
+    grains = (numbers.each.grain / numbers.each.spread)[columns]
+
+    found = []
+    for done, target in enumerate(targets):
+        progress(0.3 + 0.7 * done / len(targets))
+        terms = select_terms(products, target, np.ones(len(columns), bool), _MOST_TERMS, gain)
+        cells = standard[:, [target, *terms]]
+        cells = cells[~np.isnan(cells).any(1)]
+        if not terms or len(cells) < _FEWEST_ROWS * len(terms):
+            continue
+        ones = np.ones(len(cells))
+        weights = trimmed_fit(np.column_stack([cells[:, 1:], ones]), cells[:, 0], 3)[:-1]
+        total = cells[:, 1:] @ weights
+        powers = np.vander(total, 3 if len(cells) >= 100 else 2)
+        curve = trimmed_fit(powers, cells[:, 0], 3)
+        misses = np.sort(cells[:, 0] - powers @ curve)
+        unexplained = (_width(misses) / max(_width(np.sort(cells[:, 0])), 1e-9)) ** 2
+        if unexplained > min(_MOST_UNEXPLAINED, math.exp(-luck * len(terms) / len(cells))):
+            continue
+        grain = 0.3 * max(grains[target], (np.abs(weights) * grains[terms]).max())
+        least = max(grain, _LEAST_SPREAD)
+        low, high = fences(misses, chance, least)
+        reaches = min(low, -3 * least), max(high, 3 * least)
+        found.append(Relation(int(columns[target]), columns[terms], weights, curve, *reaches))
+    return tuple(found)
+
+
+def check_relations(
+    relations: tuple[Relation, ...], values: Floats, norms: NumberNorms
+) -> Findings:
+    """A relation is passed over in rows where one of its cells is blank or wrong by itself."""
+    if not relations:
+        return Findings.join([])
+    columns = np.unique(np.concatenate([[r.target, *r.terms] for r in relations]))
+    standard = norms.ordinary(values.T[columns].T, columns).T
+    place = np.zeros(values.shape[1], np.intp)
+    place[columns] = np.arange(len(columns))
+    return Findings.join(
+        relation.check(standard[place[relation.target]], standard[place[relation.terms]].T, number)
+        for number, relation in enumerate(relations)
+    )
+
+
+def _width(ascending: Floats) -> float:
+    skipped = len(ascending) // 8
+    return float(ascending[-skipped - 1] - ascending[skipped])

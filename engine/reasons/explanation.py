@@ -1,0 +1,110 @@
+"""Chooses which columns a reason names, and joins what is said about them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from engine.arrays import Flags, Floats, Integers
+from engine.baseline.findings import Check
+from engine.reasons.clauses import Clauses
+from engine.reasons.evidence import Evidence
+from engine.wording import counted, listed
+
+NOTHING = "nothing stands out"
+_MOST_CLAUSES = 2
+_CANDIDATES = 4
+_LEAST_SHARE = 0.25  # Of the leading column's weight, for another to be worth naming.
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    evidence: Evidence
+    own_contributions: Floats | None  # From a method that knows what its scores are made of.
+    alone_oddness: Floats | None  # From Auto: what sets apart a row that has no company.
+    is_high: Flags  # Scored high enough for mild oddities to be worth a word.
+    is_flagged: Flags
+
+    @cached_property
+    def contributions(self) -> Floats:
+        """(rows, fields) each column's share. A row's shares add up to 1, unless all are 0."""
+        parts = self.own_contributions
+        if parts is None:
+            parts = self.evidence.oddness
+            parts = parts if self.alone_oddness is None else np.maximum(parts, self.alone_oddness)
+            parts = parts**2
+        parts = np.nan_to_num(parts, posinf=1e300) / parts.shape[1]
+        return parts / np.maximum(parts.sum(1, keepdims=True), 1e-300)
+
+    @cached_property
+    def leading_columns(self) -> Integers:
+        """(rows,) the column that each reason names first, or -1 if nothing stands out."""
+        return np.array([columns[0] if columns else -1 for columns, _ in self._reasons], np.intp)
+
+    @property
+    def sentences(self) -> list[str]:
+        return [sentence for _, sentence in self._reasons]
+
+    @cached_property
+    def _reasons(self) -> list[tuple[list[int], str]]:
+        """Each row's named columns, and its sentence."""
+        found, weights = self.evidence.findings, self.contributions.copy()
+        failed = found.where(found.strengths > 1)
+        # A cell that fails a check is likelier to be the cause than its share alone suggests.
+        weights[failed.rows, failed.columns] += 3 * weights[failed.rows, failed.columns] + 0.15
+        failures = np.bincount(failed.rows, minlength=len(weights))
+        telling = np.flatnonzero(self.is_high | (failures > 0))
+        best = np.argsort(-weights[telling], axis=1, kind="stable")[:, :_CANDIDATES]
+        best_weights = np.take_along_axis(weights[telling], best, 1)
+        worthy = (best_weights > _LEAST_SHARE * best_weights[:, :1]).sum(1).clip(1)
+        starts = np.searchsorted(found.rows, np.arange(len(weights) + 1))
+        entries = np.column_stack([found.columns, found.checks, found.details, found.strengths > 1])
+
+        reasons: list[tuple[list[int], str]] = [([], NOTHING)] * len(weights)
+        clauses = Clauses(self.evidence)
+        for row, columns, count in zip(telling.tolist(), best.tolist(), worthy, strict=True):
+            findings = {
+                entry[0]: entry[1:] for entry in entries[starts[row] : starts[row + 1]].tolist()
+            }
+            reasons[row] = self._reason(clauses, row, columns[:count], findings)
+        return reasons
+
+    def _reason(
+        self, clauses: Clauses, row: int, columns: list[int], findings: dict[int, list[int]]
+    ) -> tuple[list[int], str]:
+        failed = [column for column, (_, _, fails) in findings.items() if fails]
+        if columns[0] in failed or not self.is_high[row]:
+            columns = [*(column for column in columns if column in failed), *failed]
+        named, said, covered = [], [], set()
+        for column in columns:
+            if column in covered or len(said) == _MOST_CLAUSES:
+                continue
+            check, detail, fails = findings.get(column, (Check.FAR, 0, False))
+            is_joint = check in (Check.IDENTITY, Check.RELATION)
+            terms = self.evidence.terms(check, detail).tolist() if is_joint else []
+            covered.add(column)
+            if not covered.isdisjoint(terms):
+                continue  # It only restates what has been said.
+            clause = (
+                clauses.finding(row, column, check, detail)
+                if fails or is_joint
+                else clauses.mild(row, column)
+            )
+            if clause:
+                named.append(column)
+                said.append(clause)
+                covered.update(terms)
+        if said:
+            more = sum(
+                column not in covered and findings[column][0] != Check.RELATION for column in failed
+            )
+            rest = [f"and {counted(more, 'more column')}"] if more else []
+            return named, "; ".join(said + rest)
+        if self.is_flagged[row] and len(columns) > 1:
+            return columns, clauses.together(row, columns[:3])
+        if not self.contributions[row].any():
+            return [], "unusual as a whole" if self.is_flagged[row] else NOTHING
+        names = listed([self.evidence.rows.fields[column].name for column in columns[:3]])
+        if self.is_flagged[row]:
+            return columns, f"{names} counts most, though its value is within the usual range"
+        return columns, f"only mildly unusual, mostly in {names}"

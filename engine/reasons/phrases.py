@@ -1,0 +1,84 @@
+"""Cells, ranges and formulas as a reason spells them."""
+
+import math
+
+from engine.baseline.calendar import DAY
+from engine.baseline.identities import Identity
+from engine.data.features import Field, Role
+from engine.wording import show_date, show_number
+
+_LONGEST_LEVEL = 40
+_MOST_TERMS = 4
+
+
+def quoted(level: str) -> str:
+    text = " ".join(level.split())
+    return f"'{text}'" if len(text) <= _LONGEST_LEVEL else f"'{text[: _LONGEST_LEVEL - 1]}…'"
+
+
+def times(count: int) -> str:
+    return "once" if count == 1 else f"{count:,} times"
+
+
+class Speller:
+    """Spells the values of one column, as precisely as its usual range calls for."""
+
+    def __init__(self, field: Field, low: float, high: float, rounding: float) -> None:
+        self._field, self._rounding = field, rounding
+        self._is_year = rounding == 1 and low >= 1800 and high <= 2100
+        self._has_times = not high - low > 10 * DAY
+        size = max(abs(low), abs(high))
+        self._digits = 3 + max(int(math.log10(size / (high - low))), 0) if high > low else 6
+
+    def cell(self, value: float) -> str:
+        if math.isnan(value):
+            return "blank"
+        if self._field.levels:
+            return quoted(self._field.levels[int(value)])
+        if self._field.role is Role.DATE:
+            return show_date(value)
+        if self._rounding == 0.01 and abs(value) < 1e13 and value % 1 and value == round(value, 2):
+            return f"{value:,.2f}"
+        is_short = abs(value) < 1e15 and value == round(value, 4)
+        return self._number(value, 15 if is_short else self._digits + 1)
+
+    def about(self, value: float) -> str:
+        """A value that was worked out, and so has no digits of its own."""
+        if self._field.role is Role.DATE:
+            return show_date(value if self._has_times else value // DAY * DAY)
+        if self._rounding == 1 and math.isfinite(value):
+            value = round(value)
+        return self._number(value, self._digits)
+
+    def span(self, low: float, high: float) -> str:
+        first, last = self.about(low), self.about(high)
+        return first if first == last else f"{first} to {last}"
+
+    def _number(self, value: float, digits: int) -> str:
+        if self._is_year and abs(value) < 10_000 and not value % 1:
+            return f"{value:.0f}"
+        return show_number(value, min(digits, 15))
+
+
+def formula(identity: Identity, names: list[str]) -> str:
+    """Such as "net + fee - discount", or "the sum of Jan to Dec"."""
+    terms = [(names[k], w) for k, w in zip(identity.terms, identity.weights, strict=True)]
+    if len(terms) > _MOST_TERMS:
+        is_sum = not identity.is_product and all(weight == 1 for _, weight in terms)
+        return f"{'the sum of' if is_sum else 'what follows from'} {terms[0][0]} to {terms[-1][0]}"
+    if identity.is_product:
+        text = show_number(math.exp(min(identity.constant, 700)), 4) if identity.constant else "1"
+        for name, weight in terms:
+            power = "" if abs(weight) == 1 else f"^{show_number(abs(weight), 3)}"
+            text += f" {'×' if weight > 0 else '/'} {name}{power}"
+        return text.removeprefix("1 × ")
+    parts = [
+        (weight, name if abs(weight) == 1 else f"{show_number(abs(weight), 4)} × {name}")
+        for name, weight in terms
+    ]
+    if identity.constant:
+        parts.append((identity.constant, show_number(abs(identity.constant))))
+    parts.sort(key=lambda part: part[0] < 0)
+    return " ".join(f"{'+' if weight > 0 else '-'} {text}" for weight, text in parts).removeprefix(
+        "+ "
+    )
