@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from engine.arrays import Flags, Floats, Integers, read_only
+from engine.baseline.baseline import Baseline
 from engine.data.features import Features
 from engine.detectors import find_method
 from engine.errors import IsoscopeError
@@ -92,16 +93,20 @@ def portable_threshold(result: Result) -> Threshold:
     return result.settings.threshold
 
 
+def under_one_name(progress: Progress) -> Progress:
+    """Keeps the step's name, where a fit's own "Fitting" would hide whose turn it is."""
+    return Progress(lambda step, done: progress(done))
+
+
 def compare_methods(
     result: Result, methods: Sequence[str], progress: Progress = SILENT
 ) -> Comparison:
     """The result's own method keeps its settings, and the others take their defaults."""
+    Baseline.of(result.features, progress.part(0, 0))  # Shared, so it is in no method's time.
     runs, problems = [], {}
     for k, name in enumerate(methods):
         label = find_method(name).label
-        span = progress.part(k / len(methods), (k + 1) / len(methods), label)
-        # Inner steps would rename it "Fitting", which hides whose turn it is.
-        step = Progress(lambda _, done, span=span: span(done))  # type: ignore[misc]
+        step = under_one_name(progress.part(k / len(methods), (k + 1) / len(methods), label))
         parameters = result.settings.parameters if name == result.settings.method else {}
         try:
             runs.append(_run(result.features, name, parameters, result.settings.seed, step))

@@ -77,15 +77,15 @@ def _fit(rows: Features, values: Mapping[str, Any], seed: int, progress: Progres
     encoder = Encoder.fit(rows)
     directions = _directions(len(rows.fields), values["directions"], seed)
     notes: tuple[str, ...] = ()
-    most_rows = max(_MOST_PROJECTIONS // len(directions), 1_000)
+    sample, most_rows = rows, max(_MOST_PROJECTIONS // len(directions), 1_000)
     if len(directions) > 1 and len(rows) > most_rows:
         notes = (f"Depth is counted in a sample of {most_rows:,} of the {len(rows):,} rows.",)
-        rows = rows.take(sample_rows(len(rows), most_rows, seed))
-    points = encoder.centred(rows).T
-    parts = map_threads(
-        lambda at: np.sort(directions[at] @ points), row_blocks(len(directions), 100), progress
-    )
-    return Fit(DepthModel(encoder, directions, np.vstack(parts)), notes=notes)
+        sample = rows.take(sample_rows(len(rows), most_rows, seed))
+    points = encoder.centred(sample).T
+    blocks = row_blocks(len(directions), 100)
+    parts = map_threads(lambda at: np.sort(directions[at] @ points), blocks, progress.part(0, 0.1))
+    model = DepthModel(encoder, directions, np.vstack(parts))
+    return Fit(model, model.score(rows, progress.part(0.1, 1)), notes)
 
 
 METHOD = Method(

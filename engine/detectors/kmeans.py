@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -50,16 +51,23 @@ class KMeansModel(Model):
         return cdist(self.centres, np.ascontiguousarray(points), "sqeuclidean")
 
 
+@cache
+def _thread_pools() -> Any:
+    """Kept, because finding the loaded libraries takes longer than clustering a small table."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
 def _cluster(points: Floats, count: int, seed: int, progress: Progress) -> tuple[Floats, Integers]:
     """Centres and their sizes, a few iterations at a time so that a cancel is heard."""
     from sklearn.cluster import KMeans
     from sklearn.exceptions import ConvergenceWarning
-    from threadpoolctl import threadpool_limits
 
     at_once = int(np.clip(_STEPS_AT_ONCE // (points.size * count), 2, _MOST_ITERATIONS))
     start: Any = "k-means++"
     # One thread adds in a fixed order, so a seed gives the same centres on any number of cores.
-    with warnings.catch_warnings(), threadpool_limits(1, "openmp"):
+    with warnings.catch_warnings(), _thread_pools().limit(limits=1, user_api="openmp"):
         warnings.simplefilter("ignore", ConvergenceWarning)  # Fewer distinct rows than clusters.
         for done in range(0, _MOST_ITERATIONS, at_once):
             progress(done / _MOST_ITERATIONS)

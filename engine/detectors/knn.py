@@ -32,7 +32,8 @@ class KnnModel(Model):
 def _fit(rows: Features, values: Mapping[str, Any], seed: int, progress: Progress) -> Fit:
     space = Space(Encoder.fit(rows), values["scaling"])
     neighbours = Neighbours.fit(space.points(rows), seed=seed)
-    return Fit(KnnModel(space, neighbours, values["neighbours"]), notes=neighbours.notes)
+    model = KnnModel(space, neighbours, values["neighbours"])
+    return Fit(model, model.score(rows, progress), neighbours.notes)
 
 
 METHOD = Method(

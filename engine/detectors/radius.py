@@ -73,7 +73,8 @@ def _fit(rows: Features, values: Mapping[str, Any], seed: int, progress: Progres
     if radius == "auto":
         radius = _typical_distance(neighbours.rows, space.unit, seed)
         notes += (f"The radius is {show_number(radius, 3)}, a typical distance between rows.",)
-    return Fit(RadiusModel(space, neighbours.rows, radius, values["share"]), notes=notes)
+    model = RadiusModel(space, neighbours.rows, radius, values["share"])
+    return Fit(model, model.score(rows, progress), notes)
 
 
 METHOD = Method(

@@ -114,7 +114,7 @@ EXPERIMENTS: dict[str, Experiment] = {
     "3.13": MistakesExperiment(
         "Table 3.13: four outliers near the centre",
         lambda seed: samples.counterexample(seed)[0],
-        {"The 4 planted": (lambda points, seed: samples.counterexample(seed)[1] * 1.0, 4)},
+        {"The 4 planted": (lambda points, seed: samples.counterexample(seed)[1].astype(float), 4)},
         {name: _METHODS[name] for name in _COUNTEREXAMPLE},
         _COUNTEREXAMPLE,
         counts_order=False,

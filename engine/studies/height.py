@@ -35,7 +35,7 @@ def study_height_limit(subject: Subject, top: int = 20, progress: Progress = SIL
     if len(limits) > _MOST_LIMITS:
         limits = np.append(limits[: _MOST_LIMITS - 1], limits[-1])
     scores = np.empty((len(limits), len(rows)))
-    for k, limit in enumerate(limits):
+    for k, limit in enumerate(limits.tolist()):
         step = progress.part(0.2, 1).part(k / len(limits), (k + 1) / len(limits))
         scores[k] = _pruned(forest, limit).score(points, subject.rule, step)
     orders = [Ranking.of(at_limit).order for at_limit in scores]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats, Integers
-from engine.comparison import portable_threshold
+from engine.comparison import portable_threshold, under_one_name
 from engine.fitted import fit_model
 from engine.forest import Forest, average_path_length
 from engine.progress import SILENT, Progress
@@ -43,7 +43,7 @@ def study_stability(result: Result, seeds: int = 20, progress: Progress = SILENT
     ranks = np.empty((len(rows), seeds), np.intp)
     flagged_counts = np.zeros(len(rows), np.intp)
     for k in range(seeds):
-        step = progress.part(0.05, 1).part(k / seeds, (k + 1) / seeds)
+        step = under_one_name(progress.part(0.05, 1).part(k / seeds, (k + 1) / seeds))
         seed = (settings.seed + 1 + k) % 2**31
         fitted, scores = fit_model(
             result.features, settings.method, settings.parameters, seed, step

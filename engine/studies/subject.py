@@ -36,13 +36,13 @@ class Subject:
         settings = result.settings
         given = settings.parameters if settings.method == "forest" else {}
         values = resolve(find_method("forest").parameters, given)
-        limit = values["height_limit"]
+        limit, rows = values["height_limit"], result.fitted.model_rows(result.features)
         return cls(
-            Encoder.fit(result.features).filled(result.features),
+            Encoder.fit(rows).filled(rows),
             result.ranking.order,
             int(values["trees"]),
             int(values["subsample_size"]),
-            None if limit == "none" else limit if limit == "auto" else int(limit),  # type: ignore[arg-type]
+            None if limit == "none" else "auto" if limit == "auto" else int(limit),
             str(values["rule"]),
             settings.seed,
         )

@@ -136,6 +136,7 @@ def test_categories_and_blanks_are_scored(fit, rng):
     rows = Features(fields, values)
     fitted, scores = fit(rows)
     assert np.isfinite(scores).all() and 5 in np.argsort(-scores)[:3]
+    assert "amount" in fitted.reasons(rows.take(np.array([5])))[0]
 
 
 def test_fitting_can_be_cancelled(fit, cloud):
