@@ -67,6 +67,9 @@ class Result:
         """How the file was read, then how it was scored."""
         return (*self.table.notes, *self.scoring_notes)
 
+    def by_rank(self, rows: Integers) -> Integers:
+        return rows[np.lexsort((rows, self.ranking.ranks[rows]))]
+
     def reasons(self, rows: Integers, progress: Progress = SILENT) -> list[str]:
         return self.fitted.reasons(self.features.take(rows), progress)
 

@@ -1,0 +1,200 @@
+"""Every command of the window, declared once with its text, shortcut and enabling rule."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtGui import QKeySequence
+
+from gui.dialogs.about import show_about, show_log_folder, show_tips
+from gui.views import VIEW_TITLES
+
+if TYPE_CHECKING:
+    from gui.window import MainWindow
+
+Key = QKeySequence.StandardKey
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str
+    text: str
+    run: Callable[..., object]  # A checkable command is told whether it is now checked.
+    is_enabled: Callable[[], object] = lambda: True
+    shortcut: str | Key = ""
+    icon: str = ""
+    is_checkable: bool = False
+
+
+# None is a dividing line, and a string names a submenu that the window fills.
+Menus = dict[str, list[Command | str | None]]
+
+
+def menus(window: "MainWindow") -> Menus:
+    return {
+        "&File": _file_menu(window),
+        "&Edit": _edit_menu(window),
+        "&View": _view_menu(window),
+        "&Analysis": _analysis_menu(window),
+        "&Help": [
+            Command("tips", "&Quick guide", partial(show_tips, window), shortcut=Key.HelpContents),
+            Command("log", "Show the &log folder", show_log_folder),
+            Command("about", "&About Isoscope", partial(show_about, window)),
+        ],
+    }
+
+
+def _file_menu(window: "MainWindow") -> list[Command | str | None]:
+    document, opener, export = window.document, window.opener, window.exporter.ask_to_export
+
+    def has_table() -> bool:
+        return document.table is not None
+
+    return [
+        Command("open", "&Open…", opener.ask_to_open, shortcut=Key.Open),
+        "Open &recent",
+        "Open a sa&mple",
+        Command(
+            "import_options", "&Import options…", opener.ask_import_options, has_table, "Ctrl+I"
+        ),
+        None,
+        Command(
+            "export_flagged",
+            "&Export flagged rows…",
+            partial(export, "flagged", lambda result: result.flagged_rows),
+            lambda: document.result and document.result.cut.flagged_count,
+            "Ctrl+E",
+        ),
+        Command(
+            "export_all",
+            "Export a&ll rows with their scores…",
+            partial(export, "scored", lambda result: np.arange(len(result.scores))),
+            lambda: document.result,
+            "Ctrl+Shift+E",
+        ),
+        Command(
+            "export_shown",
+            "Export the rows shown in the &table…",
+            partial(export, "shown", lambda _: window.workspace.rows.shown_rows),
+            lambda: document.result,
+        ),
+        Command(
+            "export_selected",
+            "Export selecte&d rows…",
+            partial(export, "selected", lambda result: result.by_rank(document.selection.rows)),
+            lambda: document.result and len(document.selection),
+        ),
+        None,
+        Command("close", "&Close", opener.close, has_table, "Ctrl+W"),
+        Command("quit", "&Quit", window.close, shortcut="Ctrl+Q"),
+    ]
+
+
+def _edit_menu(window: "MainWindow") -> list[Command | str | None]:
+    document = window.document
+
+    def select_flagged() -> None:
+        if document.result:
+            document.select(document.result.flagged_rows)
+
+    return [
+        Command("undo", "&Undo", document.undo, lambda: document.history.can_undo, Key.Undo),
+        Command("redo", "&Redo", document.redo, lambda: document.history.can_redo, Key.Redo),
+        None,
+        Command(
+            "copy",
+            "&Copy selected rows",
+            lambda: window.workspace.rows.copy_selection(),
+            lambda: len(document.selection),
+            Key.Copy,
+        ),
+        Command(
+            "find",
+            "&Find",
+            lambda: window.workspace.rows.search.setFocus(),
+            lambda: document.result,
+            Key.Find,
+        ),
+        None,
+        Command(
+            "select_all",
+            "Select &all rows in the table",
+            lambda: window.workspace.rows.view.selectAll(),
+            lambda: document.result,
+            Key.SelectAll,
+        ),
+        Command("select_flagged", "Select f&lagged rows", select_flagged, lambda: document.result),
+        Command(
+            "select_none",
+            "Select &none",
+            lambda: document.select([]),
+            lambda: len(document.selection),
+            "Ctrl+Shift+A",
+        ),
+    ]
+
+
+def _view_menu(window: "MainWindow") -> list[Command | str | None]:
+    document = window.document
+
+    def has_result() -> object:
+        return document.result
+
+    def show_view(name: str) -> None:
+        window.workspace.tabs.show_view(name)
+
+    def reset_views() -> None:
+        for picture in window.workspace.tabs.pictures():
+            picture.reset_view()
+
+    return [
+        *(
+            Command(f"view_{name}", title, partial(show_view, name), has_result, f"Ctrl+{k + 1}")
+            for k, (name, title) in enumerate(VIEW_TITLES.items())
+        ),
+        None,
+        Command(
+            "lasso",
+            "Drag draws a &lasso",
+            lambda is_on: setattr(document, "is_lasso_on", is_on),
+            has_result,
+            "Ctrl+L",
+            "lasso",
+            is_checkable=True,
+        ),
+        Command(
+            "enlarge",
+            "&Enlarge the picture",
+            lambda is_on: window.workspace.enlarge_view(is_on),
+            lambda: document.table is not None,
+            "Ctrl+Shift+F",
+            "expand",
+            is_checkable=True,
+        ),
+        Command("reset_view", "&Reset the zoom", reset_views, has_result, "Ctrl+0"),
+        Command(
+            "save_picture",
+            "&Save picture…",
+            lambda: window.workspace.tabs.with_picture(lambda picture: picture.ask_to_save()),
+            has_result,
+            icon="picture",
+        ),
+        Command(
+            "copy_picture",
+            "&Copy picture",
+            lambda: window.workspace.tabs.with_picture(lambda picture: picture.copy()),
+            has_result,
+            "Ctrl+Shift+C",
+        ),
+        None,
+        "&Theme",
+    ]
+
+
+def _analysis_menu(window: "MainWindow") -> list[Command | str | None]:
+    jobs = window.document.jobs
+    return [
+        Command("cancel", "&Cancel the running work", jobs.cancel_shown, lambda: jobs.shown, "Esc")
+    ]

@@ -1,0 +1,63 @@
+"""Starts the application."""
+
+import gc
+import signal
+import sys
+from pathlib import Path
+
+from PySide6.QtCore import QEvent, QTimer, Signal
+from PySide6.QtGui import QFileOpenEvent
+from PySide6.QtWidgets import QApplication
+
+from engine import __version__
+from gui.crashes import handle_unexpected_errors
+from gui.window import MainWindow
+
+_COLLECT_MILLISECONDS = 1_000
+# Python's default of 5 ms is how long a busy job could delay each call of a repaint.
+_THREAD_SWITCH_SECONDS = 0.0002
+
+
+class Application(QApplication):
+    file_opened = Signal(object)  # A Path, from Finder or the Dock.
+
+    def __init__(self) -> None:
+        super().__init__(sys.argv[:1])
+        self.setApplicationName("Isoscope")
+        self.setApplicationVersion(__version__)
+        self.setDesktopFileName("isoscope")
+        sys.setswitchinterval(_THREAD_SWITCH_SECONDS)
+        # Left to itself the collector can run in a job's thread, and destroy Qt objects there.
+        gc.disable()
+        gc.freeze()  # What the imports made is never garbage, and would slow every collection.
+        self._collector = QTimer(self, interval=_COLLECT_MILLISECONDS)
+        self._collector.timeout.connect(_collect_garbage)
+        self._collector.start()
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QFileOpenEvent):
+            self.file_opened.emit(Path(event.file()))
+        return super().event(event)
+
+
+def _collect_garbage() -> None:
+    _, young_runs, middle_runs = gc.get_count()
+    gc.collect(2 if middle_runs >= 5 else 1 if young_runs >= 3 else 0)
+
+
+def run_window(arguments: list[str]) -> int:
+    """`arguments` is empty, one file to open, or `self-test FOLDER`."""
+    application = Application()
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    if arguments[:1] == ["self-test"]:
+        from gui.self_test import run_self_test
+
+        return run_self_test(arguments[1:])
+
+    handle_unexpected_errors()
+    window = MainWindow()
+    application.file_opened.connect(window.opener.open_path)
+    window.show()
+    if arguments:
+        window.opener.open_path(Path(arguments[0]))
+    return application.exec()

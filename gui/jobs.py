@@ -1,0 +1,127 @@
+"""Runs work off the GUI thread. This is the window's only threading."""
+
+from collections.abc import Callable, Hashable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, Qt, Signal, Slot
+
+from engine.errors import IsoscopeError
+from engine.progress import Cancelled, Progress
+
+Outcome = TypeVar("Outcome")
+
+# Enough that a redraw never queues behind long work, or behind cancelled work winding down.
+_THREADS = 12
+
+
+@dataclass(eq=False)
+class Job:
+    key: Hashable
+    title: str  # Empty for brief work, which shows no progress and has no Cancel.
+    on_done: Callable[[Any], object]
+    on_failed: Callable[[IsoscopeError], object]
+    on_cancelled: Callable[[], object] | None
+    step: str = ""
+    share_done: float = 0.0
+    is_stale: bool = False
+
+    def report(self, step: str, share_done: float) -> None:
+        if self.is_stale:
+            raise Cancelled
+        self.step, self.share_done = step, share_done
+
+
+class Jobs(QObject):
+    changed = Signal()
+    failed = Signal(object)  # An IsoscopeError that its job had no place for.
+    _ended = Signal(object)
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self._pool = ThreadPoolExecutor(_THREADS, "job")
+        self._running: dict[Hashable, Job] = {}
+        self._is_closed = False
+        self._ended.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+
+    def start(
+        self,
+        key: Hashable,
+        work: Callable[[Progress], Outcome],
+        done: Callable[[Outcome], object],
+        *,
+        title: str = "",
+        failed: Callable[[IsoscopeError], object] | None = None,
+        cancelled: Callable[[], object] | None = None,
+    ) -> None:
+        """Run `work`, which must not touch Qt, in place of any earlier job with this key.
+
+        At most one of the callbacks is then called, on the GUI thread. `cancelled` is for the
+        user's Cancel and for unexpected errors; a job that is replaced or dropped calls nothing.
+        """
+        if self._is_closed:
+            return
+        self.drop(key)
+        job = self._running[key] = Job(key, title, done, failed or self.failed.emit, cancelled)
+        self._pool.submit(self._run, job, work)
+        self.changed.emit()
+
+    @property
+    def is_idle(self) -> bool:
+        return not self._running
+
+    @property
+    def shown(self) -> Job | None:
+        """The newest job that has a title."""
+        return next((job for job in reversed(self._running.values()) if job.title), None)
+
+    def is_running(self, key: Hashable) -> bool:
+        return key in self._running
+
+    def drop(self, key: Hashable) -> None:
+        if job := self._running.pop(key, None):
+            job.is_stale = True
+            self.changed.emit()
+
+    def cancel_shown(self) -> None:
+        if job := self.shown:
+            self.drop(job.key)
+            if job.on_cancelled:
+                job.on_cancelled()
+
+    def close(self) -> None:
+        """Stop all work and wait for it, so that no thread outlives the window."""
+        self._is_closed = True
+        for key in list(self._running):
+            self.drop(key)
+        self._pool.shutdown(cancel_futures=True)
+
+    def _run(self, job: Job, work: Callable[[Progress], object]) -> None:
+        try:
+            job.report("", 0.0)
+            self._ended.emit((job, work(Progress(job.report)), None))
+        except Cancelled:
+            pass
+        except MemoryError:
+            message = (
+                "There is not enough memory for this. Close other programs, or use fewer rows."
+            )
+            self._ended.emit((job, None, IsoscopeError(message)))
+        except Exception as error:
+            self._ended.emit((job, None, error))
+
+    @Slot(object)
+    def _deliver(self, ending: tuple[Job, object, Exception | None]) -> None:
+        job, outcome, error = ending
+        if job.is_stale:
+            return
+        self.drop(job.key)
+        if error is None:
+            job.on_done(outcome)
+        elif isinstance(error, IsoscopeError):
+            job.on_failed(error)
+        else:
+            if job.on_cancelled:
+                job.on_cancelled()
+            raise error  # To the application's handler, which logs it and tells the user.

@@ -1,0 +1,43 @@
+"""The result in one line, with the two things that everyone does: open and export."""
+
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QMenu, QPushButton
+
+from gui.document import Change, Document
+from gui.following import Panel
+from gui.theme import icon
+from gui.widgets.controls import ElidedLabel, button, column, row
+
+
+class Headline(Panel):
+    def __init__(
+        self, document: Document, open_file: QAction, export: QAction, other_exports: list[QAction]
+    ) -> None:
+        super().__init__(document)
+        self.summary, self.detail = ElidedLabel(kind="headline"), ElidedLabel(kind="muted")
+        opener = button("Open…", open_file.trigger)
+        opener.setIcon(icon("open"))
+        self.export_button = button("Export flagged rows", export.trigger, "primary")
+        self.export_button.setIcon(icon("export", "on_accent"))
+        export.enabledChanged.connect(self.export_button.setEnabled)
+        self.export_button.setEnabled(export.isEnabled())
+        more = QPushButton("More   ")
+        menu = QMenu(more)
+        menu.addActions(other_exports)
+        more.setMenu(menu)
+        layout = row(column(self.summary, self.detail, spacing=0), opener, self.export_button, more)
+        layout.setStretch(0, 1)
+        self.setLayout(layout)
+
+    def refresh(self, changes: Change) -> None:
+        document, result = self.document, self.document.result
+        summary, _, detail = (result.summary if result else "No result yet").partition(": ")
+        detail = detail.capitalize()
+        if document.model:
+            judged = f"Judged by the model of {document.model.source_name}"
+            detail = f"{judged}. {detail}" if detail else judged
+        if document.problem and result:
+            detail = "The new settings gave no result, so this is still the earlier one."
+        self.summary.setText(summary)
+        self.detail.setText(detail)
+        self.detail.setVisible(bool(detail))

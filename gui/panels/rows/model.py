@@ -1,0 +1,145 @@
+"""The ranked table's cells, fetched a page at a time."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, QTimer
+
+from engine.analysis import Result
+from engine.arrays import Floats, Integers
+from engine.data.features import Role
+from engine.data.table import Column
+from gui.document import Document
+from gui.widgets.controls import tooltip
+
+Index = QModelIndex | QPersistentModelIndex
+
+RANK, SCORE, VERDICT, REASON, LINE = range(5)
+_PAGE_ROWS = 32
+_MOST_KEPT_REASONS = 20_000
+_NO_PARENT = QModelIndex()
+
+
+@dataclass(frozen=True)
+class TableColumn:
+    title: str
+    cells: Callable[[Integers], list[str]]
+    sort_keys: Callable[[], Floats | Integers] | None
+    is_number: bool = False
+    tip: str = ""
+
+
+def table_columns(document: Document) -> list[TableColumn]:
+    result = document.result
+    if result is None:
+        return []
+    ranks, scores, lines = result.ranking.ranks, result.scores, result.table.source_rows
+    own = [
+        TableColumn("Rank", _numbers(ranks, ",d"), lambda: ranks, True, "1 is the most unusual."),
+        TableColumn(
+            "Score", _numbers(scores, "#.4g"), lambda: scores, True, "Higher is more unusual."
+        ),
+        TableColumn("Verdict", lambda rows: [""] * len(rows), None),
+        TableColumn("Reason", result.reasons, None),
+        TableColumn("Line", _numbers(lines, ",d"), lambda: lines, True, "Its place in the file."),
+    ]
+    return own + [
+        _file_column(column, result.roles[column.name]) for column in result.table.columns
+    ]
+
+
+def _file_column(column: Column, role: Role) -> TableColumn:
+    name = column.name
+    return TableColumn(
+        name, column.cells, lambda: column.sort_keys(role), role is Role.NUMBER, name
+    )
+
+
+def _numbers(values: Floats | Integers, spec: str) -> Callable[[Integers], list[str]]:
+    return lambda rows: [format(value, spec).rstrip(".") for value in values[rows].tolist()]
+
+
+class RowsModel(QAbstractTableModel):
+    """`rows` holds the table's position of each row on show."""
+
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self._document = document
+        self.result: Result | None = None
+        self.columns: list[TableColumn] = []
+        self.rows: Integers = np.empty(0, np.intp)
+        self._page = lru_cache(512)(self._fetch_page)
+        self._reasons: dict[int, str] = {}
+        self._wanted_reasons: dict[int, None] = {}
+        self._reason_timer = QTimer(self, singleShot=True, interval=0)
+        self._reason_timer.timeout.connect(self._fetch_reasons)
+
+    def set_rows(self, rows: Integers) -> None:
+        result = self._document.result
+        self.beginResetModel()
+        if not (result and self.result and result.scores is self.result.scores):
+            self._document.jobs.drop(id(self))
+            self._reasons, self._wanted_reasons = {}, {}
+        self.result, self.rows, self.columns = result, rows, table_columns(self._document)
+        self._page.cache_clear()
+        self.endResetModel()
+
+    def text(self, place: int, column: int) -> str:
+        if column != REASON:
+            return self._page(column, place // _PAGE_ROWS)[place % _PAGE_ROWS]
+        row = int(self.rows[place])
+        if row not in self._reasons:
+            self._wanted_reasons[row] = None
+            self._reason_timer.start()
+        return self._reasons.get(row, "")
+
+    def rowCount(self, parent: Index = _NO_PARENT) -> int:
+        return 0 if parent.isValid() else len(self.rows)
+
+    def columnCount(self, parent: Index = _NO_PARENT) -> int:
+        return 0 if parent.isValid() else len(self.columns)
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        if role in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.AccessibleTextRole):
+            return self.text(index.row(), index.column())
+        if role == Qt.ItemDataRole.ToolTipRole:
+            text = self.text(index.row(), index.column())
+            return tooltip(text) if len(text) > 12 else None
+        return None
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
+        if orientation != Qt.Orientation.Horizontal or section >= len(self.columns):
+            return None
+        column = self.columns[section]
+        if role == Qt.ItemDataRole.DisplayRole:
+            return column.title.replace("\n", " ")
+        if role == Qt.ItemDataRole.TextAlignmentRole:
+            side = Qt.AlignmentFlag.AlignRight if column.is_number else Qt.AlignmentFlag.AlignLeft
+            return side | Qt.AlignmentFlag.AlignVCenter
+        return tooltip(column.tip) if role == Qt.ItemDataRole.ToolTipRole else None
+
+    def _fetch_page(self, column: int, page: int) -> list[str]:
+        return self.columns[column].cells(self.rows[page * _PAGE_ROWS : (page + 1) * _PAGE_ROWS])
+
+    def _fetch_reasons(self) -> None:
+        jobs, result = self._document.jobs, self.result
+        if jobs.is_running(id(self)) or not self._wanted_reasons or result is None:
+            return
+        # Only the latest are still on screen after a fast scroll.
+        rows, self._wanted_reasons = list(self._wanted_reasons)[-4 * _PAGE_ROWS :], {}
+        jobs.start(
+            id(self),
+            lambda progress: dict(zip(rows, result.reasons(np.array(rows), progress), strict=True)),
+            self._add_reasons,
+        )
+
+    def _add_reasons(self, reasons: dict[int, str]) -> None:
+        if len(self._reasons) > _MOST_KEPT_REASONS:
+            self._reasons = {}
+        self._reasons |= reasons
+        self._wanted_reasons = {}  # Those still missing are asked for again as they are painted.
+        if len(self.rows):
+            self.dataChanged.emit(self.index(0, REASON), self.index(len(self.rows) - 1, REASON))

@@ -1,0 +1,147 @@
+"""A canvas of plots that follows the theme and can be saved or copied."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pyqtgraph as pg
+from PySide6.QtCore import QBuffer, QIODevice, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QContextMenuEvent, QGuiApplication, QImage, QPainter, QShowEvent
+from PySide6.QtSvg import QSvgGenerator
+from PySide6.QtWidgets import QMenu
+
+from engine.errors import WriteError
+from engine.storage.atomic import atomic_write
+from gui.dialogs.files import ask_to_save
+from gui.document import Change, Document
+from gui.following import Follower
+from gui.plots.band import Key, TextBand
+from gui.plots.plot import Plot
+from gui.theme import colours
+
+_EXPORT_SCALE = 3  # Sharp in print.
+
+pg.setConfigOptions(imageAxisOrder="row-major", antialias=True)
+
+
+class Picture(pg.GraphicsLayoutWidget):
+    """A title and legend, over a `grid` of plots, over a caption."""
+
+    followed = Signal(object)  # A Change, for the layers that keep themselves up to date.
+
+    def __init__(self, document: Document, name: str) -> None:
+        """`name` is its title at first, and names its saved file."""
+        super().__init__()
+        self.document, self.name = document, name
+        self._heading, self._caption = TextBand(), TextBand()
+        self.grid = pg.GraphicsLayout()
+        self.grid.setContentsMargins(0, 4, 0, 0)
+        for place, part in enumerate((self._heading, self.grid, self._caption)):
+            self.ci.addItem(part, place, 0)
+        self.ci.setContentsMargins(4, 3, 8, 2)
+        self.ci.setSpacing(1)
+        self.set_title(name)
+        self.setAccessibleName(name)
+        self.setMinimumSize(120, 90)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setAcceptDrops(False)  # A dropped file is for the window.
+        self._follower = Follower(self, document, self._refresh)
+
+    def add_plot(self, row: int = 0, column: int = 0, **spans: int) -> Plot:
+        plot = Plot(self.document)
+        self.grid.addItem(plot, row, column, **spans)
+        return plot
+
+    @property
+    def plots(self) -> list[Plot]:
+        return [item for item in self.grid.items if isinstance(item, Plot)]
+
+    def set_title(self, title: str) -> None:
+        self._heading.title = title
+        self._heading.fit()
+
+    def set_legend(self, keys: Sequence[Key]) -> None:
+        self._heading.keys = keys
+        self._heading.fit()
+
+    def set_caption(self, caption: str) -> None:
+        self._caption.caption = caption
+        self._caption.fit()
+
+    def image(self, scale: float = _EXPORT_SCALE) -> QImage:
+        image = QImage(self.viewport().size() * scale, QImage.Format.Format_RGB32)
+        image.fill(QColor(colours().surface))
+        self._draw_on(image, QRectF(image.rect()))
+        return image
+
+    def encoded(self, suffix: str) -> bytes:
+        """The picture as the bytes of a .png or .svg file."""
+        buffer = QBuffer()
+        buffer.open(QIODevice.OpenModeFlag.WriteOnly)
+        if suffix.lower() == ".svg":
+            # pyqtgraph's own SVG exporter fails on Qt 6.11 and later.
+            area = self.viewport().rect()
+            svg = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)  # The default cannot clip.
+            svg.setOutputDevice(buffer)
+            svg.setSize(area.size())
+            svg.setViewBox(area)
+            svg.setResolution(self.logicalDpiX())
+            svg.setTitle(self.name)
+            svg.setDescription("")
+            self._draw_on(svg, QRectF(area))
+        else:
+            self.image().save(buffer, "PNG")  # type: ignore[call-overload]
+        return bytes(buffer.data().data())
+
+    def save(self, path: Path) -> None:
+        data = self.encoded(path.suffix)
+        try:
+            with atomic_write(path) as file:
+                file.write(data)
+        except WriteError as error:
+            self.document.jobs.failed.emit(error)
+
+    def ask_to_save(self) -> None:
+        kinds = {".png": "PNG picture", ".svg": "SVG drawing"}
+        ask_to_save(self, "Save picture", self.name.lower().replace(" ", "-"), kinds, self.save)
+
+    def copy(self) -> None:
+        QGuiApplication.clipboard().setImage(self.image(2))
+
+    def reset_view(self) -> None:
+        for plot in self.plots:
+            plot.box.go_home()
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addAction("Reset view", self.reset_view)
+        menu.addAction("Copy picture", self.copy)
+        menu.addAction("Save picture…", self.ask_to_save)
+        menu.popup(event.globalPos())
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._follower.catch_up()
+
+    def _refresh(self, changes: Change) -> None:
+        if Change.THEME in changes:
+            self.setBackground(colours().surface)
+            for plot in self.plots:
+                plot.restyle()
+        self.followed.emit(changes)
+
+    def _draw_on(self, device: QImage | QSvgGenerator, area: QRectF) -> None:
+        # In export mode, markers are drawn as shapes and not as cached pixels.
+        items = [item for item in self.scene().items() if hasattr(item, "setExportMode")]
+        for item in items:
+            item.setExportMode(
+                True, {"antialias": True, "resolutionScale": area.width() / self.width()}
+            )
+        try:
+            with QPainter(device) as painter:
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                painter.fillRect(area, QColor(colours().surface))
+                self.render(painter, area, self.viewport().rect())
+        finally:
+            for item in items:
+                item.setExportMode(False)

@@ -1,0 +1,275 @@
+"""The table's rows as points in a plot, linked to the flags and the selection."""
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QObject, QPointF, QRectF, Qt, QTimer, Slot
+from PySide6.QtGui import QColor, QCursor, QImage, QPainter, QPainterPath, QPolygonF
+from PySide6.QtWidgets import QToolTip
+
+from engine.analysis import Result
+from engine.arrays import Flags, Floats, Integers, sample_rows
+from engine.wording import show_number
+from gui.document import Change
+from gui.plots.band import Key
+from gui.plots.picture import Picture
+from gui.plots.plot import Plot, Range
+from gui.plots.raster import MOST_DOTS, Frame, Raster, rasterise
+from gui.theme import colours, translucent
+from gui.widgets.controls import tooltip
+
+_REACH_PIXELS = 9
+_MOST_RINGS = 1_500
+_SETTLE_MILLISECONDS = 50
+_TOOLTIP_COLUMNS = 8
+
+
+def row_legend(known: bool = False) -> list[Key]:
+    keys = [Key("Normal", colours().normal, "o"), Key("Flagged", colours().flagged, "d")]
+    keys += [Key("Known outlier", colours().known, "ring")] if known else []
+    return [*keys, Key("Selected", colours().accent, "ring")]
+
+
+def padded_range(positions: Floats, margin: float = 0.05) -> Range:
+    """A range that shows all the positions, even if they are equal or all blank."""
+    low, high = (
+        np.fmin.reduce(positions, initial=np.inf),
+        np.fmax.reduce(positions, initial=-np.inf),
+    )
+    if low > high:
+        return 0.0, 1.0
+    room = (high - low) * margin or max(abs(high) * 0.01, 0.5)
+    return float(low - room), float(high + room)
+
+
+def describe_row(result: Result, row: int, first: tuple[str, ...] = ()) -> str:
+    """A row's place, score and first few cells, as plain text."""
+    table, at = result.table, np.array([row])
+    state = ", flagged" if result.scores[row] > result.cut.score else ""
+    lines = [
+        f"Line {table.source_rows[row]:,}{state}",
+        f"Rank {result.ranking.ranks[row]:,}, score {show_number(result.scores[row], 3)}",
+    ]
+    names = [name for name in dict.fromkeys([*first, *table.names]) if name in result.roles]
+    lines += [f"{n[:24]}: {table.column(n).cells(at)[0][:32]}" for n in names[:_TOOLTIP_COLUMNS]]
+    return "\n".join(lines)
+
+
+class RowScatter(QObject):
+    """Dots where few rows are in view and density where many are, with markers on flagged rows.
+
+    It follows the flags, the selection and the theme by itself, and handles click, lasso and hover.
+    New scores empty it, until `set_points` is called again.
+    """
+
+    def __init__(self, picture: Picture, plot: Plot, marker_size: float = 9) -> None:
+        super().__init__(picture)
+        self._document, self._plot, self._size = picture.document, plot, marker_size
+        self._density = pg.ImageItem()
+        self._dots, self._known, self._flagged, self._selected, self._current = (
+            pg.ScatterPlotItem() for _ in range(5)
+        )
+        layers = (
+            self._density,
+            self._dots,
+            self._known,
+            self._flagged,
+            self._selected,
+            self._current,
+        )
+        for height, layer in enumerate(layers):
+            layer.setZValue(10 + height)
+            layer.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
+            plot.addItem(layer, ignoreBounds=True)
+        self._settle = QTimer(self, singleShot=True, interval=_SETTLE_MILLISECONDS)
+        self._settle.timeout.connect(self._rasterise)
+        self.clear()
+        plot.box.takes_lasso = True
+        plot.box.sigRangeChanged.connect(self._on_moved)
+        plot.box.sigResized.connect(self._on_moved)
+        plot.box.clicked.connect(self._on_click)
+        plot.box.lassoed.connect(self._on_lasso)
+        plot.box.hovered.connect(self._on_hover)
+        picture.followed.connect(self._follow)
+
+    def set_points(
+        self,
+        x: Floats,
+        y: Floats,
+        rows: Integers | None = None,
+        known: Flags | None = None,
+        go_home: bool = True,
+    ) -> None:
+        """Positions of all the result's rows, or of `rows` alone. `known` is for each point."""
+        result = self._document.result
+        assert result is not None
+        self.clear()
+        self._scores, self._x, self._y, self._rows = result.scores, x, y, rows
+        self._ranks = result.ranking.ranks if rows is None else result.ranking.ranks[rows]
+        self._known_points = np.flatnonzero(known if known is not None else [])
+        if go_home:
+            self._plot.box.set_home(padded_range(x), padded_range(y))
+        self._rasterise()
+
+    def clear(self) -> None:
+        self._document.jobs.drop(id(self))
+        self._scores: Floats | None = None
+        self._x: Floats = np.empty(0)
+        self._y: Floats = np.empty(0)
+        self._rows: Integers | None = None
+        self._ranks: Integers = np.empty(0, np.intp)
+        self._known_points: Integers = np.empty(0, np.intp)
+        self._raster: Raster | None = None
+        self._density.hide()
+        for layer in self._dots, self._known, self._flagged, self._selected, self._current:
+            layer.clear()
+
+    def row_at(self, position: QPointF) -> int | None:
+        """The row nearest to a position in the plot's pixels, if one is within reach."""
+        if self._raster is None or not len(points := self._raster.pickable) or not self._result():
+            return None
+        frame, at = self._frame(), self._plot.box.mapToView(position)
+        distances = np.hypot(
+            (self._x[points] - at.x()) * (frame.width / (frame.right - frame.left)),
+            (self._y[points] - at.y()) * (frame.height / (frame.top - frame.bottom)),
+        )
+        # A flagged row's marker is larger, and lies on top.
+        distances[: self._flagged_among(points)] -= self._size / 3
+        nearest = distances.argmin()
+        return int(self._rows_of(points[nearest])) if distances[nearest] <= _REACH_PIXELS else None
+
+    def _result(self) -> Result | None:
+        result = self._document.result
+        return result if result and result.scores is self._scores else None
+
+    def _rows_of(self, points: Integers) -> Integers:
+        return points if self._rows is None else self._rows[points]
+
+    def _points_of(self, rows: Integers) -> Integers:
+        return rows if self._rows is None else np.flatnonzero(np.isin(self._rows, rows))
+
+    def _flagged_among(self, points_by_rank: Integers) -> int:
+        result = self._result()
+        count = result.cut.flagged_count if result else 0
+        return int(np.searchsorted(self._ranks[points_by_rank], count, "right"))
+
+    def _frame(self) -> Frame:
+        box = self._plot.box
+        (left, right), (bottom, top) = box.viewRange()
+        return Frame(left, right, bottom, top, max(box.width(), 1), max(box.height(), 1))
+
+    @Slot(object)
+    def _follow(self, changes: Change) -> None:
+        if self._result() is None:
+            self.clear()
+        elif Change.THEME in changes and self._raster:
+            self._draw(self._raster)
+        else:
+            if Change.FLAGS in changes:
+                self._draw_flags()
+            if Change.SELECTION in changes:
+                self._draw_selection()
+
+    def _on_moved(self) -> None:
+        if len(self._x) > MOST_DOTS and not self._settle.isActive():
+            self._settle.start()
+
+    def _rasterise(self) -> None:
+        x, y, ranks, frame = self._x, self._y, self._ranks, self._frame()
+        if len(x) <= MOST_DOTS:  # All are drawn, so a pan or zoom needs no more work.
+            drawn = np.flatnonzero(np.isfinite(x) & np.isfinite(y))
+            drawn = drawn[np.argsort(ranks[drawn])]
+            self._draw(Raster(frame, drawn, drawn, None))
+        else:
+            self._document.jobs.start(
+                id(self), lambda progress: rasterise(x, y, ranks, frame, progress), self._draw
+            )
+
+    def _draw(self, raster: Raster) -> None:
+        self._raster, frame = raster, raster.frame
+        self._density.setVisible(raster.shade is not None)
+        if raster.shade is not None:
+            pixels = np.empty((*raster.shade.shape, 4), np.uint8)
+            pixels[:] = QColor(colours().normal).getRgb()
+            pixels[..., 3] = np.where(raster.shade > 0, 80 + 160 * raster.shade, 0)
+            size = frame.right - frame.left, frame.top - frame.bottom
+            self._density.setImage(pixels, levels=None, autoLevels=False)
+            self._density.setRect(QRectF(frame.left, frame.bottom, *size))
+        dots = raster.pickable if raster.shade is None else raster.pickable[:0]
+        is_sparse = len(dots) < 400
+        brush = translucent(colours().normal, 0.8 if is_sparse else 0.55)
+        size = self._size * (0.62 if is_sparse else 0.42)
+        self._place(self._dots, dots, size=size, brush=brush, pen=None)
+        self._ring(self._known, self._known_points, colours().known, 1.3)
+        self._draw_flags()
+        self._draw_selection()
+
+    def _draw_flags(self) -> None:
+        if self._raster:
+            points = self._raster.markable[: self._flagged_among(self._raster.markable)]
+            outline = pg.mkPen(colours().surface, width=0.6)
+            style = {"symbol": "d", "size": self._size * 1.15, "brush": colours().flagged}
+            self._place(self._flagged, points[::-1], pen=outline, **style)
+
+    def _draw_selection(self) -> None:
+        if self._result() is None:
+            return
+        selection = self._document.selection
+        current = np.array([] if selection.current is None else [selection.current], np.intp)
+        others = self._points_of(selection.rows) if len(selection) > 1 else current[:0]
+        self._ring(self._selected, others, colours().accent, 0.85)
+        self._ring(self._current, self._points_of(current), colours().accent, 1.8, width=2)
+
+    def _ring(
+        self,
+        layer: pg.ScatterPlotItem,
+        points: Integers,
+        colour: str,
+        size: float,
+        width: float = 1.2,
+    ) -> None:
+        if len(points) > _MOST_RINGS:
+            points = points[sample_rows(len(points), 40 * _MOST_RINGS)]
+            points = points[self._frame().cells(self._x[points], self._y[points], 1, 1)[0]]
+            points = points[sample_rows(len(points), _MOST_RINGS)]
+        pen = pg.mkPen(colour, width=width)
+        self._place(layer, points, size=self._size * size, pen=pen, brush=None)
+
+    def _place(self, layer: pg.ScatterPlotItem, points: Integers, **style: object) -> None:
+        points = points[np.isfinite(self._x[points]) & np.isfinite(self._y[points])]
+        layer.setData(x=self._x[points], y=self._y[points], **style)
+
+    def _on_click(self, position: QPointF, is_adding: bool) -> None:
+        row = self.row_at(position)
+        if row is not None:
+            self._document.select(self._document.selection.toggled(row) if is_adding else [row])
+
+    def _on_lasso(self, outline: QPolygonF, is_adding: bool) -> None:
+        if not (result := self._result()):
+            return
+        frame = self._frame()
+        inside = _fill_outline(outline, int(frame.width), int(frame.height))
+        inside = inside if self._plot.box.yInverted() else inside[::-1]
+        visible, cells = frame.cells(self._x, self._y, inside.shape[1], inside.shape[0])
+        rows = self._rows_of(visible[inside.ravel()[cells]])
+        selection = self._document.selection
+        self._document.select(selection.joined(rows, len(result.scores)) if is_adding else rows)
+
+    def _on_hover(self, position: QPointF | None) -> None:
+        row, result = None if position is None else self.row_at(position), self._result()
+        if row is None or result is None:
+            QToolTip.hideText()
+            return
+        axes = self._plot.x_axis, self._plot.y_axis
+        text = describe_row(result, row, tuple(axis.column_scale.field.name for axis in axes))
+        QToolTip.showText(QCursor.pos(), tooltip(text), self._plot.getViewWidget())
+
+
+def _fill_outline(outline: QPolygonF, width: int, height: int) -> Flags:
+    image = QImage(width, height, QImage.Format.Format_Grayscale8)
+    image.fill(0)
+    path = QPainterPath()
+    path.addPolygon(outline)
+    path.setFillRule(Qt.FillRule.WindingFill)
+    with QPainter(image) as painter:
+        painter.fillPath(path, Qt.GlobalColor.white)
+    return np.frombuffer(image.constBits(), np.uint8).reshape(height, -1)[:, :width] > 0

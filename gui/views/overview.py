@@ -1,0 +1,28 @@
+"""The first tab: where the rows lie, and how their scores are spread."""
+
+from PySide6.QtWidgets import QSplitter
+
+from engine.analysis import Result
+from gui.document import Change, Document
+from gui.views.base import View
+from gui.views.contours import ContourMap
+from gui.views.histogram import ScoreHistogram
+
+
+class Overview(View):
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self.contours, self.histogram = ContourMap(document), ScoreHistogram(document)
+        splitter = QSplitter(childrenCollapsible=False)
+        splitter.addWidget(self.contours)
+        splitter.addWidget(self.histogram)
+        splitter.setSizes([650, 350])
+        splitter.setStretchFactor(0, 2)
+        splitter.setStretchFactor(1, 1)
+        self.body.addWidget(splitter)
+
+    def redraw(self, result: Result, changes: Change) -> None:
+        """Both halves are views, and redraw themselves."""
+
+
+VIEW = Overview

@@ -1,0 +1,215 @@
+"""Small controls, made so that a file's text is never read as markup."""
+
+import html
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QAction, QFont, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QComboBox,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QScrollArea,
+    QSizePolicy,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+_LONGEST_TOOLTIP = 600
+_TYPE_SCALES = {"display": 2.3, "headline": 1.35, "title": 1.1, "strong": 1.0, "heading": 0.95}
+
+
+def rich(text: str) -> str:
+    """Text that is safe where Qt or pyqtgraph would read HTML."""
+    return html.escape(text).replace("\n", "<br>")
+
+
+def tooltip(text: str) -> str:
+    short = text if len(text) <= _LONGEST_TOOLTIP else text[:_LONGEST_TOOLTIP] + "…"
+    if not text:
+        return ""
+    wrap = max(map(len, short.split("\n"))) > 60
+    return f"<p style='white-space:{'pre-wrap' if wrap else 'pre'}'>{rich(short)}</p>"
+
+
+def no_shortcut(text: str) -> str:
+    """Text for a button or menu, where & would otherwise mark a shortcut."""
+    return text.replace("&", "&&")
+
+
+def _style_label(made: QLabel, kind: str) -> None:
+    made.setTextFormat(Qt.TextFormat.PlainText)
+    made.setProperty("kind", kind)
+    if kind in _TYPE_SCALES:
+        font = made.font()
+        font.setPointSizeF(font.pointSizeF() * _TYPE_SCALES[kind])
+        font.setWeight(QFont.Weight.DemiBold)
+        made.setFont(font)
+
+
+def label(text: str = "", kind: str = "", wrap: bool = False) -> QLabel:
+    """Kinds: display, headline, title, strong, heading, muted, note and problem."""
+    made = QLabel(text, wordWrap=wrap)
+    _style_label(made, kind)
+    if wrap:
+        made.setMinimumWidth(40)  # One long word must not widen the panel.
+    return made
+
+
+class ElidedLabel(QLabel):
+    """One line that ends in … when it does not fit, with all of it in the tooltip."""
+
+    def __init__(self, text: str = "", kind: str = "") -> None:
+        super().__init__()
+        _style_label(self, kind)
+        self.setText(text)
+
+    def setText(self, text: str) -> None:
+        super().setText(text.replace("\n", " "))
+        self.setToolTip(tooltip(text))
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(20, super().minimumSizeHint().height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        area = self.contentsRect()
+        text = self.fontMetrics().elidedText(
+            self.text(), Qt.TextElideMode.ElideRight, area.width() + 1
+        )
+        with QPainter(self) as painter:
+            painter.drawText(area, self.alignment(), text)
+
+
+def button(text: str, on_click: Callable[[], object], kind: str = "", tip: str = "") -> QPushButton:
+    """Kinds: primary and link."""
+    made = QPushButton(no_shortcut(text), autoDefault=False)
+    made.setProperty("kind", kind)
+    made.setToolTip(tooltip(tip))
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    if kind == "link":
+        made.setCursor(Qt.CursorShape.PointingHandCursor)
+    made.clicked.connect(lambda: on_click())
+    return made
+
+
+def tool_button(action: QAction) -> QToolButton:
+    made = QToolButton(iconSize=QSize(17, 17))
+    made.setDefaultAction(action)
+    return made
+
+
+class Chooser(QComboBox):
+    """A drop-down list of values with labels. `on_choice` hears only what the user chooses."""
+
+    def __init__(
+        self,
+        on_choice: Callable[[Any], object],
+        choices: Mapping[Any, str] | None = None,
+        tip: str = "",
+        characters: int = 0,
+    ) -> None:
+        """Give a width in `characters` where the labels come from the file."""
+        super().__init__(maxVisibleItems=18)
+        self._choices: dict[Any, str] = {}
+        self.setToolTip(tooltip(tip))
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        policy = QComboBox.SizeAdjustPolicy
+        self.setSizeAdjustPolicy(
+            policy.AdjustToMinimumContentsLengthWithIcon if characters else policy.AdjustToContents
+        )
+        self.setMinimumContentsLength(characters)
+        self.set_choices(choices or {})
+        self.activated.connect(lambda _: on_choice(self.value))
+
+    @property
+    def value(self) -> Any:
+        return list(self._choices)[self.currentIndex()] if self._choices else None
+
+    def set_value(self, value: Any) -> None:
+        if value in self._choices:
+            self.setCurrentIndex(list(self._choices).index(value))
+
+    def set_choices(self, choices: Mapping[Any, str]) -> None:
+        """The chosen value stays, if it is still among them."""
+        if list(choices.items()) != list(self._choices.items()):
+            value, self._choices = self.value, dict(choices)
+            self.clear()
+            self.addItems(list(self._choices.values()))
+            self.set_value(value)
+
+    def choose(self, value: Any) -> None:
+        """As if the user had chosen it."""
+        self.set_value(value)
+        self.activated.emit(self.currentIndex())
+
+    def showPopup(self) -> None:
+        self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 28, 480))
+        super().showPopup()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # Scrolling a panel must not change the analysis on the way.
+
+
+Part = QWidget | QLayout | None
+
+
+def row(*parts: Part, margin: int = 0, spacing: int = 6) -> QHBoxLayout:
+    """Side by side. None stands for a stretching gap."""
+    layout = QHBoxLayout()
+    _fill(layout, parts, margin, spacing)
+    return layout
+
+
+def column(*parts: Part, margin: int = 0, spacing: int = 6) -> QVBoxLayout:
+    """One above the other. None stands for a stretching gap."""
+    layout = QVBoxLayout()
+    _fill(layout, parts, margin, spacing)
+    return layout
+
+
+def _fill(layout: QBoxLayout, parts: tuple[Part, ...], margin: int, spacing: int) -> None:
+    layout.setContentsMargins(margin, margin, margin, margin)
+    layout.setSpacing(spacing)
+    for part in parts:
+        if part is None:
+            layout.addStretch(1)
+        elif isinstance(part, QLayout):
+            layout.addLayout(part)
+        else:
+            layout.addWidget(part)
+
+
+def frame(layout: QLayout | None = None, kind: str = "") -> QFrame:
+    """A widget around a layout. Kinds: card, drop, and rule for a dividing line."""
+    made = QFrame()
+    made.setProperty("kind", kind)
+    if layout is not None:
+        made.setLayout(layout)
+    return made
+
+
+def scrolling(layout: QLayout) -> QScrollArea:
+    """Scrolls up and down when the layout does not fit."""
+    content = frame(layout)
+    content.setObjectName("scrolled")
+    content.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+    area = QScrollArea(widgetResizable=True)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setWidget(content)
+    return area
+
+
+def clear_layout(layout: QLayout) -> None:
+    while item := layout.takeAt(0):
+        if widget := item.widget():
+            widget.hide()
+            widget.deleteLater()
+        elif inner := item.layout():
+            clear_layout(inner)

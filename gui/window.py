@@ -1,0 +1,176 @@
+"""The main window: its menus, and the welcome page or the workspace."""
+
+from functools import cached_property, partial
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, QMimeData, QSize, Slot
+from PySide6.QtGui import (
+    QAction,
+    QCloseEvent,
+    QDragEnterEvent,
+    QDropEvent,
+    QGuiApplication,
+    QIcon,
+    QKeySequence,
+)
+from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget
+
+from engine.errors import IsoscopeError
+from engine.samples import SAMPLES
+from gui.actions import Command, menus
+from gui.dialogs.messages import tell
+from gui.document import Change, Document
+from gui.exporting import Exporter
+from gui.opening import Opener
+from gui.panels.status import StatusBar
+from gui.panels.welcome import WelcomePage
+from gui.panels.workspace import Workspace
+from gui.storage import preferences, recent_files, set_recent_files
+from gui.theme import ICONS, THEMES, apply_theme, icon
+from gui.widgets.controls import no_shortcut
+
+
+class MainWindow(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self.document = Document(self)
+        self._theme = str(preferences().value("theme", "system"))
+        apply_theme(self._theme)
+        self.status = StatusBar(self.document.jobs)
+        self.opener = Opener(self, self.document)
+        self.exporter = Exporter(self, self.document, self.status.announce)
+        self.welcome = WelcomePage(
+            self.opener.ask_to_open, self.opener.open_path, self.opener.open_sample
+        )
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self.welcome)
+        self.commands: dict[str, QAction] = {}
+        self._declared: list[Command] = []
+        self._build_menus()
+
+        self.setCentralWidget(self._pages)
+        self.setStatusBar(self.status)
+        self.setWindowIcon(QIcon(str(ICONS / "isoscope.svg")))
+        self.setAcceptDrops(True)
+        self.resize(QSize(1440, 900).boundedTo(self.screen().availableSize()))
+        if isinstance(geometry := preferences().value("layout/window"), QByteArray):
+            self.restoreGeometry(geometry)
+
+        self.document.changed.connect(self._on_changed)
+        self.document.jobs.changed.connect(self._enable_commands)
+        self.document.jobs.failed.connect(self._on_failed)
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self._on_system_theme)
+        self._on_changed(Change(0))
+
+    @cached_property
+    def workspace(self) -> Workspace:
+        """Built when the first table opens, so that the welcome page appears sooner."""
+        workspace = Workspace(self.document, self.commands)
+        self._pages.addWidget(workspace)
+        return workspace
+
+    def set_theme(self, name: str) -> None:
+        self._theme = name
+        apply_theme(name)
+        self.document.changed.emit(Change.THEME)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if _dropped_file(event.mimeData()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        if path := _dropped_file(event.mimeData()):
+            event.acceptProposedAction()
+            self.opener.open_path(path)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        preferences().setValue("layout/window", self.saveGeometry())
+        if self._pages.count() > 1:
+            self.workspace.remember_layout()
+        self.hide()  # Waiting for work to stop should not leave a frozen window on screen.
+        self.document.jobs.close()
+        event.accept()
+
+    def _build_menus(self) -> None:
+        fillers = {
+            "Open &recent": self._fill_recent,
+            "Open a sa&mple": self._fill_samples,
+            "&Theme": self._fill_themes,
+        }
+        for title, entries in menus(self).items():
+            menu = QMenu(title, self)
+            self.menuBar().addMenu(menu)
+            for entry in entries:
+                if entry is None:
+                    menu.addSeparator()
+                elif isinstance(entry, str):
+                    submenu = QMenu(entry, menu)
+                    menu.addMenu(submenu)
+                    submenu.aboutToShow.connect(submenu.clear)
+                    submenu.aboutToShow.connect(partial(fillers[entry], submenu))
+                    fillers[entry](submenu)  # macOS disables a menu that is empty.
+                else:
+                    menu.addAction(self._action(entry))
+
+    def _action(self, command: Command) -> QAction:
+        action = QAction(command.text, self, checkable=command.is_checkable)
+        if isinstance(command.shortcut, str):
+            action.setShortcut(QKeySequence(command.shortcut))
+        else:
+            action.setShortcuts(command.shortcut)
+        if command.icon:
+            action.setIcon(icon(command.icon))
+            action.setIconVisibleInMenu(False)
+        action.triggered.connect(
+            lambda: command.run(action.isChecked()) if command.is_checkable else command.run()
+        )
+        self.commands[command.name] = action
+        self._declared.append(command)
+        return action
+
+    def _fill_recent(self, menu: QMenu) -> None:
+        for path in recent_files():
+            menu.addAction(no_shortcut(str(path)), partial(self.opener.open_path, path))
+        menu.addSeparator()
+        menu.addAction("Clear this list", partial(set_recent_files, []))
+
+    def _fill_samples(self, menu: QMenu) -> None:
+        for sample in SAMPLES.values():
+            menu.addAction(sample.title, partial(self.opener.open_sample, sample))
+
+    def _fill_themes(self, menu: QMenu) -> None:
+        for name, title in THEMES.items():
+            action = menu.addAction(title, partial(self._choose_theme, name))
+            action.setCheckable(True)
+            action.setChecked(name == self._theme)
+
+    def _choose_theme(self, name: str) -> None:
+        preferences().setValue("theme", name)
+        self.set_theme(name)
+
+    @Slot()
+    def _on_system_theme(self) -> None:
+        if self._theme == "system":
+            self.set_theme(self._theme)
+
+    @Slot(object)
+    def _on_changed(self, changes: Change) -> None:
+        table = self.document.table
+        self._pages.setCurrentWidget(self.welcome if table is None else self.workspace)
+        self.setWindowTitle("Isoscope" if table is None else f"{table.path.name} – Isoscope")
+        if Change.TABLE in changes and table is not None:
+            self.workspace.rows.view.setFocus()
+        self._enable_commands()
+
+    @Slot()
+    def _enable_commands(self) -> None:
+        for command in self._declared:
+            self.commands[command.name].setEnabled(bool(command.is_enabled()))
+
+    @Slot(object)
+    def _on_failed(self, error: IsoscopeError) -> None:
+        tell(self, "That did not work.", str(error))
+
+
+def _dropped_file(data: QMimeData) -> Path | None:
+    return next((Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()), None)

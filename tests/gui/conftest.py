@@ -1,0 +1,96 @@
+import gc
+
+import pytest
+from PySide6.QtCore import QCoreApplication, QEvent
+from PySide6.QtWidgets import QFileDialog, QLineEdit, QMessageBox
+
+from engine.samples import SAMPLES
+from gui.window import MainWindow
+
+
+class Driver:
+    """Works the real main window as a user would."""
+
+    def __init__(self, qtbot, write_csv):
+        self.qtbot, self._write_csv = qtbot, write_csv
+        self.window = MainWindow()
+        self.document = self.window.document
+        self.window.resize(1280, 720)
+        self.window.show()
+        self.window.activateWindow()
+
+    def settle(self, seconds=60):
+        """Wait until no job runs, and the redraws that follow have started none."""
+        for _ in range(50):
+            self.qtbot.waitUntil(lambda: self.document.jobs.is_idle, timeout=seconds * 1000)
+            for _ in range(4):
+                QCoreApplication.processEvents()
+            if self.document.jobs.is_idle:
+                return
+        raise AssertionError("Jobs keep starting.")
+
+    def open(self, source, name="table.csv"):
+        """Open a sample by name, a path, or {column name: cells}, leaving unsaved work behind."""
+        if isinstance(source, str):
+            self.window.opener.open_sample(SAMPLES[source])
+        else:
+            self.window.opener.open_path(
+                self._write_csv(source, name) if isinstance(source, dict) else source
+            )
+        if self.message and any(b.text() == "Discard" for b in self.message.buttons()):
+            self.answer("Discard")
+        self.settle()
+        return self.document.result
+
+    def view(self, name):
+        view = self.window.workspace.tabs.show_view(name)
+        self.settle()
+        return view
+
+    def run(self, command):
+        assert self.window.commands[command].isEnabled(), command
+        self.window.commands[command].trigger()
+
+    def choose_file(self, path):
+        dialog = next(d for d in self.window.findChildren(QFileDialog) if d.isVisible())
+        dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
+        dialog.accept()
+        self.settle()
+
+    @property
+    def message(self):
+        return next((b for b in self.window.findChildren(QMessageBox) if b.isVisible()), None)
+
+    def answer(self, caption):
+        next(b for b in self.message.buttons() if b.text() == caption).click()
+
+    def quit(self):
+        self.document.jobs.close()
+        self.window.hide()
+        self.window.deleteLater()
+        QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+
+@pytest.fixture(autouse=True)
+def own_home(tmp_path, monkeypatch, qapp):
+    from PySide6.QtCore import Qt
+
+    monkeypatch.setenv("ISOSCOPE_HOME", str(tmp_path / "home"))
+    qapp.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
+
+
+@pytest.fixture
+def start_app(qtbot, write_csv):
+    drivers = []
+    gc.disable()  # As in the application: a collection in a job's thread could destroy Qt objects.
+    yield lambda: drivers.append(Driver(qtbot, write_csv)) or drivers[-1]
+    for driver in drivers:
+        driver.quit()
+    drivers.clear()
+    gc.collect(1)
+    gc.enable()
+
+
+@pytest.fixture
+def app(start_app):
+    return start_app()
