@@ -48,13 +48,14 @@ def distance_subject(
 def result_distance_subject(result: Result, progress: Progress = SILENT) -> Subject:
     """The transformed method's own distances or, under any other method, the usual ones."""
     model, values = result.fitted.model, _distance_settings(result)
-    if not isinstance(model, TransformedModel) or result.features.group_field:
-        return distance_subject(result.features, values, result.settings.seed, progress)
     if values["transform"] == "column":
         return distance_subject(result.features, values)
-    if result.judged_by:
-        return _distances(values, model.transform.values(result.features, progress))
-    return _distances(values, model.values)
+    if isinstance(model, TransformedModel) and not result.judged_by:
+        return _distances(values, model.values)
+    rows = result.fitted.model_rows(result.features)
+    if isinstance(model, TransformedModel):
+        return _distances(values, model.transform.values(rows, progress))
+    return distance_subject(rows, values, result.settings.seed, progress)
 
 
 def result_distance_title(result: Result) -> str:

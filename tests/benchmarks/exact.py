@@ -5,6 +5,7 @@ import time
 
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
+from threadpoolctl import threadpool_limits
 
 from engine import depth_moments, split_probabilities
 from engine.data.features import Features
@@ -27,7 +28,8 @@ def fit(X, progress=SILENT, **settings):
 def moments(shape):
     x, million = np.unique(SHAPES[shape](rng, ELLIPTIC[0])), SHAPES[shape](rng, 1_000_000)
     shuffled, start = rng.permutation(x), time.perf_counter()
-    expected = direct_moments(x)
+    with threadpool_limits(1):  # Threads only slow its short dot products down.
+        expected = direct_moments(x)
     direct = time.perf_counter() - start
     ours = best_seconds(lambda: depth_moments(shuffled), 7)
     large = best_seconds(lambda: depth_moments(million), 2)
