@@ -46,6 +46,10 @@ class Run:
     def label(self) -> str:
         return find_method(self.method).label
 
+    @property
+    def help(self) -> str:
+        return find_method(self.method).help
+
     def flagged_count(self, threshold: Threshold) -> int:
         return self.ranking.cut(threshold, self.automatic_cut).flagged_count
 
@@ -57,12 +61,13 @@ class Votes:
     rows: Integers
     ranks: Integers  # (rows, runs)
     flags: Flags  # (rows, runs)
+    flagged_counts: list[int]  # (runs,)
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
     runs: tuple[Run, ...]
-    problems: Mapping[str, str] = field(default_factory=dict)  # Why a method could not run.
+    problems: Mapping[str, str] = field(default_factory=dict)  # By label: why it could not run.
 
     def shared_counts(self, count: int) -> Integers:
         """(runs, runs) how many rows each two have in common among their top `count`."""
@@ -83,7 +88,7 @@ class Comparison:
         ranks = np.column_stack([run.ranking.ranks[rows] for run in self.runs])
         flags = ranks <= np.array(flagged)
         order = np.lexsort((np.log(ranks).sum(axis=1), -flags.sum(axis=1)))
-        return Votes(rows[order], ranks[order], flags[order])
+        return Votes(rows[order], ranks[order], flags[order], flagged)
 
 
 def portable_threshold(result: Result) -> Threshold:
@@ -111,7 +116,7 @@ def compare_methods(
         try:
             runs.append(_run(result.features, name, parameters, result.settings.seed, step))
         except IsoscopeError as error:
-            problems[name] = str(error)
+            problems[label] = str(error)
     return Comparison(tuple(runs), problems)
 
 

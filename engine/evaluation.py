@@ -136,14 +136,15 @@ class Evaluation:
         return self.curves.confusion(self.curves.point_of(self.cut))
 
     @property
-    def summary(self) -> str:
+    def counts(self) -> str:
         outliers, normal = self.curves.outlier_count, self.curves.normal_count
-        text = (
-            f"{self.labels.column} = {self.labels.outlier_value} means outlier: "
-            f"{counted(outliers, 'outlier')} and {counted(normal, 'normal row')}"
-        )
+        text = f"{counted(outliers, 'outlier')} and {counted(normal, 'normal row')}"
         left_out = len(self.labels.is_labelled) - outliers - normal
         return f"{text}; {counted(left_out, 'unlabelled row')} left out" if left_out else text
+
+    @property
+    def summary(self) -> str:
+        return f"{self.labels.column} = {self.labels.outlier_value} means outlier: {self.counts}"
 
     @property
     def measures(self) -> dict[str, float | None]:

@@ -11,6 +11,7 @@ from engine.data.table import Column
 from engine.result import Result
 from engine.wording import listed
 
+_MOST_VALUES = 1_000
 _OUTLIER_WORDS = {
     *("true", "yes", "y", "outlier", "anomaly", "anomalous", "abnormal"),
     *("fraud", "illicit", "attack"),
@@ -41,6 +42,10 @@ def labels_of(result: Result) -> Labels | None:
 def read_labels(column: Column, outlier_value: str | None, may_lack: bool = False) -> Labels:
     """With no `outlier_value`, the obvious one is taken, or else `problem` asks for it."""
     codes, levels = column.categories()
+    if len(levels) > _MOST_VALUES:
+        problem = f"{column.name!r} holds {len(levels):,} different values: too many for labels."
+        nothing = read_only(np.zeros(len(codes), np.bool_))
+        return Labels(column.name, {}, None, nothing, nothing, problem)
     slots = np.nan_to_num(codes, nan=len(levels)).astype(np.intp)
     keys = [*map(_key, levels), ""]
     chosen = None if outlier_value is None else _key(outlier_value)

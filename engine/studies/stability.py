@@ -11,7 +11,7 @@ from engine.forest import Forest, average_path_length
 from engine.progress import SILENT, Progress
 from engine.result import Result
 from engine.studies.subject import Subject
-from engine.thresholds import Ranking
+from engine.thresholds import Ranking, Threshold
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +24,7 @@ class Stability:
     # Between runs of the result's own method with other seeds:
     ranks: Integers  # (rows, seeds)
     flagged_counts: Integers  # (rows,) in how many of those runs
+    threshold: Threshold  # The one that they were counted for.
 
 
 def tree_variances(forest: Forest, points: Floats) -> tuple[Floats, Floats]:
@@ -52,4 +53,11 @@ def study_stability(result: Result, seeds: int = 20, progress: Progress = SILENT
         ranks[:, k] = ranking.ranks[rows]
         flagged_counts += scores[rows] > ranking.cut(threshold, fitted.automatic_cut).score
     forest_scores = forest.score(points, subject.rule)
-    return Stability(rows, forest_scores, *tree_variances(forest, points), ranks, flagged_counts)
+    return Stability(
+        rows,
+        forest_scores,
+        *tree_variances(forest, points),
+        ranks,
+        flagged_counts,
+        settings.threshold,
+    )

@@ -1,0 +1,176 @@
+"""The three ways to look at a comparison: by method, by pair of methods, and by row."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from PySide6.QtWidgets import QWidget
+
+from engine.analysis import Result
+from engine.arrays import Integers
+from engine.comparison import Comparison, Run, Votes, order_mistakes, portable_threshold
+from engine.evaluation import show_measure
+from engine.wording import counted, show_number
+from gui.document import Document
+from gui.plots.picture import Picture
+from gui.plots.tiles import Tile, TileGrid
+from gui.theme import colours
+from gui.widgets.controls import button, column, frame, label, row
+from gui.widgets.figure_table import Cell, FigureTable
+
+Areas = list[tuple[float | None, float | None]]  # For each run: ROC-AUC and average precision.
+
+_SHORT_NAMES = {"lof": "LOF", "kmeans": "k-means", "knn": "kNN", "mahalanobis": "Mahal."}
+_SHORT_NAMES["transformed"] = "Transf."
+
+
+def _short_name(run: Run) -> str:
+    return _SHORT_NAMES.get(run.method, run.method.title())
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """A comparison, counted for one threshold, one size of top and one reference."""
+
+    comparison: Comparison
+    top: int
+    reference: int
+    shared: Integers
+    order_mistakes: list[int]
+    votes: Votes
+
+    @classmethod
+    def of(cls, comparison: Comparison, result: Result, top: int, reference: int) -> "Tally":
+        wanted = comparison.runs[reference].ranking.order
+        return cls(
+            comparison,
+            top,
+            reference,
+            comparison.shared_counts(top),
+            [order_mistakes(run.ranking.order, wanted, top) for run in comparison.runs],
+            comparison.votes(portable_threshold(result), top),
+        )
+
+
+class MethodsPage(QWidget):
+    def __init__(self, adopt: Callable[[Run], None]) -> None:
+        super().__init__()
+        self.table, self.note = FigureTable("Methods"), label(kind="muted", wrap=True)
+        self.table.picked.connect(self._explain)
+        self.setLayout(column(self.table, self.note, spacing=2))
+        self._adopt = adopt
+        self._runs: tuple[Run, ...] = ()
+
+    def draw(self, tally: Tally, areas: Areas, result: Result) -> None:
+        runs = self._runs = tally.comparison.runs
+        reference = runs[tally.reference].label
+        headings = {
+            "Method": "",
+            "Flagged": "How many rows the method flags with the present threshold.",
+            "Mistakes": f"How many of the top {tally.top:,} by {reference} it lacks in its own.",
+            "Order\nmistakes": "At how many of those places the two have different rows.",
+        }
+        if areas:
+            headings["ROC-AUC"] = "Against the labels. Guessing gives 0.5, and the best is 1."
+            headings["Average\nprecision"] = "Against the labels. The best is 1."
+        headings |= {"Seconds": "The time to fit and score.", " ": ""}
+        lines = [self._line(tally, areas, k) for k in range(len(runs))]
+        self.table.fill(headings, len(runs), lambda line, place: lines[line][place])
+        for k, run in enumerate(runs):
+            settings = result.settings
+            in_use = (run.method, run.parameters) == (settings.method, settings.parameters)
+            use = button("In use" if in_use else "Use", self._adopter(run), "link")
+            use.setAccessibleName(f"Use {run.label}")
+            use.setEnabled(not in_use and result.judged_by is None)
+            place = self.table.model().index(k, len(headings) - 1)
+            self.table.setIndexWidget(place, frame(row(None, use)))
+        problems = [f"{name}: {why}" for name, why in tally.comparison.problems.items()]
+        starred = " * has a note: select it to read it." if any(run.notes for run in runs) else ""
+        usual = f"A mistake is a row in the top {tally.top:,} of {reference} that a method lacks."
+        self.note.setText(" ".join(problems) or usual + starred)
+
+    def _line(self, tally: Tally, areas: Areas, k: int) -> list[Cell]:
+        run = self._runs[k]
+        misses = tally.top - tally.shared[k, tally.reference], tally.order_mistakes[k]
+        cells = [
+            Cell(run.label + (" *" if run.notes else ""), tip="\n".join(run.notes)),
+            Cell(f"{tally.votes.flagged_counts[k]:,}"),
+            *(Cell("–", "muted") if k == tally.reference else Cell(f"{n:,}") for n in misses),
+        ]
+        for values in zip(*areas, strict=True):
+            is_best = values[k] == max(value or 0 for value in values)
+            cells.append(Cell(show_measure(values[k]), "good" if is_best else "text", is_best))
+        return [*cells, Cell(show_number(run.seconds, 2), "muted"), Cell(" " * 12)]
+
+    def _adopter(self, run: Run) -> Callable[[], None]:
+        return lambda: self._adopt(run)
+
+    def _explain(self, line: int) -> None:
+        run = self._runs[line]
+        self.note.setText(" ".join(run.notes) or run.help)
+
+
+class AgreementPage(Picture):
+    def __init__(self, document: Document) -> None:
+        super().__init__(document, "Agreement")
+        self.tiles = TileGrid()
+        self.tiles.clicked.connect(self._select_shared)
+        self.grid.addItem(self.tiles)
+        self.set_caption("Rows that unlike methods agree on are the safest. Click to select.")
+        self._tally: Tally | None = None
+
+    def draw(self, tally: Tally) -> None:
+        self._tally, runs = tally, tally.comparison.runs
+        self.set_title(f"Rows in common among each method's top {tally.top:,}")
+        tiles = [
+            [
+                Tile(
+                    f"{count:,}",
+                    colours().faint if one is other else colours().accent,
+                    0.2 if one is other else (count / tally.top) ** 2,
+                    tip=f"{one.label} and {other.label} share {counted(count, 'row')}.",
+                )
+                for other, count in zip(runs, counts, strict=True)
+            ]
+            for one, counts in zip(runs, tally.shared.tolist(), strict=True)
+        ]
+        self.tiles.fill([run.label for run in runs], list(map(_short_name, runs)), tiles)
+
+    def _select_shared(self, one: int, other: int) -> None:
+        if tally := self._tally:
+            tops = (tally.comparison.runs[k].ranking.order[: tally.top] for k in (one, other))
+            self.document.select(np.intersect1d(*tops, assume_unique=True))
+
+
+class RowsPage(QWidget):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self.table = FigureTable("Rows by method")
+        self.table.picked.connect(lambda line: document.select([self._rows[line]]))
+        caption = "Each row's rank by each method. ◆ means that the method flags it."
+        self.setLayout(column(self.table, label(caption, "muted", wrap=True), spacing=2))
+        self._rows: Integers = np.empty(0, np.intp)
+
+    def draw(self, tally: Tally, result: Result) -> None:
+        votes, runs = tally.votes, tally.comparison.runs
+        self._rows = votes.rows
+
+        def cell(line: int, place: int) -> Cell:
+            if place == 0:
+                return Cell(f"{result.table.source_rows[votes.rows[line]]:,}")
+            if place == 1:
+                return Cell(f"{votes.flags[line].sum()} of {len(runs)}", bold=True)
+            rank = f"{votes.ranks[line, place - 2]:,}"
+            flagged = votes.flags[line, place - 2]
+            return Cell(f"◆ {rank}", "flagged") if flagged else Cell(rank, "muted")
+
+        headings = {
+            "Line": "The row's line in the file.",
+            "Flagged by": "How many methods flag it.",
+        }
+        headings |= {_short_name(run): run.label for run in runs}
+        self.table.fill(headings, len(votes.rows), cell)
+
+    def follow(self, current: int | None) -> None:
+        lines = np.flatnonzero(self._rows == current) if current is not None else ()
+        self.table.follow(int(lines[0]) if len(lines) else None)

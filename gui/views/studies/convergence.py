@@ -1,0 +1,101 @@
+"""One row's path length as trees are added, and how fast its error falls."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import Qt
+
+from engine.analysis import Result
+from engine.data.features import Field
+from engine.progress import Progress
+from engine.studies import Convergence, Estimate, Subject, study_convergence
+from engine.studies.convergence import FORESTS
+from engine.wording import show_number
+from gui.document import Document
+from gui.plots.band import Key
+from gui.plots.picture import Picture
+from gui.plots.rows import padded_range
+from gui.plots.scale import Scale
+from gui.theme import colours, translucent
+from gui.views.studies.page import StudyPage, draw_lines
+from gui.widgets.controls import Chooser, row
+
+_TREES = Scale(Field("Trees"), log_unit=0.1)
+_ERRORS = Scale(Field("Typical error"), log_unit=1e-9)
+_QUANTITIES = {"mean": "Mean path length", "variance": "Variance of the path length"}
+
+
+class ConvergencePage(StudyPage):
+    title = "Number of trees"
+    question = "How many trees does a forest need before the selected row's path length settles?"
+    study: Convergence
+
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self.quantity = Chooser(lambda _: self._redraw(), {"mean": "Mean", "variance": "Variance"})
+        self.values_picture = Picture(document, "Convergence")
+        self.errors_picture = Picture(document, "Error")
+        self._values, self._errors = self.values_picture.add_plot(), self.errors_picture.add_plot()
+        self._forests, self._target, self._fitted = (pg.PlotCurveItem() for _ in range(3))
+        self._dots = pg.ScatterPlotItem(size=6, pen=None)
+        for plot, items in (
+            (self._values, (self._forests, self._target)),
+            (self._errors, (self._fitted, self._dots)),
+        ):
+            plot.x_axis.set_scale(_TREES)
+            for item in items:
+                plot.addItem(item, ignoreBounds=True)
+        self._errors.y_axis.set_scale(_ERRORS)
+        self.setLayout(row(self.values_picture, self.errors_picture))
+
+    def work(self, result: Result) -> Callable[[Progress], object]:
+        current = self.document.selection.current
+        chosen = int(result.ranking.order[0]) if current is None else current
+        return lambda progress: study_convergence(Subject.of(result), chosen, progress)
+
+    def _redraw(self) -> None:
+        if self.study and self.document.result:
+            self.draw(self.document.result)
+
+    def draw(self, result: Result) -> None:
+        study, theme = self.study, colours()
+        estimate = getattr(study, self.quantity.value)
+        x = _TREES.position(study.tree_counts.astype(float))
+        draw_lines(self._forests, x, estimate.values, pg.mkPen(translucent(theme.accent, 0.6)))
+        self._target.setData(x[[0, -1]], [estimate.target] * 2, pen=pg.mkPen(theme.text, width=1.5))
+        self._values.y_axis.set_scale(Scale(Field(_QUANTITIES[self.quantity.value])))
+        shown = np.append(estimate.values, estimate.target)
+        self._values.box.set_home(padded_range(x, 0.03), padded_range(shown))
+        target = f"{'Exact' if study.is_exact else 'All trees'}: {show_number(estimate.target, 4)}"
+        self.values_picture.set_title(f"Line {result.table.source_rows[study.row]:,}")
+        self.values_picture.set_legend(
+            [Key(f"{FORESTS} forests", theme.accent, "line"), Key(target, theme.text, "line")]
+        )
+        self.values_picture.set_caption(
+            f"Fully grown trees on all {study.rows_per_tree:,} rows, as the exact value assumes."
+            if study.is_exact
+            else f"{study.rows_per_tree:,} rows per tree. An exact value is out of reach."
+        )
+        self._draw_errors(estimate)
+
+    def _draw_errors(self, estimate: Estimate) -> None:
+        theme, counts = colours(), self.study.tree_counts
+        self._errors.setVisible(estimate.slope is not None)
+        if estimate.slope is None:
+            self.errors_picture.set_legend([])
+            self.errors_picture.set_caption("Every tree gives this row the same path length.")
+            return
+        x, y = _TREES.position(counts.astype(float)), _ERRORS.position(estimate.errors)
+        self._dots.setData(x, y, brush=theme.accent)
+        line = y.mean() + estimate.slope * (x - x.mean())
+        self._fitted.setData(
+            x, line, pen=pg.mkPen(theme.text, width=1.5, style=Qt.PenStyle.DotLine)
+        )
+        self._errors.box.set_home(padded_range(x, 0.03), padded_range(y))
+        self.errors_picture.set_legend([Key(f"Slope {estimate.slope:.2f}", theme.text, "dashes")])
+        at_100 = show_number(float(np.interp(100, counts, estimate.errors)), 2)
+        self.errors_picture.set_caption(
+            f"100 trees are off by about {at_100}. At the theory's slope of -0.5, "
+            "four times the trees halve that."
+        )

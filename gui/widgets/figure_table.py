@@ -1,0 +1,165 @@
+"""A read-only table of figures, whose cells are worked out as they come into view."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QEvent,
+    QModelIndex,
+    QPersistentModelIndex,
+    Qt,
+    Signal,
+)
+from PySide6.QtGui import QColor, QFont, QGuiApplication, QKeyEvent, QKeySequence, QResizeEvent
+from PySide6.QtWidgets import QHeaderView, QTableView
+
+from gui.theme import colours
+from gui.widgets.controls import tooltip
+
+Index = QModelIndex | QPersistentModelIndex
+
+_ROOT = QModelIndex()
+_Role = Qt.ItemDataRole
+_MOST_COPIED_ROWS = 2_000
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    colour: str = "text"  # A field of the theme's colours.
+    bold: bool = False
+    tip: str = ""
+
+
+def _alignment(column: int) -> Qt.AlignmentFlag:
+    side = Qt.AlignmentFlag.AlignRight if column else Qt.AlignmentFlag.AlignLeft
+    return side | Qt.AlignmentFlag.AlignVCenter
+
+
+class _Model(QAbstractTableModel):
+    def __init__(self, parent: QTableView) -> None:
+        super().__init__(parent)
+        self.headings: list[tuple[str, str]] = []
+        self.row_count = 0
+        self.cell: Callable[[int, int], Cell] = lambda row, column: Cell("")
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return self.row_count
+
+    def columnCount(self, parent: Index = _ROOT) -> int:
+        return len(self.headings)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
+        if orientation != Qt.Orientation.Horizontal or section >= len(self.headings):
+            return None
+        if role == _Role.TextAlignmentRole:
+            return _alignment(section)
+        text, tip = self.headings[section]
+        return (
+            text
+            if role == _Role.DisplayRole
+            else tooltip(tip)
+            if role == _Role.ToolTipRole
+            else None
+        )
+
+    def data(self, index: Index, role: int = 0) -> Any:
+        if role == _Role.TextAlignmentRole:
+            return _alignment(index.column())
+        if role not in (_Role.DisplayRole, _Role.ForegroundRole, _Role.FontRole, _Role.ToolTipRole):
+            return None
+        cell = self.cell(index.row(), index.column())
+        if role == _Role.ForegroundRole:
+            return QColor(getattr(colours(), cell.colour))
+        if role == _Role.FontRole:
+            font = QFont()
+            font.setWeight(QFont.Weight.DemiBold)
+            return font if cell.bold else None
+        return cell.text if role == _Role.DisplayRole else tooltip(cell.tip)
+
+
+class FigureTable(QTableView):
+    """Copy puts all of it on the clipboard."""
+
+    picked = Signal(int)  # The user moved to this line.
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self._model = _Model(self)
+        self._is_following = False
+        self.setModel(self._model)
+        self.setAccessibleName(name)
+        self.setShowGrid(False)
+        self.setWordWrap(False)
+        self.setTabKeyNavigation(False)
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
+        self.horizontalHeader().setHighlightSections(False)
+        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        self.selectionModel().selectionChanged.connect(self._on_selection)
+        self._widths: list[int] = []
+        self.addAction("Copy table", self.copy)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+
+    def fill(
+        self, headings: Mapping[str, str], row_count: int, cell: Callable[[int, int], Cell]
+    ) -> None:
+        """`headings` maps each column's title to its tooltip."""
+        self._model.beginResetModel()
+        self._model.headings = list(headings.items())
+        self._model.row_count, self._model.cell = row_count, cell
+        self._model.endResetModel()
+        advance, some = self.fontMetrics().horizontalAdvance, range(row_count)[:30]
+        self._widths = [
+            18
+            + int(1.08 * max(map(advance, [*title.split("\n"), *(cell(r, k).text for r in some)])))
+            for k, title in enumerate(headings)
+        ]
+        self._share_out()
+
+    def texts(self) -> list[list[str]]:
+        """The headings, then the lines."""
+        model = self._model
+        lines = range(min(model.row_count, _MOST_COPIED_ROWS))
+        return [
+            [title.replace("\n", " ") for title, _ in model.headings],
+            *([model.cell(row, k).text for k in range(len(model.headings))] for row in lines),
+        ]
+
+    def follow(self, line: int | None) -> None:
+        """Highlight a line, or none, without `picked`."""
+        self._is_following = True
+        if line is None:
+            self.clearSelection()
+        else:
+            self.selectRow(line)
+        self._is_following = False
+
+    def copy(self) -> None:
+        QGuiApplication.clipboard().setText("\n".join(map("\t".join, self.texts())))
+
+    def event(self, event: QEvent) -> bool:
+        # The window's own Copy would take the ranked rows instead.
+        if isinstance(event, QKeyEvent) and event.matches(QKeySequence.StandardKey.Copy):
+            if event.type() == QEvent.Type.KeyPress:
+                self.copy()
+            event.accept()
+            return True
+        return super().event(event)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._share_out()
+
+    def _share_out(self) -> None:
+        spare = max(self.viewport().width() - sum(self._widths), 0) // max(len(self._widths), 1)
+        for k, width in enumerate(self._widths):
+            self.setColumnWidth(k, width + min(spare, 60))
+
+    def _on_selection(self) -> None:
+        if not self._is_following and (lines := self.selectionModel().selectedRows()):
+            self.picked.emit(lines[0].row())
