@@ -1,46 +1,149 @@
 """From a table and its roles to the matrix that a method sees."""
 
+import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Floats, read_only
+from engine.data.categories import match_levels, name_key
+from engine.data.column import Column, Tick, map_columns
 from engine.data.features import Features, Field, Role
-from engine.data.table import Column, Table
-from engine.errors import AnalysisError
+from engine.data.table import Table
+from engine.data.tally import quoted
+from engine.errors import AnalysisError, SettingsError
 from engine.progress import SILENT, Progress
+from engine.wording import listed
 
 
 def column_roles(table: Table, overrides: Mapping[str, Role]) -> dict[str, Role]:
+    """Each column's role, in the file's order. A chosen Label takes an inferred one's place."""
     for name in overrides:
         table.column(name)
-    return {column.name: overrides.get(column.name, column.role) for column in table.columns}
+    for role in Role.GROUP, Role.LABEL:
+        if len(names := [quoted(name) for name in overrides if overrides[name] is role]) > 1:
+            raise SettingsError(f"Only one column can be the {role}, not {listed(names)}.")
+    roles, has_label = {}, Role.LABEL in overrides.values()
+    for column in table.columns:
+        role = overrides.get(column.name) or column.role
+        if role is Role.LABEL and column.name not in overrides:
+            role, has_label = Role.IGNORED if has_label else role, True
+        roles[column.name] = role
+    return roles
 
 
 def extract_features(
     table: Table, roles: Mapping[str, Role], progress: Progress = SILENT
 ) -> Features:
     fields = [Field(name, role) for name, role in roles.items() if role.is_analysed]
-    groups = [Field(name, role) for name, role in roles.items() if role is Role.GROUP]
+    group = next((Field(name, role) for name, role in roles.items() if role is Role.GROUP), None)
     if not fields:
-        raise AnalysisError("No column holds numbers, dates or categories.")
-    return match_features(table, fields, groups[0] if groups else None, progress)
+        kinds = listed([f"{quoted(name)} is {role}" for name, role in roles.items()])
+        raise AnalysisError(
+            f"There is nothing to analyse: {kinds}. "
+            "Give a column the role Number, Category or Date."
+        )
+    features = _gather(table, fields, group, progress, is_new=False)
+    for field, values in zip(features.fields, features.values.T, strict=True):
+        if np.isnan(values[0]) and np.isnan(values).all():
+            raise AnalysisError(f"No cell of {quoted(field.name)} holds a {field.role.lower()}.")
+    return features
 
 
 def match_features(
     table: Table, fields: Sequence[Field], group_field: Field | None, progress: Progress = SILENT
 ) -> Features:
-    matched, values = zip(*(_read(table.column(f.name), f) for f in fields), strict=True)
-    group = _read(table.column(group_field.name), group_field) if group_field else (None, None)
-    return Features(matched, np.array(values).T, *group)
+    """A new file's rows in the terms of a fitted model. Unseen levels follow the fitted ones."""
+    return _gather(table, fields, group_field, progress, is_new=True)
 
 
-def _read(column: Column, field: Field) -> tuple[Field, Floats]:
-    if field.role in (Role.NUMBER, Role.DATE):
-        return field, column.numbers() if field.role is Role.NUMBER else column.dates()
-    codes, own = column.categories()
-    levels = {level: k for k, level in enumerate(dict.fromkeys([*field.levels, *own]))}
-    lookup = np.array([*map(levels.get, own), np.nan])
-    return Field(field.name, field.role, tuple(levels)), lookup[
-        np.nan_to_num(codes, nan=-1).astype(int)
-    ]
+def find_columns(table: Table, fields: Sequence[Field]) -> list[Column]:
+    """By name or, failing that, by a name that differs only in case or spacing."""
+    exact, wanted = dict(zip(table.names, table.columns, strict=True)), {f.name for f in fields}
+    loose: dict[str, list[Column]] = {}
+    for name in exact.keys() - wanted:
+        loose.setdefault(name_key(name), []).append(exact[name])
+    columns, missing = [], []
+    for field in fields:
+        found = [exact[field.name]] if field.name in exact else loose.pop(name_key(field.name), [])
+        columns += found
+        missing += [quoted(field.name)] * (len(found) != 1)
+    if missing:
+        raise AnalysisError(
+            f"{table.path.name} lacks the column{'s' * (len(missing) > 1)} {listed(missing, 10)}, "
+            "which the model was fitted on."
+        )
+    return columns
+
+
+def _gather(
+    table: Table, fields: Sequence[Field], group: Field | None, progress: Progress, is_new: bool
+) -> Features:
+    wanted = [*fields, group] if group else list(fields)
+    columns = find_columns(table, wanted)
+    positions = {column: k for k, column in enumerate(columns)}
+    matrix = np.empty((len(table), len(wanted)), order="F")
+
+    def fill(column: Column, tick: Tick) -> tuple[Field, list[str]]:
+        k = positions[column]
+        field, matrix[:, k], notes = _read(column, wanted[k], tick, is_new)
+        return field, column.notes(field.role) + notes
+
+    read, notes = zip(*map_columns(fill, columns, progress), strict=True)
+    read_only(matrix)
+    known, count = set(table.notes), len(fields)
+    return Features(
+        read[:count],
+        matrix[:, :count],
+        read[count] if group else None,
+        matrix[:, count] if group else None,
+        tuple(note for some in notes for note in some if note not in known),
+    )
+
+
+def _read(
+    column: Column, field: Field, tick: Tick, is_new: bool
+) -> tuple[Field, Floats, list[str]]:
+    if field.role not in (Role.NUMBER, Role.DATE):
+        codes, own = column.categories(tick)
+        positions, levels = match_levels(own, field.levels)
+        if field.levels:
+            codes = np.append(positions, np.nan)[np.nan_to_num(codes, nan=-1).astype(np.intp)]
+        return replace(field, levels=levels), codes, []
+
+    values, spelling = column.values(field.role, tick), column.spelling
+    if is_new:
+        _check_readable(column, field)
+    if field.role is Role.DATE:
+        return field, values, []
+    if not is_new:
+        size = spelling.typical_size()
+        return replace(field, is_percent=spelling.is_percent(), typical_size=size), values, []
+    if spelling.is_percent() == field.is_percent or not len(spelling.sample()):
+        return field, values, []
+
+    # 12% may have been saved as 0.12 or as 12. The fitted sizes tell which.
+    size, factor = spelling.typical_size(), 0.01 if field.is_percent else 100
+    gap = math.log10(field.typical_size) - math.log10(size) if size and field.typical_size else 0
+    is_rescaled = abs(gap - math.log10(factor)) < abs(gap)
+    here, there = ("no", "them") if field.is_percent else ("", "none")
+    note = (
+        f"{quoted(column.name)} has {here} percent signs, and the fitted file had {there}. "
+        f"Going by the sizes, 12% stands for {12 if is_rescaled else 0.12}."
+    )
+    with np.errstate(over="ignore"):
+        if is_rescaled:
+            values = values / 100 if field.is_percent else values * 100
+    return field, values, [note.replace("  ", " ")]
+
+
+def _check_readable(column: Column, field: Field) -> None:
+    """Rows would look ordinary if a column in some unknown form counted as blank."""
+    spelling = column.spelling
+    found = spelling.in_dates if field.role is Role.DATE else spelling.in_numbers
+    if found.strays.count >= 3 and not found.has_values:
+        raise AnalysisError(
+            f"{quoted(column.name)} held {field.role.lower()}s in the fitted file, but here it has "
+            f"cells such as {quoted(found.strays.cells[0])}."
+        )

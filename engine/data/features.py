@@ -1,6 +1,6 @@
 """The analysed columns as one matrix, in the file's own units."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 import numpy as np
@@ -35,6 +35,9 @@ class Field:
     name: str
     role: Role = Role.NUMBER
     levels: tuple[str, ...] = ()
+    # These two tell whether a plain 12 in a later file means what 12% did here, or the reverse.
+    is_percent: bool = field(default=False, compare=False)
+    typical_size: float = field(default=0.0, compare=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +46,7 @@ class Features:
     values: Floats  # (rows, fields), best column-major. A blank is NaN; infinities can occur.
     group_field: Field | None = None
     groups: Floats | None = None  # (rows,)
+    notes: tuple[str, ...] = ()  # On reading the cells in these roles, beyond the table's own.
 
     @classmethod
     def of_numbers(cls, matrix: Floats) -> "Features":

@@ -1,60 +1,38 @@
 """A file's cells, column by column."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.arrays import Floats, Integers
-from engine.data.features import Role
+from engine.arrays import Flags, Integers
+from engine.data import arrow
+from engine.data.arrow import RowPicker, Strings
+from engine.data.column import Column
 from engine.data.options import ImportOptions
+from engine.data.tally import quoted
 from engine.errors import SettingsError
+from engine.parallel import map_threads
+from engine.progress import SILENT, Progress
+from engine.wording import listed
 
-
-class Column:
-    def __init__(self, name: str, text: pa.Array) -> None:
-        self.name, self.text = name, text
-        self.why = "from its cells"
-        self._filled = pc.if_else(pc.equal(text, ""), None, text)
-
-    @cached_property
-    def role(self) -> Role:
-        if self.name in ("id", "n", "invoice"):
-            return Role.ID
-        for role, parse in (Role.NUMBER, self.numbers), (Role.DATE, self.dates):
-            try:
-                parse()
-            except pa.ArrowInvalid:
-                continue
-            return role
-        return Role.TEXT if len(self.categories()[1]) > len(self.text) / 2 else Role.CATEGORY
-
-    def numbers(self) -> Floats:
-        return self._filled.cast(pa.float64()).to_numpy(zero_copy_only=False)
-
-    def dates(self) -> Floats:
-        seconds = self._filled.cast(pa.timestamp("s")).cast(pa.int64())
-        return seconds.to_numpy(zero_copy_only=False).astype(float)
-
-    def categories(self) -> tuple[Floats, tuple[str, ...]]:
-        coded = self._filled.dictionary_encode()
-        codes = coded.indices.to_numpy(zero_copy_only=False).astype(np.float64)
-        return codes, tuple(coded.dictionary.to_pylist())
-
-    def cells(self, rows: Integers) -> list[str]:
-        return self.text.take(rows).to_pylist()
+__all__ = ["Column", "Table"]
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
     path: Path
     columns: tuple[Column, ...]
-    source_rows: Integers
-    options: ImportOptions
+    source_rows: Integers  # The line, or the sheet row, where each row starts.
+    chunk_starts: Integers  # The first row of each chunk. All columns are chunked alike.
+    asked: ImportOptions  # These open the same file again, and suit next week's too.
+    options: ImportOptions  # As resolved. None where the file does not say, or columns differ.
+    decimal_mark: str = "."  # The one to write numbers with beside these cells.
+    row_noun: str = "line"  # What `source_rows` counts.
     notes: tuple[str, ...] = ()
     sheets: tuple[str, ...] = ()
 
@@ -63,10 +41,40 @@ class Table:
 
     @property
     def names(self) -> list[str]:
-        return [column.name for column in self.columns]
+        return list(self._by_name)
+
+    @cached_property
+    def _by_name(self) -> dict[str, Column]:
+        return {column.name: column for column in self.columns}
 
     def column(self, name: str) -> Column:
-        if name not in self.names:
-            near = get_close_matches(name, self.names)
-            raise SettingsError(f"There is no column {name!r}. Nearest: {near}")
-        return self.columns[self.names.index(name)]
+        if name in self._by_name:
+            return self._by_name[name]
+        lowered = {other.lower(): other for other in self._by_name}
+        near = [quoted(lowered[other]) for other in get_close_matches(name.lower(), lowered)]
+        have = listed([quoted(other) for other in self._by_name], 8)
+        advice = f"Did you mean {' or '.join(near)}?" if near else f"It has {have}."
+        raise SettingsError(f"{self.path.name} has no column {quoted(name)}. {advice}")
+
+    def take(self, rows: Integers, columns: Sequence[Column] | None = None) -> list[Strings]:
+        """These rows of each column."""
+        pick = RowPicker(self.chunk_starts, rows)
+        return [pick(column.text) for column in (self.columns if columns is None else columns)]
+
+    def rows_containing(self, text: str, progress: Progress = SILENT) -> Integers:
+        """The rows that have `text` in some cell, in either case."""
+        wanted = pc.utf8_lower(arrow.literal(text)).as_py()
+        lower = pc.ascii_lower if text.isascii() else pc.utf8_lower
+        has_case = wanted != wanted.upper()
+
+        def search(chunk: int) -> Flags:
+            found = np.zeros(len(self.columns[0].text.chunk(chunk)), bool)
+            for column in self.columns:
+                cells = column.text.chunk(chunk)
+                cells = lower(cells) if has_case else cells
+                if wanted.encode() in arrow.all_bytes(cells):
+                    found |= arrow.to_numpy(pc.match_substring(cells, wanted))
+            return found
+
+        chunks = range(len(self.chunk_starts))
+        return np.flatnonzero(np.concatenate(map_threads(search, chunks, progress)))

@@ -1,0 +1,126 @@
+"""Cells as levels. Spellings that differ only in case or spacing are one level."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from engine.arrays import Floats, Integers
+from engine.data import arrow
+from engine.data.arrow import Strings
+from engine.data.blanks import BLANK_CATEGORIES, trimmed
+
+BOOLEANS = {
+    **dict.fromkeys(("true", "t", "yes", "y", "wahr", "ja", "vrai", "oui", "verdadero", "sí"), 1),
+    **dict.fromkeys(("false", "f", "no", "n", "falsch", "nein", "faux", "non", "falso", "nee"), 0),
+}
+_TRUTHS = BOOLEANS | {"1": 1, "0": 0}
+_BLANKS = arrow.strings(sorted(BLANK_CATEGORIES))
+
+
+@dataclass(frozen=True, eq=False)
+class Categories:
+    codes: Floats  # Positions in `levels`, which are in order of first appearance. NaN is blank.
+    levels: Strings  # The commonest spelling of each.
+    truths: Floats | None  # For a yes-or-no column, each level as 1 or 0.
+    merged: tuple[str, str] | None  # Two spellings that became one level.
+
+
+def encode(text: pa.ChunkedArray, tick: Callable[[], None]) -> tuple[Integers, Strings]:
+    """Each cell's position among the distinct spellings, and those spellings."""
+    parts = []
+    for piece in arrow.pieces(text.chunks):
+        tick()
+        parts.append(piece.dictionary_encode())
+    # Each piece's spellings in turn, so that no single call takes long.
+    merged = pa.chunked_array([part.dictionary for part in parts]).dictionary_encode()
+    codes = [
+        arrow.to_numpy(known.indices)[arrow.to_numpy(part.indices)]
+        for part, known in zip(parts, merged.chunks, strict=True)
+    ]
+    return np.concatenate(codes), merged.chunk(0).dictionary
+
+
+def find_categories(text: pa.ChunkedArray, tick: Callable[[], None]) -> Categories:
+    codes, spellings = encode(text, tick)
+    spellings = trimmed(spellings)
+    keys = level_keys(spellings)
+    blank = arrow.to_numpy(pc.is_in(keys, _BLANKS))
+    # Among country or region codes, NA is Namibia or North America.
+    if (~blank).any() and arrow.matches(arrow.where(spellings, ~blank), "^[A-Z]{2,5}$").all():
+        blank &= ~arrow.matches(spellings, "^NA$")
+    tick()
+    spellings, keys = arrow.where(spellings, ~blank), arrow.where(keys, ~blank)
+
+    truths = _truths(keys)
+    groups = keys if truths is None else arrow.from_numpy(truths)
+    level_of = arrow.to_numpy(groups.dictionary_encode().indices)
+    counts = np.bincount(codes, minlength=len(blank))[~blank]
+    order = np.lexsort((-counts, level_of))
+    leads = np.diff(level_of[order], prepend=-1) > 0
+    levels = spellings.take(arrow.from_numpy(order[leads]))
+
+    own_level = levels.take(arrow.from_numpy(level_of))
+    respelled = np.flatnonzero(arrow.to_numpy(pc.not_equal(spellings, own_level)))
+    merged = next(((own_level[k].as_py(), spellings[k].as_py()) for k in respelled), None)
+    lookup = np.full(len(blank), np.nan)
+    lookup[~blank] = level_of
+    truths = None if truths is None else truths[order[leads]]
+    return Categories(lookup[codes], levels, truths, merged)
+
+
+def level_keys(spellings: Strings) -> Strings:
+    keys = pc.utf8_lower(trimmed(spellings))
+    data = arrow.all_bytes(keys)
+    if not data.isascii():
+        keys = pc.utf8_normalize(keys, "NFKC")
+    if b"  " in data or b"\n" in data or not data.isascii():
+        keys = pc.replace_substring_regex(keys, r"\s+", " ")
+    if b".0" in data or b",0" in data:
+        keys = pc.replace_substring_regex(keys, r"^(-?[0-9]+)[.,]00?$", r"\1")
+    return keys
+
+
+def match_levels(own: Sequence[str], known: Sequence[str]) -> tuple[Integers, tuple[str, ...]]:
+    """Where each of `own` stands among the `known` levels, with the unseen ones appended."""
+    if not known:
+        return np.arange(len(own)), tuple(own)
+    own_keys, known_keys = (level_keys(arrow.strings(some)).to_pylist() for some in (own, known))
+    exact = {key: k for k, key in enumerate(known_keys)}
+    loose: dict[str, int] | None = None
+    yes_or_no = all(key in _TRUTHS for key in known_keys)
+    levels, positions = list(known), []
+    for level, key in zip(own, own_keys, strict=True):
+        position = exact.get(key)
+        if position is None:
+            loose = loose or {_resaved(other, yes_or_no): k for other, k in exact.items()}
+            position = loose.get(_resaved(key, yes_or_no), len(levels))
+        if position == len(levels):
+            levels.append(level)
+        positions.append(position)
+    return np.array(positions, dtype=np.intp), tuple(levels)
+
+
+def name_key(name: str) -> str:
+    """What is left of a column's name if case, spacing and underscores do not count."""
+    return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def _resaved(key: str, yes_or_no: bool) -> str:
+    """What survives a spreadsheet, which strips 007 to 7 and respells booleans."""
+    if yes_or_no and key in _TRUTHS:
+        return str(_TRUTHS[key])
+    return key.lstrip("0") if key.isdigit() else key
+
+
+def _truths(keys: Strings) -> Floats | None:
+    distinct = pc.unique(keys[:1000]).to_pylist()
+    if len(keys) > 1000 or not any(key in BOOLEANS for key in distinct):
+        return None
+    if not all(key in _TRUTHS for key in distinct):
+        return None
+    return np.array([_TRUTHS[key] for key in keys.to_pylist()], dtype=np.float64)

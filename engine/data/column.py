@@ -1,0 +1,187 @@
+"""One column: its cells as the file spelled them, and what they mean."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from engine.arrays import Flags, Floats, Integers, read_only
+from engine.data import arrow
+from engine.data.arrow import RowPicker, Strings
+from engine.data.blanks import is_blank
+from engine.data.categories import BOOLEANS, Categories, find_categories
+from engine.data.dates import dates_from_numbers
+from engine.data.features import Role
+from engine.data.numbers import Parsed
+from engine.data.roles import infer_role
+from engine.data.spelling import Findings, Spelling
+from engine.data.tally import quoted
+from engine.parallel import map_threads
+from engine.progress import SILENT, Progress
+
+Outcome = TypeVar("Outcome")
+Tick = Callable[[], None]  # Called between pieces of long work. It may raise `Cancelled`.
+
+
+def _carry_on() -> None:
+    """The tick of work that nobody cancels."""
+
+
+class Column:
+    """Each reading of the cells is made when first asked for, and kept."""
+
+    def __init__(
+        self,
+        name: str,
+        text: pa.ChunkedArray,
+        source_rows: Integers,
+        chunk_starts: Integers,
+        spelling: Spelling,
+        stored_type: pa.DataType | None = None,
+    ) -> None:
+        self.name, self.text, self.spelling = name, text, spelling
+        self.stored_type = stored_type  # In a file whose columns have types.
+        self._source_rows, self._chunk_starts = source_rows, chunk_starts
+        self._inferred: tuple[Role, str] | None = None
+        self._numbers: Floats | None = None
+        self._dates: Floats | None = None
+        self._categories: Categories | None = None
+
+    def __len__(self) -> int:
+        return len(self._source_rows)
+
+    @property
+    def role(self) -> Role:
+        return self.infer()[0]
+
+    @property
+    def why(self) -> str:
+        return self.infer()[1]
+
+    def infer(self, tick: Tick = _carry_on) -> tuple[Role, str]:
+        if self._inferred is None:
+            self._inferred = infer_role(self, tick)
+        return self._inferred
+
+    def numbers(self, tick: Tick = _carry_on) -> Floats:
+        """NaN where a cell is blank or no number. A percentage is a share; yes and no are 1, 0."""
+        if self._numbers is None:
+            sample = self.spelling.sample()
+            if len(sample) and sample[0].as_py().lower() in BOOLEANS:
+                found = self.levels(tick)
+                if found.truths is not None:
+                    codes = np.nan_to_num(found.codes, nan=-1).astype(np.intp)
+                    self._numbers = read_only(np.append(found.truths, np.nan)[codes])
+                    return self._numbers
+            self._numbers = self._parse(self.spelling.parse_numbers, self.spelling.in_numbers, tick)
+        return self._numbers
+
+    def dates(self, tick: Tick = _carry_on) -> Floats:
+        """Seconds since 1970. NaN where a cell is blank or no date."""
+        if self._dates is None:
+            spelling = self.spelling
+            as_numbers = spelling.parse_numbers(spelling.sample()).values
+            if np.isfinite(as_numbers).sum() > len(as_numbers) / 2 and (
+                converted := dates_from_numbers(self.numbers(tick))
+            ):
+                spelling.in_dates = spelling.in_numbers
+                self._dates = read_only(converted[0])
+            else:
+                self._dates = self._parse(spelling.parse_dates, spelling.in_dates, tick)
+        return self._dates
+
+    def levels(self, tick: Tick = _carry_on) -> Categories:
+        if self._categories is None:
+            self._categories = find_categories(self.text, tick)
+            read_only(self._categories.codes)
+        return self._categories
+
+    def categories(self, tick: Tick = _carry_on) -> tuple[Floats, tuple[str, ...]]:
+        """Each cell's position among the levels, NaN if it is blank, and the levels."""
+        found = self.levels(tick)
+        return found.codes, tuple(found.levels.to_pylist())
+
+    def values(self, role: Role, tick: Tick = _carry_on) -> Floats:
+        """Numbers, dates or, for any other role, positions among the levels."""
+        if role is Role.NUMBER:
+            return self.numbers(tick)
+        return self.dates(tick) if role is Role.DATE else self.levels(tick).codes
+
+    def notes(self, role: Role) -> list[str]:
+        """What the user should know of the cells that have been read in this role."""
+        if role is Role.NUMBER:
+            return self.spelling.number_notes()
+        if role is Role.DATE:
+            return self.spelling.date_notes()
+        if role in (Role.CATEGORY, Role.GROUP) and self._categories and self._categories.merged:
+            usual, other = map(quoted, self._categories.merged)
+            return [f"In {quoted(self.name)}, spellings such as {usual} and {other} count as one."]
+        return []
+
+    def blanks(self, tick: Tick = _carry_on) -> Flags:
+        parts = []
+        for piece in arrow.pieces(self.text.chunks):
+            tick()
+            parts.append(is_blank(piece))
+        return np.concatenate(parts)
+
+    def take(self, rows: Integers) -> Strings:
+        return RowPicker(self._chunk_starts, rows)(self.text)
+
+    def cells(self, rows: Integers) -> list[str]:
+        if len(rows) > 100:
+            return self.take(rows).to_pylist()
+        return [self.text[row].as_py() for row in np.asarray(rows).tolist()]
+
+    def sort_keys(self, role: Role | None = None, tick: Tick = _carry_on) -> Floats:
+        """Numbers that sort as the cells should in this role. Blanks are NaN, which sorts last."""
+        role = role if role is not None and role.is_analysed else self.role
+        if role in (Role.NUMBER, Role.DATE):
+            return self.values(role, tick)
+        found = self.levels(tick)
+        keys = pc.utf8_lower(found.levels)
+        # Padded, so that 9 comes before 10 even among codes of 19 digits.
+        is_digits = pc.ascii_is_decimal(keys)
+        keys = pc.if_else(is_digits, pc.utf8_lpad(keys, 24, "0"), keys)
+        tick()
+        ranks = arrow.to_numpy(pc.rank(keys, tiebreaker="dense"))
+        return np.append(ranks, np.nan)[np.nan_to_num(found.codes, nan=-1).astype(np.intp)]
+
+    def _parse(self, parse: Callable[[Strings], Parsed], found: Findings, tick: Tick) -> Floats:
+        values, start = np.empty(len(self)), 0
+        remarkable = []
+        for piece in arrow.pieces(self.text.chunks):
+            tick()
+            parsed, rows = parse(piece), slice(start, start + len(piece))
+            values[rows], start = parsed.values, rows.stop
+            found.affixes |= parsed.affixes
+            found.has_values = found.has_values or not np.isnan(parsed.values).all()
+            if parsed.strays.any() or parsed.contrary.any():
+                remarkable.append((parsed.strays, parsed.contrary, rows, piece))
+        # Only now, so that a reading that is cancelled and made again counts nothing twice.
+        for strays, contrary, rows, piece in remarkable:
+            found.strays.add(strays, self._source_rows[rows], piece)
+            found.contrary.add(contrary, self._source_rows[rows], piece)
+        return read_only(values)
+
+
+def map_columns(
+    work: Callable[[Column, Tick], Outcome], columns: Sequence[Column], progress: Progress = SILENT
+) -> list[Outcome]:
+    """`work` of each column, on all cores. Its tick lets a cancel stop it within a column."""
+    finished: list[Column] = []
+
+    def tick() -> None:
+        progress(len(finished) / max(len(columns), 1))
+
+    def run(column: Column) -> Outcome:
+        tick()
+        outcome = work(column, tick)
+        finished.append(column)
+        return outcome
+
+    outcomes = map_threads(run, columns)
+    progress(1)
+    return outcomes

@@ -1,0 +1,92 @@
+"""A text file's bytes as UTF-8, in pieces that end with a line."""
+
+import codecs
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.data import limits
+from engine.errors import ReadError
+
+_DETECTED = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+_HIGH_BYTES = bytes(range(128, 256))
+_ADVICE = "Choose its encoding in the import options."
+
+
+class Lines(NamedTuple):
+    data: bytes
+    first: int  # The number of the first line.
+    count: int  # type: ignore[assignment]
+    done: float
+
+
+def count_lines(data: bytes) -> int:
+    """LF, CR and CRLF each end one."""
+    codes = np.frombuffer(data, np.uint8)
+    feeds = codes == ord("\n")
+    if b"\r" not in data:
+        return int(np.count_nonzero(feeds))
+    returns = codes == ord("\r")
+    return int(np.count_nonzero(feeds | returns) - np.count_nonzero(returns[:-1] & feeds[1:]))
+
+
+class TextFile:
+    def __init__(self, path: Path, encoding: str | None) -> None:
+        self.path, self.size = path, path.stat().st_size
+        # None for as long as the file is plain ASCII, which says nothing about the rest.
+        self.encoding = encoding and codecs.lookup(encoding).name
+
+    def lines(self, piece_bytes: int) -> Iterator[Lines]:
+        held, line = b"", 1
+        decoder = None
+        with self.path.open("rb") as file:
+            while True:
+                at_start = file.tell() == 0
+                data = file.read(piece_bytes)
+                is_last = len(data) < piece_bytes
+                if self.encoding is None and (not data.isascii() or (at_start and b"\0" in data)):
+                    self.encoding = _detect(data, is_last)
+                if self.encoding is not None:
+                    decoder = decoder or codecs.getincrementaldecoder(self.encoding)()
+                    data = self._recode(decoder, data, is_last, line + count_lines(held))
+                data = held + (data.removeprefix(codecs.BOM_UTF8) if at_start else data)
+                if is_last and data and not data.endswith((b"\n", b"\r")):
+                    data += b"\n"
+                # A CR at the very end may be the first half of a CRLF.
+                end = max(data.rfind(b"\n"), data.rfind(b"\r", 0, len(data) - (not is_last))) + 1
+                data, held = data[:end], data[end:]
+                if len(held) > limits.MOST_ROW_BYTES:
+                    raise ReadError(
+                        f"Line {line + count_lines(data)} is longer than "
+                        f"{limits.MOST_ROW_BYTES // 10**6} MB, which is the limit."
+                    )
+                if data:
+                    count = count_lines(data)
+                    yield Lines(data, line, count, 1.0 if is_last else file.tell() / self.size)
+                    line += count
+                if is_last:
+                    return
+
+    def _recode(
+        self, decoder: codecs.IncrementalDecoder, data: bytes, is_last: bool, line: int
+    ) -> bytes:
+        try:
+            return decoder.decode(data, is_last).encode()
+        except UnicodeError as error:
+            if isinstance(error, UnicodeDecodeError):
+                before = error.object[: error.start].decode(error.encoding.replace("charmap", "l1"))
+                line += count_lines(before.encode())
+            raise ReadError(f"Line {line} is not {self.encoding} text. {_ADVICE}") from None
+
+
+def _detect(data: bytes, is_whole: bool) -> str:
+    from charset_normalizer import from_bytes
+
+    # A piece of the file may end in the middle of a character.
+    sample = data if is_whole or b"\0" in data else data.rstrip(_HIGH_BYTES) or data
+    best = from_bytes(sample, cp_isolation=_DETECTED, threshold=10).best()
+    if best is None:
+        raise ReadError(f"It is not text in UTF-8, UTF-16 or Windows-1252. {_ADVICE}")
+    return codecs.lookup(best.encoding).name

@@ -1,0 +1,247 @@
+"""CSV, TSV and other delimited text."""
+
+import csv
+import io
+import re
+from collections import Counter, deque
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing, suppress
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from engine.arrays import Integers
+from engine.data import arrow, limits
+from engine.data.decoding import Lines, TextFile
+from engine.data.options import DELIMITERS, ImportOptions
+from engine.data.quoting import Quoting
+from engine.data.source import HEAD_ROWS, Block, Record, Source
+from engine.errors import ReadError
+from engine.parallel import core_count
+
+PIECE_BYTES = 2**21
+
+_HEAD_BYTES = 2**20
+_BYTES_A_COLUMN = 2**13  # Wide files take longer pieces, so that a column's chunks are not tiny.
+_MOST_THREADS = 8
+_SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*[\r\n]', re.IGNORECASE)
+_LINE = re.compile(rb"[^\r\n]*(?:\r\n|\r|\n)")
+_CONTROLS = re.compile("[\0-\x08\x0e-\x19\x1c-\x1e]")
+_MARKUP = re.compile(r'\s*(<(\?xml|!doctype|html|table)\b|%PDF-|\[?\s*\{\s*")', re.IGNORECASE)
+_SPACE_RUNS = re.compile(rb'("[^"]*")|(?<![^\r\n]) +| +(?=[\r\n])|( ) +')
+
+
+class DelimitedText(Source):
+    def __init__(self, path: Path, options: ImportOptions) -> None:
+        super().__init__(options, row_noun="line")
+        self._file = TextFile(path, options.encoding)
+        self._head_text = self._read_head()
+        stated = _SEP_LINE.match(self._head_text)
+        self._sep_lines = int(bool(stated))
+        self._delimiter = options.delimiter or (stated[1] if stated else self._find_delimiter())
+        self.options = replace(options, delimiter=self._delimiter, sheet=None)
+        self._note_encoding()
+
+    def head(self) -> list[Record]:
+        text = self._squeezed(self._head_text.encode()).decode()
+        reader = csv.reader(
+            io.StringIO(text, newline=""), delimiter=self._delimiter, skipinitialspace=True
+        )
+        records, line = [], 1
+        # A cell too long for `csv` ends the head. `blocks` reads it, or says what is wrong.
+        with suppress(csv.Error):
+            for cells in islice(reader, HEAD_ROWS + (self.options.header_row or 0)):
+                records.append(Record(line, cells))
+                line = reader.line_num + 1
+        return records[self._sep_lines :] or [Record(line, [])]
+
+    def blocks(self, first_row: int, width: int, header_width: int) -> Iterator[Block]:
+        pieces = self._file.lines(max(PIECE_BYTES, min(width, 2048) * _BYTES_A_COLUMN))
+        records = Quoting(self._delimiter).whole_records(self._from_line(pieces, first_row))
+        threads = min(core_count(), _MOST_THREADS)
+        parsing: deque[Future[Block]] = deque()
+        with ThreadPoolExecutor(threads) as pool:
+            for piece in records:
+                parsing.append(pool.submit(self._parse, piece, width, header_width))
+                if len(parsing) > threads or parsing[0].done():
+                    yield parsing.popleft().result()
+            while parsing:
+                yield parsing.popleft().result()
+        self._note_encoding()
+
+    def size(self, first: Block) -> tuple[int, int]:
+        # Halved, because later rows may be longer.
+        return int(len(first) * len(first.columns) / first.done / 2), self._file.size
+
+    def _read_head(self) -> str:
+        data, count = b"", 0
+        with closing(self._file.lines(_HEAD_BYTES)) as pieces:  # type: ignore[type-var]
+            for piece in pieces:
+                data, count = data + piece.data, count + piece.count
+                if count >= 20 + (self.options.header_row or 0) or len(data) > 16 * _HEAD_BYTES:
+                    break
+        text = data.decode()
+        start = text[:10_000]
+        if len(_CONTROLS.findall(start)) > 0.02 * len(start):
+            raise ReadError("It holds binary data, not a table of text.")
+        if not text.strip():
+            raise ReadError("It is empty.")
+        if _MARKUP.match(start):
+            raise ReadError("It is a web page, XML, JSON or PDF. Save it as CSV or xlsx.")
+        return text
+
+    def _note_encoding(self) -> None:
+        encoding = self._file.encoding
+        if encoding == "cp1252" and self.options.encoding is None:
+            self.notes.append(
+                "The text was read as Windows-1252 (Western European). If letters look wrong, "
+                "choose another encoding in the import options."
+            )
+        self.options = replace(self.options, encoding=encoding)
+
+    def _find_delimiter(self) -> str:
+        text = self._head_text[:200_000]
+        unquoted = re.sub(r'(?<![^\s,;|])"[^"]*(?:""[^"]*)*"', '""', text)
+        lines = [line for line in re.split(r"[\r\n]+", unquoted, maxsplit=60)[:60] if line.strip()]
+        likely = [d for d in ",;\t|" if 2 * sum(d in line for line in lines) >= len(lines)]
+        if likely in ([], [","]) and _has_spaced_numbers(lines):
+            return " "
+        if likely == [","] and _is_one_column_of_numbers(lines):
+            return ";"
+        # A delimiter is in the header too, which is a line that no number's comma can be in.
+        named = [d for d in likely if any(d in x and not re.search("[0-9]", x) for x in lines[:10])]
+        if len(likely := named or likely) > 1:
+            import clevercsv  # Slow to import, and few files leave a choice.
+
+            sample = "\n".join(line[:2000] for line in lines[:30])
+            dialect = clevercsv.Sniffer().sniff(sample, delimiters=likely)
+            return dialect.delimiter if dialect and dialect.delimiter else likely[-1]
+        return next(iter(likely), None) or next((d for d in ",;\t" if d in lines[0]), ",")
+
+    def _squeezed(self, data: bytes) -> bytes:
+        """Where spaces separate the cells, several in a row only line them up."""
+        return _SPACE_RUNS.sub(rb"\1\2", data) if self._delimiter == " " else data
+
+    def _from_line(self, pieces: Iterator[Lines], line: int) -> Iterator[Lines]:
+        for data, first, count, done in pieces:
+            skipped = min(max(line - first, 0), count)
+            if skipped < count:
+                start = sum(len(match[0]) for match in islice(_LINE.finditer(data), skipped))
+                yield Lines(self._squeezed(data[start:]), first + skipped, count - skipped, done)
+
+    def _parse(self, piece: Lines, width: int, header_width: int) -> Block:
+        too_long: list[pyarrow.csv.InvalidRow] = []
+
+        def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+            too_long.append(row)
+            return "skip"
+
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(piece.data),
+            pyarrow.csv.ReadOptions(
+                use_threads=False,
+                block_size=len(piece.data) + 1,
+                column_names=[str(k) for k in range(width)],
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=self._delimiter,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                pad_short_rows=True,
+                invalid_row_handler=set_aside,
+            ),
+            pyarrow.csv.ConvertOptions(default_column_type=pa.string(), check_utf8=False),
+        )
+        padded = [text.chunk(0) if text.num_chunks == 1 else _whole(text) for text in table.columns]
+        columns = [arrow.null_as_empty(text) for text in padded]
+        short = arrow.to_numpy(padded[header_width - 1].is_null())
+
+        spans = np.ones(len(table) + len(too_long), np.int64)
+        kept = np.ones(len(spans), bool)
+        kept[[row.number - 1 for row in too_long]] = False
+        if len(spans) != piece.count:
+            spans[kept] += _line_breaks(columns)
+        lines = piece.first + np.cumsum(spans) - spans
+
+        faults = [
+            (lines[row.number - 1], row.actual_columns)
+            for row in too_long
+            if row.text.strip(self._delimiter + ' "')
+        ]
+        for k in range(header_width, width):
+            faults += [(line, width) for line in lines[kept][arrow.matches(columns[k], r"\S")][:1]]
+        if faults:
+            raise self._too_many_fields(*min(faults), header_width)
+        block = Block(columns, lines[kept], short, piece.done)
+        self._check_cells(block, spans[kept])
+        return block
+
+    def _too_many_fields(self, line: int, count: int, header_width: int) -> ReadError:
+        name = DELIMITERS.get(self._delimiter, repr(self._delimiter))
+        return ReadError(
+            f"Line {line} has {count} fields and the header has {header_width}. If a cell holds "
+            f"a {name}, put it in quotes; or check the delimiter and header row in the import "
+            "options."
+        )
+
+    def _check_cells(self, block: Block, spans: Integers) -> None:
+        for k, text in enumerate(block.columns):
+            if text.nbytes > limits.MOST_CELL_BYTES:
+                for line in block.rows[arrow.lengths(text) > limits.MOST_CELL_BYTES]:
+                    raise ReadError(
+                        f"The cell in column {k + 1} of line {line} is longer than "
+                        f"{limits.MOST_CELL_BYTES:,} bytes, which is the limit."
+                    )
+        width = len(block.columns)
+        if width < 3 or not (spans > 1).any():
+            return
+        # Two stray quotes pair up, and make one cell of all that is between them.
+        for text in block.only(spans > 1).columns:
+            marks = arrow.to_numpy(pc.count_substring(text, self._delimiter))
+            swallowed = (marks > 0) & (marks == _line_breaks([text]) * (width - 1))
+            for line, span in zip(
+                *(x[spans > 1][swallowed] for x in (block.rows, spans)), strict=True
+            ):
+                if not any(note.startswith("A quoted cell") for note in self.notes):
+                    self.notes.append(
+                        f"A quoted cell runs from line {line} to line {line + span - 1}, and what "
+                        "it holds looks like rows. Check the quotes on those lines."
+                    )
+
+
+def _whole(text: pa.ChunkedArray) -> pa.Array:
+    return pa.concat_arrays([arrow.strings([]), *text.chunks])
+
+
+def _line_breaks(columns: list[arrow.Strings]) -> Integers:
+    breaks = np.zeros(len(columns[0]), np.int64)
+    for text in columns:
+        data = arrow.all_bytes(text)
+        if b"\n" in data or b"\r" in data:
+            breaks += arrow.to_numpy(pc.count_substring_regex(text, r"\r\n|\r|\n"))
+    return breaks
+
+
+def _has_spaced_numbers(lines: list[str]) -> bool:
+    """Whether spaces part the lines into as many fields as a header has, some of them numbers."""
+    rows = [line.split() for line in lines]
+    width, count = Counter(map(len, rows)).most_common(1)[0]
+    has_number = sum(any(re.fullmatch(r"[-+]?[0-9][-+0-9.,eE]*", x) for x in row) for row in rows)
+    return (
+        width > 1
+        and len(rows[0]) == width
+        and "," not in lines[0]
+        and min(count, has_number + 1) >= 0.9 * len(rows)
+    )
+
+
+def _is_one_column_of_numbers(lines: list[str]) -> bool:
+    """Whether the commas are all inside numbers, below a header of one name."""
+    number = r"[^0-9,]{0,4}[0-9][0-9. \u00a0]*(,[0-9]+|(,[0-9]{3})+(\.[0-9]*)?)[^0-9,]{0,4}"
+    return "," not in lines[0] and all(re.fullmatch(number, x) for x in lines if "," in x)

@@ -1,0 +1,93 @@
+"""What a column's name says about its cells."""
+
+import re
+from enum import Enum, auto
+
+RESULT_COLUMNS = ("source_row", "outlier_score", "outlier_rank", "outlier_flag", "outlier_reason")
+
+_EARLIER_RESULT = re.compile(
+    r"(source_row|outlier_(score|rank|flag|reason|verdict|note))(_previous)*"
+)
+_LABEL = re.compile(r"(is ?)?(outlier|anomaly|anomalous|fraud)( label)?|label|ground truth")
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_CODES = _words(
+    "id ids code codes zip zipcode postcode postal plz key ref reference sku uuid guid iban ssn "
+    "ean upc isbn gtin pin phone telephone tel fax mobile identifier barcode fips mcc naics"
+)
+_NUMBERINGS = _words("number no nr num nbr nummer numero número numéro #")
+_KINDS = _words("category subcategory type subtype kind class group status region district sector")
+_ROW_NUMBERS = _words("index idx row rownum rowid rowname seq sequence unnamed")
+# Things that have a number of their own, which is what a column of that bare name holds.
+_NUMBERED = _words(
+    "account acct invoice order customer client vendor supplier employee user member patient "
+    "student product item store branch card ticket transaction txn receipt voucher cheque "
+    "contract policy claim document record serial batch department dept project po passenger "
+    "session device merchant payment case centre"
+)
+_QUANTITIES = _words(
+    "amount amt total sum price cost value balance quantity qty count paid fee fees tax revenue "
+    "sales salary income spend budget gross net rate ratio score age year years days hours "
+    "minutes seconds weight height length size volume population reading measurement duration "
+    "distance temperature bytes units mean average avg percent pct debit credit profit cents"
+)
+_DATES = _words(
+    "date datetime timestamp time ts epoch day datum fecha created updated modified posted due dob"
+)
+
+
+class Hint(Enum):
+    NONE = auto()
+    CODE = auto()  # Even 4010.10 is a code here.
+    NUMBERING = auto()  # A code if the cells are whole numbers.
+    KIND = auto()  # A category, even if the cells are whole numbers.
+    QUANTITY = auto()
+
+
+def words_of(name: str) -> list[str]:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", name)
+    return re.findall(r"[^\W\d_]+|#", spaced.lower())
+
+
+def hint_of(name: str) -> Hint:
+    """The last word decides: "account balance" is a quantity, and "tax code" is not."""
+    words = words_of(re.sub(r"(?<=\S)\s*[(\[].*", "", name))
+    if not words:
+        return Hint.NONE
+    first, last = words[0], words[-1]
+    if "per" in words or "of" in words[1:-1]:
+        return Hint.CODE if first in _CODES else Hint.QUANTITY
+    if last in _CODES:
+        return Hint.CODE
+    if last in _NUMBERINGS or (len(words) == 1 and last in _ROW_NUMBERS):
+        return Hint.NUMBERING
+    if last in _KINDS and first not in _NUMBERINGS | {"n", "total"}:
+        return Hint.KIND
+    if _QUANTITIES.intersection(words) or (first in _NUMBERINGS | {"n"} and len(words) > 1):
+        return Hint.QUANTITY
+    if first in ("id", "code", "zip") or _is_compound(last):
+        return Hint.NUMBERING
+    return Hint.NUMBERING if last in _NUMBERED and len(words) == 1 else Hint.NONE
+
+
+def names_a_date(name: str) -> bool:
+    words = words_of(name)
+    return bool(_DATES.intersection(words[-1:] + words[:1])) and hint_of(name) is Hint.NONE
+
+
+def names_a_label(name: str) -> bool:
+    return bool(_LABEL.fullmatch(" ".join(words_of(name))))
+
+
+def names_an_earlier_result(name: str) -> bool:
+    return bool(_EARLIER_RESULT.fullmatch(name))
+
+
+def _is_compound(word: str) -> bool:
+    """ "customerid" and "kundennummer", but not "paid"."""
+    match = re.fullmatch(r"(.+?)(id|no|nr|num|number|nummer|code|key)", word)
+    return bool(match and (match[1] in _NUMBERED or match[2] in ("nr", "nummer", "code")))

@@ -1,0 +1,79 @@
+"""A column at a glance: its blanks, its range and its shape."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Floats, Integers, sample_rows
+from engine.data.column import Column, Tick
+from engine.data.features import Role
+from engine.wording import counted, show_date, show_number
+
+BINS = 24
+
+_SAMPLE = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    blank_count: int
+    extent: str  # "12 to 1,480", or "5 values".
+    bars: Integers  # Counts in a sample: from low to high, or of the commonest levels.
+    detail: str = ""
+
+
+def profile_column(column: Column, role: Role, tick: Tick) -> Profile:
+    """As the column is in `role`. In one that reads no cells, it is as it was inferred."""
+    if not role.is_analysed and role is not Role.GROUP:
+        role = column.role
+    if role in (Role.NUMBER, Role.DATE):
+        return _of_values(column.values(role, tick), role, column.spelling.is_percent())
+    if role in (Role.ID, Role.TEXT, Role.IGNORED):
+        sample = column.spelling.sample()
+        example = f"such as {sample[0].as_py()[:80]}" if len(sample) else ""
+        return Profile(int(column.blanks(tick).sum()), example, np.zeros(0, int))
+    found = column.levels(tick)
+    counts = np.bincount(found.codes[~np.isnan(found.codes)].astype(np.intp))
+    commonest = np.argsort(-counts, kind="stable")[:BINS]
+    named = (f"{found.levels[k].as_py()[:40]} ({counts[k]:,})" for k in commonest[:3])
+    return Profile(
+        len(column) - int(counts.sum()),
+        counted(len(counts), "value"),
+        counts[commonest],
+        f"Commonest: {', '.join(named)}" if counts.size else "",
+    )
+
+
+def _of_values(values: Floats, role: Role, is_percent: bool) -> Profile:
+    def show(value: float) -> str:
+        if role is Role.DATE:
+            return show_date(value).partition(" ")[0] if abs(value) < 1e11 else "out of range"
+        return show_number(value * 100, 4) + "%" if is_percent else show_number(value, 4)
+
+    filled = values[~np.isnan(values)]
+    if not filled.size:
+        return Profile(len(values), "", np.zeros(0, int))
+    low, high = float(filled.min()), float(filled.max())
+    extent = f"always {show(low)}" if low == high else f"{show(low)} to {show(high)}"
+    sample = np.sort(filled[sample_rows(len(filled), _SAMPLE)])
+    median = f"Median: {show(float(sample[len(sample) // 2]))}"
+    return Profile(len(values) - len(filled), extent, _histogram(sample), median)
+
+
+def _histogram(ordered: Floats) -> Integers:
+    """The end bars take in the extremes, so that one absurd cell does not flatten the rest."""
+    ordered = np.clip(ordered, -1e300, 1e300)
+    tail = max(len(ordered) // 100, len(ordered) >= 20)
+    low, high = ordered[tail], ordered[-1 - tail]
+    if low == high:
+        low, high = ordered[0], ordered[-1]
+    if low == high:
+        return np.array([len(ordered)])
+    # Whole numbers get whole bars, or some bars would be empty or count twice.
+    count, span = BINS, high - low
+    if (ordered == np.floor(ordered)).all():
+        step = np.ceil((span + 1) / BINS)
+        count = int(span // step) + 1
+        span = count * step
+    places = (np.clip(ordered, low, high) - low) / span * count + 1e-9
+    return np.bincount(np.minimum(places.astype(np.intp), count - 1), minlength=count)

@@ -1,0 +1,246 @@
+"""How one column writes its numbers and dates.
+
+It is decided once, from the top of the column, so a file reads the same whole or in batches.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import astuple, dataclass, field
+
+import numpy as np
+import pyarrow as pa
+
+from engine.arrays import Floats
+from engine.data import arrow
+from engine.data.arrow import Strings
+from engine.data.blanks import is_blank, trimmed
+from engine.data.dates import DAY, needs_order, order_votes, parse_dates
+from engine.data.numbers import MarkVotes, Parsed, find_unit, parse_numbers
+from engine.data.options import DATE_ORDERS, DECIMAL_MARKS, ImportOptions
+from engine.data.tally import Tally, quoted
+from engine.wording import counted, listed
+
+_SAMPLE_CELLS = 300
+_ENOUGH_UNSURE_CELLS = 50_000
+_ENOUGH_ORDER_VOTES = 20
+
+
+@dataclass(frozen=True)
+class FileHabits:
+    """What a column falls back on where its own cells read both ways."""
+
+    asked: ImportOptions
+    earlier: ImportOptions  # How an earlier file with the same columns was read.
+    delimiter: str | None
+    row_noun: str
+    decimal_mark: str | None  # As the first rows of all columns show it.
+    date_order: str | None
+
+
+@dataclass
+class Findings:
+    """What was met while reading a column as numbers, or as dates."""
+
+    strays: Tally = field(default_factory=Tally)
+    contrary: Tally = field(default_factory=Tally)
+    affixes: set[str] = field(default_factory=set)
+    has_values: bool = False
+
+
+class Spelling:
+    def __init__(
+        self,
+        name: str,
+        chunks: Callable[[], Iterable[Strings]],
+        habits: FileHabits,
+        holds_real_numbers: bool = False,
+    ) -> None:
+        """`chunks` goes through the whole column anew. It is followed only as far as needed."""
+        self._name, self._chunks, self._habits = name, chunks, habits
+        self._sample: Strings | None = None
+        self._unit: str | None = None
+        self._insist = habits.asked.decimal_mark is not None
+        self.found_mark = "." if holds_real_numbers else habits.asked.decimal_mark
+        self.found_order = habits.asked.date_order
+        self.guessed_mark = False
+        self._order_doubt = ""
+        self.in_numbers, self.in_dates = Findings(), Findings()
+
+    def parse_numbers(self, text: Strings) -> Parsed:
+        return parse_numbers(text, self._mark, self.unit, self._insist)
+
+    def parse_dates(self, text: Strings) -> Parsed:
+        return parse_dates(text, self._order)
+
+    def sample(self) -> Strings:
+        """The first cells that are not blank."""
+        if self._sample is None:
+            found = [arrow.strings([])]
+            for piece in self._pieces():
+                found.append(trimmed(arrow.where(piece, ~is_blank(piece))[:_SAMPLE_CELLS]))
+                if sum(map(len, found)) >= _SAMPLE_CELLS // 10:
+                    break
+            self._sample = pa.concat_arrays(found)
+        return self._sample
+
+    def unit(self) -> str:
+        if self._unit is None:
+            self._unit = find_unit(self.sample())
+        return self._unit
+
+    def is_percent(self) -> bool:
+        return 2 * arrow.all_bytes(self.sample()).count(b"%") > len(self.sample())
+
+    def typical_size(self) -> float:
+        sizes = np.abs(self.parse_numbers(self.sample()).values)
+        sizes = np.sort(sizes[np.isfinite(sizes) & (sizes > 0)])
+        return float(sizes[len(sizes) // 2]) if sizes.size else 0.0
+
+    def number_notes(self) -> list[str]:
+        found, name = self.in_numbers, quoted(self._name)
+        notes = self._stray_notes(found, "a number")
+        if found.contrary.count:
+            other = DECIMAL_MARKS["," if self.found_mark == "." else "."]
+            notes.append(
+                f"{name} mixes decimal marks. Read with a decimal {other}: "
+                f"{found.contrary.places(self._habits.row_noun)}."
+            )
+        if len(found.affixes) > 1:
+            signs = listed(sorted(found.affixes))
+            notes.append(f"{name} mixes {signs}. Its numbers are compared without conversion.")
+        elif "%" in found.affixes and not self._is_all_percent():
+            notes.append(f"Only some cells of {name} have a percent sign. 5% was read as 0.05.")
+        return notes
+
+    def date_notes(self) -> list[str]:
+        found = self.in_dates
+        notes = [self._order_doubt] if self._order_doubt else []
+        if found.contrary.count:
+            notes.append(
+                f"{quoted(self._name)} mixes day-first and month-first dates. It was read "
+                f"{DATE_ORDERS[self._order()]}, except where that is impossible: "
+                f"{found.contrary.places(self._habits.row_noun)}."
+            )
+        return notes + self._stray_notes(found, "a date")
+
+    def _stray_notes(self, found: Findings, kind: str) -> list[str]:
+        if not found.strays.count:
+            return []
+        return [
+            f"In {quoted(self._name)}, {counted(found.strays.count, 'cell')} could not be read as "
+            f"{kind} and count{'s' * (found.strays.count == 1)} as blank: "
+            f"{found.strays.places(self._habits.row_noun)}."
+        ]
+
+    def _is_all_percent(self) -> bool:
+        return bool(arrow.matches(self.sample(), "%|^[^1-9]*$").all())
+
+    def _pieces(self) -> Iterator[Strings]:
+        """The first is small, because it is nearly always enough."""
+        for k, chunk in enumerate(self._chunks()):
+            if k == 0 and len(chunk) > _SAMPLE_CELLS:
+                yield chunk[:_SAMPLE_CELLS]
+                chunk = chunk[_SAMPLE_CELLS:]
+            yield chunk
+
+    def _mark(self) -> str:
+        if self.found_mark is None:
+            self.found_mark = self._decide_mark()
+        return self.found_mark
+
+    def _decide_mark(self) -> str:
+        habits, votes = self._habits, MarkVotes()
+        for piece in self._pieces():
+            data = arrow.all_bytes(piece)
+            if b"." in data or b"," in data:
+                votes = MarkVotes(*np.add(astuple(votes), astuple(MarkVotes.of(piece))).tolist())
+            # Whoever separates cells with commas writes 1.234 for a little more than one.
+            usual = habits.delimiter == "," and habits.decimal_mark != ","
+            if votes.mark is None and usual and votes.unsure_points and not votes.unsure_commas:
+                return "."
+            if votes.mark or votes.unsure >= _ENOUGH_UNSURE_CELLS or not self._has_digits():
+                break
+        if settled := votes.mark or habits.decimal_mark:
+            return settled
+        if not votes.unsure:
+            return "."
+        self.guessed_mark = True
+        if habits.earlier.decimal_mark and habits.earlier.delimiter == habits.delimiter:
+            return habits.earlier.decimal_mark
+        # Beside 950, 1.234 is likely to be the larger number.
+        groups_thousands = votes.bare > 0.02 * votes.unsure
+        if votes.unsure_points >= votes.unsure_commas:
+            return "," if groups_thousands and habits.delimiter == ";" else "."
+        return "," if habits.delimiter == ";" and not groups_thousands else "."
+
+    def _has_digits(self) -> bool:
+        return bool(arrow.matches(self.sample(), "^[^0-9]*[0-9][0-9.,' \u00a0]*[^0-9]*$").any())
+
+    def _order(self) -> str:
+        if self.found_order is None:
+            self.found_order = self._decide_order()
+        return self.found_order
+
+    def _decide_order(self) -> str:
+        day_first = month_first = 0
+        seen = arrow.strings([])  # Some of the distinct cells, from all over those passed.
+        for piece in self._pieces():
+            votes = order_votes(piece)
+            day_first, month_first = day_first + votes[0], month_first + votes[1]
+            if len(seen) < 10_000:
+                some = arrow.where(piece, needs_order(piece)).unique()
+                step = arrow.from_numpy(np.arange(0, len(some), len(some) // 500 + 1))
+                seen = pa.concat_arrays([seen, some.take(step)])
+            if max(day_first, month_first) >= _ENOUGH_ORDER_VOTES:
+                break
+        read = {order: _read_in_order(seen, order) for order in DATE_ORDERS}
+        spans = {order: _span(values) for order, values in read.items()}
+        if day_first != month_first:
+            order, reason = "dmy" if day_first > month_first else "mdy", ""
+        elif np.array_equal(read["dmy"], read["mdy"], equal_nan=True):
+            order, reason = "dmy", ""
+        else:
+            order, reason = self._guess_order(seen, spans)
+        doubt = "day first or month first"
+        # 25/03/22 is also a date with the year first.
+        if 4 * spans["ymd"] < min(spans["dmy"], spans["mdy"]) or (
+            self._habits.earlier.date_order == "ymd" and spans["ymd"] < np.inf
+        ):
+            order, reason, doubt = "ymd", "which fits its dates best", "year first or year last"
+        if reason:
+            self._order_doubt = (
+                f"The dates in {quoted(self._name)}, such as {quoted(seen[0].as_py())}, could be "
+                f"{doubt}. They were read {DATE_ORDERS[order]}, {reason}. If that is wrong, set "
+                "the date order in the import options."
+            )
+        return order
+
+    def _guess_order(self, seen: Strings, spans: dict[str, float]) -> tuple[str, str]:
+        habits = self._habits
+        if habits.date_order:
+            return habits.date_order, "like the file's other dates"
+        if habits.earlier.date_order in ("dmy", "mdy"):
+            return habits.earlier.date_order, "as in the earlier file"
+        for order, other in ("dmy", "mdy"), ("mdy", "dmy"):
+            # The first of each month would otherwise become twelve days of January.
+            if len(seen.unique()) > 2 and _on_the_first(seen, order):
+                return order, "which puts each on the first of a month"
+            if 4 * spans[order] < spans[other] and not _on_the_first(seen, other):
+                return order, "which keeps them closest together"
+        return "dmy", "which is a guess"
+
+
+def _read_in_order(text: Strings, order: str) -> Floats:
+    parsed = parse_dates(text, lambda: order)
+    return np.where(parsed.contrary, np.nan, parsed.values)
+
+
+def _span(seconds: Floats) -> float:
+    """Infinite if more than a few of the dates are impossible."""
+    valid = seconds[~np.isnan(seconds)]
+    return float(np.ptp(valid)) + DAY if valid.size > 0.9 * seconds.size else np.inf
+
+
+def _on_the_first(text: Strings, order: str) -> bool:
+    return bool(
+        arrow.matches(text, "^0?1[-/.]" if order == "dmy" else "^[0-9]+[-/.]0?1[-/.]").all()
+    )
