@@ -129,7 +129,7 @@ class Body:
                 break
             footer.append((kind, int(block.rows[k])))
         for kind, row in reversed(footer):
-            self._left_out[kind].add(np.array([True]), np.array([row]))
+            self._left_out[kind].note(row)
         if footer:
             blocks = [block.only(block.rows < footer[-1][1]) for block in blocks]
         return [block for block in blocks if len(block)]

@@ -36,7 +36,8 @@ def encode(text: pa.ChunkedArray, tick: Callable[[], None]) -> tuple[Integers, S
     for piece in arrow.pieces(text.chunks):
         tick()
         parts.append(piece.dictionary_encode())
-    # Each piece's spellings in turn, so that no single call takes long.
+    if not parts:
+        return np.zeros(0, np.int32), arrow.strings([])
     merged = pa.chunked_array([part.dictionary for part in parts]).dictionary_encode()
     codes = [
         arrow.to_numpy(known.indices)[arrow.to_numpy(part.indices)]

@@ -151,19 +151,15 @@ class Column:
 
     def _parse(self, parse: Callable[[Strings], Parsed], found: Findings, tick: Tick) -> Floats:
         values, start = np.empty(len(self)), 0
-        remarkable = []
         for piece in arrow.pieces(self.text.chunks):
             tick()
             parsed, rows = parse(piece), slice(start, start + len(piece))
             values[rows], start = parsed.values, rows.stop
             found.affixes |= parsed.affixes
             found.has_values = found.has_values or not np.isnan(parsed.values).all()
-            if parsed.strays.any() or parsed.contrary.any():
-                remarkable.append((parsed.strays, parsed.contrary, rows, piece))
-        # Only now, so that a reading that is cancelled and made again counts nothing twice.
-        for strays, contrary, rows, piece in remarkable:
-            found.strays.add(strays, self._source_rows[rows], piece)
-            found.contrary.add(contrary, self._source_rows[rows], piece)
+            for tally, chosen in (found.strays, parsed.strays), (found.contrary, parsed.contrary):
+                if chosen.any():
+                    tally.add(chosen, self._source_rows[rows], piece)
         return read_only(values)
 
 

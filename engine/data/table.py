@@ -1,12 +1,13 @@
 """A file's cells, column by column."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from engine.arrays import Flags, Integers
@@ -20,7 +21,7 @@ from engine.parallel import map_threads
 from engine.progress import SILENT, Progress
 from engine.wording import listed
 
-__all__ = ["Column", "Table"]
+__all__ = ["Column", "Table", "concatenate"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +62,18 @@ class Table:
         pick = RowPicker(self.chunk_starts, rows)
         return [pick(column.text) for column in (self.columns if columns is None else columns)]
 
+    def subset(self, rows: Integers) -> "Table":
+        """A copy of some rows, which lets the rest of a batch be freed."""
+        return self._with_cells([[text] for text in self.take(rows)], self.source_rows[rows])
+
+    def _with_cells(self, chunks: list[list[Strings]], source_rows: Integers) -> "Table":
+        starts = np.cumsum([0, *map(len, chunks[0][:-1])])
+        columns = tuple(
+            Column(c.name, pa.chunked_array(text), source_rows, starts, c.spelling, c.stored_type)
+            for c, text in zip(self.columns, chunks, strict=True)
+        )
+        return replace(self, columns=columns, source_rows=source_rows, chunk_starts=starts)
+
     def rows_containing(self, text: str, progress: Progress = SILENT) -> Integers:
         """The rows that have `text` in some cell, in either case."""
         wanted = pc.utf8_lower(arrow.literal(text)).as_py()
@@ -78,3 +91,10 @@ class Table:
 
         chunks = range(len(self.chunk_starts))
         return np.flatnonzero(np.concatenate(map_threads(search, chunks, progress)))
+
+
+def concatenate(tables: Sequence[Table]) -> Table:
+    """Batches of one file, or subsets of them, as one table with the notes of the last."""
+    same_columns = zip(*(table.columns for table in tables), strict=True)
+    chunks = [[chunk for c in columns for chunk in c.text.chunks] for columns in same_columns]
+    return tables[-1]._with_cells(chunks, np.concatenate([t.source_rows for t in tables]))

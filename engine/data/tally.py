@@ -22,14 +22,21 @@ class Tally:
     count: int = 0
     lines: list[int] = field(default_factory=list)
     cells: list[str] = field(default_factory=list)
+    _last: int = 0
 
     def add(self, chosen: Flags, lines: Integers, text: Strings | None = None) -> None:
-        rows = np.flatnonzero(chosen)
+        """Lines come in order, so those of rows that are read a second time can be passed over."""
+        rows = np.flatnonzero(chosen & (lines > self._last))
+        self._last = int(lines[rows].max(initial=self._last))
         self.count += len(rows)
         for row in rows[: _EXAMPLES - len(self.lines)]:
             self.lines.append(int(lines[row]))
             if text is not None:
                 self.cells.append(text[row].as_py())
+
+    def note(self, line: int) -> None:
+        self.count += 1
+        self.lines = sorted([*self.lines, line])[:_EXAMPLES]
 
     def places(self, noun: str) -> str:
         """ "lines 4, 9 and 12 more", or "'x' on line 4 and 'y' on line 9"."""
