@@ -33,7 +33,7 @@ def analyse(
     roles = roles_for(table, settings, model)
     if previous and (previous.table is not table or previous.judged_by is not model):
         previous = None
-    if previous and _model_roles(previous.roles) != _model_roles(roles):
+    if previous and model_roles(previous.roles) != model_roles(roles):
         previous = None
     if previous and previous.settings.fits_like(settings):
         return replace(previous, settings=settings, roles=roles)
@@ -49,7 +49,7 @@ def analyse(
             features, settings.method, settings.parameters, settings.seed, scoring
         )
     progress.part(0.95, 1, "Ranking")(0)
-    notes = (*_blank_notes(features), *fitted.notes)
+    notes = (*_blank_notes(features), *(fitted.notes_on(features) if model else fitted.notes))
     return Result(
         table,
         settings,
@@ -63,12 +63,21 @@ def analyse(
     )
 
 
+def restore(
+    table: Table, settings: Settings, model: SavedModel, progress: Progress = SILENT
+) -> Result:
+    """The result that a project saved, from the very file that its model was fitted on."""
+    judged = analyse(table, settings, progress, model=model)
+    notes = (*_blank_notes(judged.features), *model.fitted.notes)
+    return replace(judged, scoring_notes=notes, judged_by=None)
+
+
 def roles_for(table: Table, settings: Settings, model: SavedModel | None = None) -> dict[str, Role]:
     """Each column's role. A saved model keeps its own, and columns new to it only pass through."""
     roles = column_roles(table, settings.roles)
     if model is None:
         return roles
-    passing = {name: Role.IGNORED for name in _model_roles(roles)}
+    passing = dict.fromkeys(model_roles(roles), Role.IGNORED)
     return {name: model.roles.get(name, passing.get(name, role)) for name, role in roles.items()}
 
 
@@ -77,7 +86,8 @@ def settings_for(table: Table, settings: Settings) -> Settings:
     return replace(settings, roles={k: r for k, r in settings.roles.items() if k in table.names})
 
 
-def _model_roles(roles: Mapping[str, Role]) -> dict[str, Role]:
+def model_roles(roles: Mapping[str, Role]) -> dict[str, Role]:
+    """The roles that decide the scores."""
     return {name: role for name, role in roles.items() if role.is_analysed or role is Role.GROUP}
 
 
@@ -91,4 +101,4 @@ def _blank_notes(features: Features) -> list[str]:
     if not columns:
         return []
     blanks = counted(sum(counts.values()), "blank cell")
-    return [f"{blanks} filled with the column's median for scoring: {listed(columns)}."]
+    return [f"{blanks} scored as typical for the column, with no row dropped: {listed(columns)}."]

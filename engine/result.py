@@ -71,7 +71,8 @@ class Result:
         return rows[np.lexsort((rows, self.ranking.ranks[rows]))]
 
     def reasons(self, rows: Integers, progress: Progress = SILENT) -> list[str]:
-        return self.fitted.reasons(self.features.take(rows), progress)
+        features = self.features.take(rows)
+        return self.fitted.reasons(features, progress, self.scores[rows], self.cut.score)
 
     def with_threshold(self, threshold: Threshold) -> "Result":
         return replace(self, settings=replace(self.settings, threshold=threshold))

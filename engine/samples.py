@@ -86,7 +86,7 @@ def counterexample(seed: int = 0) -> tuple[Floats, Flags]:
     rng = np.random.default_rng(seed)
     arms = np.column_stack([np.linspace(-10, 10, 48), np.zeros(48)])
     cross = np.vstack([arms, arms[:, ::-1]]) + rng.normal(0, 0.15, (96, 2))
-    outliers = [[4, 4], [-4, 4], [-4, -4], [4, -4]] + rng.normal(0, 0.15, (4, 2))
+    outliers = rng.normal([[4, 4], [-4, 4], [-4, -4], [4, -4]], 0.15)
     return np.vstack([cross, outliers]), np.arange(100) >= 96
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PySide6.QtGui import QKeySequence
 
+from engine.review import Verdict
 from gui.dialogs.about import show_about, show_log_folder, show_tips
 from gui.views import VIEW_TITLES
 
@@ -60,6 +61,15 @@ def _file_menu(window: "MainWindow") -> list[Command | str | None]:
             "import_options", "&Import options…", opener.ask_import_options, has_table, "Ctrl+I"
         ),
         None,
+        Command("save", "&Save project", window.saver.save, lambda: document.result, Key.Save),
+        Command(
+            "save_as",
+            "Save project &as…",
+            window.saver.save_as,
+            lambda: document.result,
+            "Ctrl+Shift+S",
+        ),
+        None,
         Command(
             "export_flagged",
             "&Export flagged rows…",
@@ -85,6 +95,13 @@ def _file_menu(window: "MainWindow") -> list[Command | str | None]:
             "Export selecte&d rows…",
             partial(export, "selected", lambda result: result.by_rank(document.selection.rows)),
             lambda: document.result and len(document.selection),
+        ),
+        Command(
+            "report",
+            "Save a re&port…",
+            window.exporter.ask_to_report,
+            lambda: document.result,
+            "Ctrl+R",
         ),
         None,
         Command("close", "&Close", opener.close, has_table, "Ctrl+W"),
@@ -194,7 +211,45 @@ def _view_menu(window: "MainWindow") -> list[Command | str | None]:
 
 
 def _analysis_menu(window: "MainWindow") -> list[Command | str | None]:
-    jobs = window.document.jobs
+    document, opener = window.document, window.opener
+
+    def has_selection() -> object:
+        return document.result and len(document.selection)
+
+    def judge(verdict: Verdict) -> None:
+        document.mark(document.selection.rows, verdict)
+        if verdict and len(document.selection) == 1:
+            window.workspace.rows.select_next()
+
     return [
-        Command("cancel", "&Cancel the running work", jobs.cancel_shown, lambda: jobs.shown, "Esc")
+        Command(
+            "confirm", "&Confirm as unusual", partial(judge, Verdict.CONFIRMED), has_selection, "C"
+        ),
+        Command(
+            "dismiss", "&Dismiss as fine", partial(judge, Verdict.DISMISSED), has_selection, "D"
+        ),
+        Command("unreview", "Clear the &verdict", partial(judge, Verdict.NONE), has_selection, "U"),
+        Command(
+            "note",
+            "Add a &note",
+            lambda: window.workspace.review.note.setFocus(),
+            has_selection,
+            "N",
+        ),
+        None,
+        Command("score", "&Score another file…", opener.ask_to_score, lambda: document.result),
+        Command(
+            "refit",
+            "&Run these settings on another file…",
+            opener.ask_to_refit,
+            lambda: document.result,
+        ),
+        None,
+        Command(
+            "cancel",
+            "Cancel the running &work",
+            document.jobs.cancel_shown,
+            lambda: document.jobs.shown,
+            "Esc",
+        ),
     ]

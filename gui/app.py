@@ -60,4 +60,6 @@ def run_window(arguments: list[str]) -> int:
     window.show()
     if arguments:
         window.opener.open_path(Path(arguments[0]))
+    else:
+        window.opener.offer_recovery()
     return application.exec()

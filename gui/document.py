@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import Flag, auto
+from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
@@ -12,13 +13,14 @@ from engine.arrays import Integers
 from engine.data.features import Role
 from engine.data.table import Table
 from engine.errors import IsoscopeError
-from engine.review import Review
+from engine.review import Review, Verdict
 from engine.thresholds import Rule, Threshold
 from gui.history import History
 from gui.jobs import Jobs
 from gui.selection import RowFilter, Selection
 
 _ANALYSIS = "analysis"
+_CELLS_MARKED_AT_ONCE = 10_000
 
 
 class Change(Flag):
@@ -52,6 +54,7 @@ class Document(QObject):
         self.jobs = Jobs(self)
         self.history = History(Edits())
         self.table: Table | None = None
+        self.source_hash = ""
         self.model: SavedModel | None = None  # Set while judging against another file's model.
         self.result: Result | None = None  # Always of `table`.
         self.problem = ""  # Why the settings gave no result. An earlier one stays on show.
@@ -77,10 +80,16 @@ class Document(QObject):
         return self.jobs.is_running(_ANALYSIS)
 
     def load(
-        self, table: Table | None, result: Result | None, edits: Edits, problem: str = ""
+        self,
+        table: Table | None,
+        result: Result | None,
+        edits: Edits,
+        source_hash: str = "",
+        problem: str = "",
     ) -> None:
         self.jobs.drop(_ANALYSIS)
         self.table, self.result, self.problem = table, result, problem
+        self.source_hash = source_hash
         self.model = result.judged_by if result else None
         self.history = History(edits)
         self.row_filter = None
@@ -110,8 +119,29 @@ class Document(QObject):
         outlier_label = None if role is Role.LABEL else self.settings.outlier_label
         self.edit(replace(self.settings, roles=roles, outlier_label=outlier_label))
 
-    def set_review(self, review: Review, gesture: object = None) -> None:
-        self._record(replace(self.history.state, review=review), gesture)
+    def mark(
+        self,
+        rows: Integers,
+        verdict: Verdict | None = None,
+        note: str | None = None,
+        gesture: object = None,
+    ) -> None:
+        """Give rows a verdict or a note. A few rows have it at once, and many by way of a job."""
+        table, roles, review = self.table, self.roles, self.review
+        if table is None:
+            return
+
+        def record(marked: Review) -> None:
+            if self.table is table and self.review is review:
+                self._record(replace(self.history.state, review=marked), gesture)
+            elif self.table is table:  # Other verdicts were given meanwhile.
+                self.mark(rows, verdict, note, gesture)
+
+        work = partial(review.marked, table, roles, rows, verdict, note)
+        if len(rows) * len(roles) <= _CELLS_MARKED_AT_ONCE or len(rows) == 1:
+            record(work())
+        else:
+            self.jobs.start(("mark", gesture or object()), work, record, title="Marking")
 
     def undo(self) -> None:
         before = self.history.state

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from engine.analysis import Result
 from engine.arrays import Integers
+from engine.progress import Progress
 from engine.storage.export import export_rows
 from engine.wording import counted
 from gui.dialogs.files import ask_to_save
@@ -30,13 +31,36 @@ class Exporter:
                 self._window, title, stem, _KINDS, lambda path: self._export(path, pick_rows)
             )
 
+    def ask_to_report(self) -> None:
+        if (table := self._document.table) is not None:
+            stem = f"{table.path.stem}-report"
+            ask_to_save(self._window, "Save report", stem, {".html": "Web page"}, self._report)
+
+    def _report(self, path: Path) -> None:
+        document = self._document
+        if (result := document.result) is None:
+            return
+        source_hash, review = document.source_hash, document.review
+
+        def write(progress: Progress) -> None:
+            from engine.report import write_report
+
+            write_report(result, path, source_hash, review, progress)
+
+        document.jobs.start(
+            ("write", path),
+            write,
+            lambda _: self._announce(f"Saved the report as {path}"),
+            title="Writing the report",
+        )
+
     def _export(self, path: Path, pick_rows: Callable[[Result], Integers]) -> None:
         if (result := self._document.result) is None:
             return
-        rows = pick_rows(result)
+        rows, review = pick_rows(result), self._document.review
         self._document.jobs.start(
             ("write", path),
-            lambda progress: export_rows(result, path, rows, progress),
+            lambda progress: export_rows(result, path, rows, progress, review.export_columns()),
             lambda _: self._announce(f"Exported {counted(len(rows), 'row')} to {path}"),
             title="Exporting",
         )

@@ -1,86 +1,301 @@
-"""Opens tables and samples. Whatever is open stays as it was until the new one is ready."""
+"""Opens tables, samples and projects. What is open stays as it was until the new one is ready."""
 
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QMessageBox, QWidget
 
-from engine.analysis import Result, Settings, analyse, settings_for
+from engine.analysis import (
+    Result,
+    SavedModel,
+    Settings,
+    analyse,
+    model_roles,
+    restore,
+    settings_for,
+)
 from engine.data.options import ImportOptions
 from engine.data.reading import SUFFIXES, read_table
 from engine.data.table import Table
 from engine.errors import AnalysisError, IsoscopeError, SettingsError
 from engine.progress import Progress
+from engine.review import Review
 from engine.samples import Sample
+from engine.storage.project import SUFFIX, Project, file_hash, load_project
+from engine.thresholds import Threshold
+from engine.wording import counted, listed
 from gui.dialogs.files import ask_to_open
 from gui.dialogs.messages import tell
 from gui.document import Document, Edits
+from gui.recovery import abandoned_journals
+from gui.saving import Saver
 from gui.storage import data_folder, recent_files, set_recent_files
+
+_JOB = "open"
+
+
+@dataclass(frozen=True)
+class Request:
+    """A file to open, and what to open it with."""
+
+    path: Path
+    options: ImportOptions = field(default_factory=ImportOptions)
+    settings: Settings = field(default_factory=Settings)
+    model: SavedModel | None = None
+    is_own_model: bool = False  # The model was fitted on this very file.
+    review: Review = field(default_factory=Review)
+    project_path: Path | None = None
+    continues: bool = False  # It goes on with the open work, and takes over its verdicts.
+    is_saved: bool = True
+    journal: Path | None = None  # Where the verdicts were recovered from.
+
+
+@dataclass(frozen=True)
+class _Opened:
+    table: Table
+    source_hash: str
+    outcome: Result | IsoscopeError
+    review: Review
+
+
+def _read_and_analyse(request: Request, progress: Progress) -> _Opened:
+    table = read_table(request.path, request.options, progress.part(0, 0.45, "Reading"))
+    source_hash = file_hash(request.path, progress.part(0.45, 0.5, "Reading"))
+    settings, analysing = settings_for(table, request.settings), progress.part(0.5, 0.98)
+    outcome: Result | IsoscopeError
+    try:
+        if request.model and request.is_own_model:
+            outcome = restore(table, settings, request.model, analysing)
+        else:
+            outcome = analyse(table, settings, analysing, model=request.model)
+    except (AnalysisError, SettingsError) as error:
+        if request.model:
+            raise
+        outcome = error
+    review = request.review.on(table, progress.part(0.98, 1, "Finding reviewed rows"))
+    return _Opened(table, source_hash, outcome, review)
 
 
 class Opener:
-    def __init__(self, window: QWidget, document: Document) -> None:
-        self._window, self._document = window, document
+    def __init__(self, window: QWidget, document: Document, saver: Saver) -> None:
+        self._window, self._document, self._saver = window, document, saver
 
     def ask_to_open(self) -> None:
-        ask_to_open(self._window, "Open", SUFFIXES, self.open_path)
+        ask_to_open(self._window, "Open", (*SUFFIXES, SUFFIX), self.open_path)
 
     def open_path(self, path: Path) -> None:
-        self._open_table(path, ImportOptions(), Settings())
+        if path.suffix.lower() == SUFFIX:
+            self._saver.after_asking(partial(self._open_project, path))
+        else:
+            self._saver.after_asking(lambda: self._open(_with_recovered(Request(path))))
 
     def open_sample(self, sample: Sample) -> None:
         folder = data_folder("samples")
-        self._document.jobs.start(
-            "open",
-            lambda _: sample.write(folder),
-            lambda path: self._open_table(path, ImportOptions(), sample.settings),
-            title="Opening",
+
+        def open_written(path: Path) -> None:
+            self._open(_with_recovered(Request(path, settings=sample.settings)))
+
+        self._saver.after_asking(
+            lambda: self._document.jobs.start(_JOB, lambda _: sample.write(folder), open_written)
         )
+
+    def ask_to_score(self) -> None:
+        """Judge another file by the model and the cut that are open."""
+
+        def score(path: Path) -> None:
+            if result := self._document.result:
+                self._open(self._continuing(_scoring(Request(path), result.saved_model())))
+
+        ask_to_open(self._window, "Score another file", SUFFIXES, score)
+
+    def ask_to_refit(self) -> None:
+        def refit(path: Path) -> None:
+            settings = replace(self._document.settings, roles=self._document.roles)
+            self._open(self._continuing(Request(path, settings=settings)))
+
+        ask_to_open(self._window, "Run these settings on another file", SUFFIXES, refit)
 
     def ask_import_options(self) -> None:
-        if (table := self._document.table) is not None:
-            self._ask_import_options(table.path, table.options, self._document.settings)
+        document = self._document
+        if (table := document.table) is not None:
+            request = Request(table.path, table.options, document.settings, document.model)
+            self._ask_import_options(self._continuing(request))
 
     def close(self) -> None:
-        self._document.load(None, None, Edits())
+        def clear() -> None:
+            self._document.jobs.drop(_JOB)
+            self._saver.begin(None, Edits())
+            self._document.load(None, None, Edits())
 
-    def _ask_import_options(self, path: Path, options: ImportOptions, settings: Settings) -> None:
-        from gui.dialogs.import_options import ask_import_options
+        self._saver.after_asking(clear)
 
-        ask_import_options(
+    def offer_recovery(self) -> None:
+        """After a crash, offer to go back to the verdicts that were not saved."""
+        if not (found := next(abandoned_journals(), None)):
+            return
+        journal, subject, review = found[0], found[1].subject, found[1].review
+
+        def recover_on(path: Path) -> None:
+            self._open(Request(path, review=review, is_saved=False, journal=journal))
+
+        recover = partial(self.open_path, subject)
+        if not subject.is_file():
+            recover = partial(
+                ask_to_open, self._window, f"Locate {subject.name}", SUFFIXES, recover_on
+            )
+        tell(
             self._window,
-            self._document.jobs,
-            path,
-            options,
-            lambda chosen: self._open_table(path, chosen, settings),
+            "Isoscope was not closed in the usual way.",
+            f"Your review of {counted(len(review), 'row')} in {subject.name} was kept.",
+            {"Recover": recover, "Discard": partial(journal.unlink, missing_ok=True)},
+            closing="Later",
+            icon=QMessageBox.Icon.Information,
         )
 
-    def _open_table(self, path: Path, options: ImportOptions, settings: Settings) -> None:
-        def work(progress: Progress) -> tuple[Table, Result | IsoscopeError]:
-            table = read_table(path, options, progress.part(0, 0.5, "Reading"))
-            try:
-                return table, analyse(table, settings_for(table, settings), progress.part(0.5, 1))
-            except (AnalysisError, SettingsError) as error:
-                return table, error
+    def _continuing(self, request: Request) -> Request:
+        path = self._saver.project_path
+        is_saved = path is None and not self._saver.has_unsaved_work
+        return replace(request, continues=True, project_path=path, is_saved=is_saved)
 
-        def refuse(error: IsoscopeError, table: Table | None = None) -> None:
-            choices = {"Import options…": lambda: self._ask_import_options(path, options, settings)}
-            if table is not None:
-                edits = Edits(settings_for(table, settings))
-                choices["Open anyway"] = lambda: self._document.load(table, None, edits, str(error))
-            tell(
-                self._window,
-                f"{path.name} was not opened.",
-                str(error),
-                choices if path.is_file() else {},
+    def _open_project(self, path: Path) -> None:
+        def work(progress: Progress) -> tuple[Project, list[Path], Path | None]:
+            project = load_project(path, progress)
+            places = project.source_places(path)
+            return project, places, _unchanged(project, places, progress)
+
+        self._document.jobs.start(
+            _JOB,
+            work,
+            lambda found: self._open_source(path, *found),
+            title="Opening",
+            failed=lambda error: tell(self._window, f"{path.name} was not opened.", str(error)),
+        )
+
+    def _open_source(
+        self, project_path: Path, project: Project, places: list[Path], unchanged: Path | None
+    ) -> None:
+        source = unchanged or (places[0] if places else Path(project.source))
+        request = _with_recovered(Request(source, review=project.review, project_path=project_path))
+        if unchanged:
+            self._open(
+                replace(
+                    request,
+                    options=project.options,
+                    settings=project.settings,
+                    model=project.model,
+                    is_own_model=project.is_fitted_on_source,
+                )
+            )
+            return
+
+        def located(path: Path) -> None:
+            self._document.jobs.start(
+                _JOB,
+                partial(_unchanged, project, [path]),
+                partial(self._open_source, project_path, project, [path]),
+                title="Opening",
             )
 
-        def show(opened: tuple[Table, Result | IsoscopeError]) -> None:
-            table, outcome = opened
-            if isinstance(outcome, IsoscopeError):
-                refuse(outcome, table)
-                return
-            if path.parent != data_folder("samples"):
-                set_recent_files([path, *recent_files()])
-            self._document.load(table, outcome, Edits(outcome.settings))
+        locate = partial(ask_to_open, self._window, "Locate the table", SUFFIXES, located)
+        choices: dict[str, Callable[[], object]] = {"Locate…": locate}
+        heading = f"{source.name} is no longer where it was."
+        text = f"It was at {project.source}. Locate it, or choose a newer file to use in its place."
+        if places:
+            request = replace(request, is_saved=False)
+            settings = replace(project.settings, roles=project.model.roles)
+            choices = {
+                "Score it": partial(self._open, _scoring(request, project.model)),
+                "Fit again": partial(self._open, replace(request, settings=settings)),
+                **choices,
+            }
+            heading = f"{source.name} is not as it was when the project was saved."
+            text = (
+                "Score it with the saved model, fit again with the saved settings, or locate the "
+                "original. Your verdicts follow their rows either way."
+            )
+        tell(self._window, heading, text, choices, closing="Cancel")
 
-        self._document.jobs.start("open", work, show, title="Opening", failed=refuse)
+    def _ask_import_options(self, request: Request) -> None:
+        from gui.dialogs.import_options import ask_import_options
+
+        def reopen(options: ImportOptions) -> None:
+            self._open(replace(request, options=options))
+
+        ask_import_options(self._window, self._document.jobs, request.path, request.options, reopen)
+
+    def _open(self, request: Request) -> None:
+        review_at_start = self._document.review
+        if request.continues:
+            request = replace(request, review=review_at_start)
+
+        def on_read(opened: _Opened) -> None:
+            show = partial(self._show, request, opened, review_at_start)
+            if isinstance(opened.outcome, IsoscopeError):
+                self._refuse(request, opened.outcome, show)
+            else:
+                show()
+
+        self._document.jobs.start(
+            _JOB,
+            partial(_read_and_analyse, request),
+            on_read,
+            title="Opening",
+            failed=partial(self._refuse, request),
+        )
+
+    def _refuse(
+        self,
+        request: Request,
+        error: IsoscopeError,
+        open_anyway: Callable[[], object] | None = None,
+    ) -> None:
+        choices: dict[str, Callable[[], object]] = {}
+        if request.path.is_file():
+            choices["Import options…"] = partial(self._ask_import_options, request)
+        if open_anyway:
+            choices["Open anyway"] = open_anyway
+        tell(self._window, f"{request.path.name} was not opened.", str(error), choices)
+
+    def _show(self, request: Request, opened: _Opened, review_at_start: Review) -> None:
+        document, table = self._document, opened.table
+        if document.review is not review_at_start:  # Verdicts were given while it was opening.
+            if request.continues:
+                self._open(replace(request, is_saved=False))
+            else:
+                self._saver.after_asking(partial(self._show, request, opened, document.review))
+            return
+        result = opened.outcome if isinstance(opened.outcome, Result) else None
+        edits = Edits(settings_for(table, request.settings), opened.review)
+        if request.path.parent != data_folder("samples") or request.project_path:
+            set_recent_files([request.project_path or request.path, *recent_files()])
+        self._saver.begin(request.project_path, edits if request.is_saved else None)
+        document.load(
+            table, result, edits, opened.source_hash, "" if result else str(opened.outcome)
+        )
+        if request.journal:
+            request.journal.unlink(missing_ok=True)  # This window's own journal has them now.
+        lacking = [name for name in model_roles(request.settings.roles) if name not in table.names]
+        if lacking and not request.model:
+            tell(
+                self._window,
+                f"{table.path.name} was analysed without {listed(lacking)}.",
+                "It has no such column.",
+            )
+
+
+def _scoring(request: Request, model: SavedModel) -> Request:
+    return replace(request, settings=replace(model.settings, threshold=Threshold()), model=model)
+
+
+def _unchanged(project: Project, places: list[Path], progress: Progress) -> Path | None:
+    return next((p for p in places if file_hash(p, progress) == project.source_hash), None)
+
+
+def _with_recovered(request: Request) -> Request:
+    subject = (request.project_path or request.path).resolve()
+    for journal, recovered in abandoned_journals():
+        if recovered.subject == subject:
+            return replace(request, review=recovered.review, is_saved=False, journal=journal)
+    return request

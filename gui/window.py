@@ -25,6 +25,7 @@ from gui.opening import Opener
 from gui.panels.status import StatusBar
 from gui.panels.welcome import WelcomePage
 from gui.panels.workspace import Workspace
+from gui.saving import Saver
 from gui.storage import preferences, recent_files, set_recent_files
 from gui.theme import ICONS, THEMES, apply_theme, icon
 from gui.widgets.controls import no_shortcut
@@ -37,7 +38,9 @@ class MainWindow(QMainWindow):
         self._theme = str(preferences().value("theme", "system"))
         apply_theme(self._theme)
         self.status = StatusBar(self.document.jobs)
-        self.opener = Opener(self, self.document)
+        self.saver = Saver(self, self.document)
+        self.opener = Opener(self, self.document, self.saver)
+        self._may_close = False
         self.exporter = Exporter(self, self.document, self.status.announce)
         self.welcome = WelcomePage(
             self.opener.ask_to_open, self.opener.open_path, self.opener.open_sample
@@ -59,6 +62,7 @@ class MainWindow(QMainWindow):
         self.document.changed.connect(self._on_changed)
         self.document.jobs.changed.connect(self._enable_commands)
         self.document.jobs.failed.connect(self._on_failed)
+        self.saver.saved.connect(self._on_saved)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._on_system_theme)
         self._on_changed(Change(0))
 
@@ -84,12 +88,21 @@ class MainWindow(QMainWindow):
             self.opener.open_path(path)
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        if self.saver.has_unsaved_work and not self._may_close:
+            event.ignore()
+            self.saver.after_asking(self._close_now)
+            return
+        self.saver.recovery.discard()
         preferences().setValue("layout/window", self.saveGeometry())
         if self._pages.count() > 1:
             self.workspace.remember_layout()
         self.hide()  # Waiting for work to stop should not leave a frozen window on screen.
         self.document.jobs.close()
         event.accept()
+
+    def _close_now(self) -> None:
+        self._may_close = True
+        self.close()
 
     def _build_menus(self) -> None:
         fillers = {
@@ -157,10 +170,22 @@ class MainWindow(QMainWindow):
     def _on_changed(self, changes: Change) -> None:
         table = self.document.table
         self._pages.setCurrentWidget(self.welcome if table is None else self.workspace)
-        self.setWindowTitle("Isoscope" if table is None else f"{table.path.name} – Isoscope")
+        self._show_title()
         if Change.TABLE in changes and table is not None:
             self.workspace.rows.view.setFocus()
         self._enable_commands()
+
+    @Slot(object)
+    def _on_saved(self, path: Path) -> None:
+        self.status.announce(f"Saved {path}")
+        self._show_title()
+
+    def _show_title(self) -> None:
+        table = self.document.table
+        paths = None if table is None else table.path, self.saver.project_path
+        names = " in ".join(path.name for path in paths if path)
+        self.setWindowTitle(f"{names}[*] – Isoscope" if names else "Isoscope[*]")
+        self.setWindowModified(self.saver.has_unsaved_work)
 
     @Slot()
     def _enable_commands(self) -> None:

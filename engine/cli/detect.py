@@ -12,6 +12,8 @@ from engine.data.features import Role
 from engine.data.reading import read_table
 from engine.detectors import METHOD_NAMES, find_method
 from engine.errors import SettingsError
+from engine.evaluation import evaluate
+from engine.groups import suggest_group
 from engine.parameters import resolve
 from engine.progress import Progress
 from engine.storage.atomic import check_destination
@@ -22,6 +24,9 @@ from engine.wording import counted, listed
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("file", type=Path, metavar="FILE")
     add_output_options(parser)
+
+    parser.add_argument("--save", type=Path, metavar="PROJECT", help="keep the model, for `score`")
+    parser.add_argument("--report", type=Path, metavar="HTML", help="write a report as well")
 
     method = parser.add_argument_group("method")
     method.add_argument("--method", default="auto", metavar="NAME", help=", ".join(METHOD_NAMES))
@@ -43,13 +48,46 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace, progress: Progress) -> None:
     settings = _settings(arguments)
-    check_destination(arguments.output, [arguments.file])
+    outputs = [path for path in (arguments.output, arguments.save, arguments.report) if path]
+    for path in outputs:
+        check_destination(path, [arguments.file])
+    if len({path.resolve() for path in outputs}) < len(outputs):
+        raise SettingsError("The export, the project and the report each need their own name.")
     table = read_table(arguments.file, import_options(arguments), progress.part(0, 0.4, "Reading"))
     result = analyse(table, settings, progress.part(0.4, 0.8))
+    measures = _measures(result)
     rows = np.arange(len(table)) if arguments.all_rows else result.flagged_rows
     export_rows(result, arguments.output, rows, progress.part(0.8, 1, "Exporting"))
     _print_summary(result)
+    for line in measures:
+        say(line)
     say(f"Wrote {counted(len(rows), 'row')} to {arguments.output}")
+    if arguments.save or arguments.report:
+        _save_and_report(result, arguments.save, arguments.report, progress.part(1, 1, "Saving"))
+
+
+def _measures(result: Result) -> list[str]:
+    try:
+        evaluation = evaluate(result)
+    except SettingsError as error:
+        raise SettingsError(f"{error} Say which with --outlier-label.") from error
+    return list(evaluation.lines()) if evaluation else []
+
+
+def _save_and_report(
+    result: Result, project: Path | None, report: Path | None, progress: Progress
+) -> None:
+    from engine.storage.project import Project, file_hash, save_project
+
+    source_hash = file_hash(result.table.path, progress)
+    if project:
+        save_project(Project.of(result, source_hash), project, progress)
+        say(f"Saved the project as {project}")
+    if report:
+        from engine.report import write_report
+
+        write_report(result, report, source_hash, progress=progress)
+        say(f"Saved the report as {report}")
 
 
 def _settings(arguments: Namespace) -> Settings:
@@ -95,3 +133,8 @@ def _print_summary(result: Result) -> None:
             say(f"{role} columns: {listed(names, 12)}")
     for note in result.notes:
         say(f"Note: {note}")
+    if result.features.group_field is None and (name := suggest_group(result.features)):
+        say(
+            f"Hint: {name} explains much of the numbers' spread. "
+            f"To judge rows against their own {name}, name it with --group."
+        )

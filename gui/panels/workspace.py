@@ -10,6 +10,7 @@ from gui.document import Document
 from gui.panels.dataset import DatasetPanel
 from gui.panels.headline import Headline
 from gui.panels.method import MethodPanel
+from gui.panels.review import ReviewPanel
 from gui.panels.rows.panel import RowsPanel
 from gui.panels.tabs import ViewTabs
 from gui.panels.why import WhyPanel
@@ -23,16 +24,21 @@ _SIDE_WIDTH, _LEAST_SIDE_WIDTH = 262, 220
 class Workspace(QWidget):
     def __init__(self, document: Document, actions: Mapping[str, QAction]) -> None:
         super().__init__()
-        exports = [actions[name] for name in ("export_all", "export_shown", "export_selected")]
+        others = "export_all", "export_shown", "export_selected", "report", "save", "score"
+        exports = [actions[name] for name in others]
         self.headline = Headline(document, actions["open"], actions["export_flagged"], exports)
         self.dataset, self.method = DatasetPanel(document), MethodPanel(document)
         self.tabs = ViewTabs(document, [actions[n] for n in ("lasso", "save_picture", "enlarge")])
         self.rows, self.why = RowsPanel(document), WhyPanel(document)
+        self.review = ReviewPanel(document, actions["confirm"], actions["dismiss"])
         self.dataset.import_options_asked.connect(actions["import_options"].trigger)
+        self.review.note.returnPressed.connect(self.rows.view.setFocus)
 
         left_parts = column(_card(self.dataset), _card(self.method), spacing=_GAP)
         left_parts.setStretch(0, 1)
-        left, right, table = frame(left_parts), _card(self.why), _card(self.rows, 6)
+        right_parts = column(_card(self.why), _card(self.review), spacing=_GAP)
+        right_parts.setStretch(0, 1)
+        left, right, table = frame(left_parts), frame(right_parts), _card(self.rows, 6)
         self._around_views = left, right, table
         down = _splitter(Qt.Orientation.Vertical, {_card(self.tabs, 6): 400, table: 230})
         down.setStretchFactor(0, 3)

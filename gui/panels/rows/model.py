@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from engine.analysis import Result
 from engine.arrays import Floats, Integers
 from engine.data.features import Role
 from engine.data.table import Column
+from engine.review import Review
 from gui.document import Document
 from gui.widgets.controls import tooltip
 
@@ -19,7 +20,7 @@ Index = QModelIndex | QPersistentModelIndex
 
 RANK, SCORE, VERDICT, REASON, LINE = range(5)
 _PAGE_ROWS = 32
-_MOST_KEPT_REASONS = 20_000
+_MOST_KEPT_REASONS = 2_000
 _NO_PARENT = QModelIndex()
 
 
@@ -42,7 +43,7 @@ def table_columns(document: Document) -> list[TableColumn]:
         TableColumn(
             "Score", _numbers(scores, "#.4g"), lambda: scores, True, "Higher is more unusual."
         ),
-        TableColumn("Verdict", lambda rows: [""] * len(rows), None),
+        TableColumn("Verdict", partial(_verdicts, document.review), None),
         TableColumn("Reason", result.reasons, None),
         TableColumn("Line", _numbers(lines, ",d"), lambda: lines, True, "Its place in the file."),
     ]
@@ -56,6 +57,11 @@ def _file_column(column: Column, role: Role) -> TableColumn:
     return TableColumn(
         name, column.cells, lambda: column.sort_keys(role), role is Role.NUMBER, name
     )
+
+
+def _verdicts(review: Review, rows: Integers) -> list[str]:
+    marks = map(review.marks.get, rows.tolist())
+    return [": ".join(filter(None, (m.verdict.title(), m.note))) if m else "" for m in marks]
 
 
 def _numbers(values: Floats | Integers, spec: str) -> Callable[[Integers], list[str]]:
@@ -83,6 +89,13 @@ class RowsModel(QAbstractTableModel):
         if not (result and self.result and result.scores is self.result.scores):
             self._document.jobs.drop(id(self))
             self._reasons, self._wanted_reasons = {}, {}
+        elif result.cut.score != self.result.cut.score:
+            # Whether a row is flagged can change what its reason says.
+            self._document.jobs.drop(id(self))
+            low, high = sorted((result.cut.score, self.result.cut.score))
+            self._reasons = {
+                r: t for r, t in self._reasons.items() if not low < result.scores[r] <= high
+            }
         self.result, self.rows, self.columns = result, rows, table_columns(self._document)
         self._page.cache_clear()
         self.endResetModel()

@@ -12,6 +12,7 @@ from engine.analysis import Result
 from engine.arrays import Flags, Floats, Integers
 from engine.errors import IsoscopeError
 from engine.progress import Progress
+from engine.review import Verdict
 from engine.storage.clipboard import as_tabbed_text
 from engine.wording import counted
 from gui.document import Change, Document
@@ -30,6 +31,9 @@ class Show(StrEnum):
     ALL = "All rows"
     FLAGGED = "Flagged"
     SELECTED = "Selected"
+    TO_REVIEW = "Flagged, no verdict yet"
+    CONFIRMED = "Confirmed"
+    DISMISSED = "Dismissed"
 
 
 class RowsPanel(Panel):
@@ -38,7 +42,9 @@ class RowsPanel(Panel):
         self.model = RowsModel(document)
         self.view = RowsView(document, self.model)
         self.view.horizontalHeader().sectionClicked.connect(self._on_header_click)
-        self.show_choice = Chooser(lambda _: self._narrow(), {s: s.value for s in Show})
+        self.show_choice = Chooser(
+            lambda _: self._narrow(), {s: s.value for s in Show}, characters=9
+        )
         self.show_choice.setAccessibleName("Rows to show")
         self.search = QLineEdit(placeholderText="Find in any column", maximumWidth=220)
         self.search.setAccessibleName("Find")
@@ -76,6 +82,12 @@ class RowsPanel(Panel):
             self.view.fit_columns()
         if Change.SELECTION in changes:
             self.view.show_selection()
+
+    def select_next(self) -> None:
+        """Move on to the row below, before a verdict can take this one out of the list."""
+        places = np.flatnonzero(self.shown_rows[:-1] == self.document.selection.current)
+        if len(places):
+            self.document.select(self.shown_rows[places[:1] + 1])
 
     def copy_selection(self) -> None:
         """Copies the selected rows that are on show, for pasting in a spreadsheet."""
@@ -145,7 +157,7 @@ class RowsPanel(Panel):
             rows = rows[wanted[rows]]
         place = self.view.verticalScrollBar().value()
         self.model.set_rows(rows)
-        self.view.setColumnHidden(VERDICT, True)
+        self.view.setColumnHidden(VERDICT, not self.document.review.marks)
         self.view.verticalScrollBar().setValue(place if keep_place else 0)
         self.view.show_selection(scroll=False)
         is_waiting = result is None or self.document.jobs.is_running(id(self))
@@ -156,10 +168,18 @@ class RowsPanel(Panel):
         )
 
     def _wanted(self, result: Result) -> Flags | None:
-        if self.show_choice.value is Show.FLAGGED:
-            return result.flags
-        if self.show_choice.value is Show.SELECTED:
-            return self.document.selection.mask(len(result.scores))
+        review, count = self.document.review, len(result.scores)
+        match self.show_choice.value:
+            case Show.FLAGGED:
+                return result.flags
+            case Show.SELECTED:
+                return self.document.selection.mask(count)
+            case Show.TO_REVIEW:
+                return result.flags & ~review.rows_with(
+                    (Verdict.CONFIRMED, Verdict.DISMISSED), count
+                )
+            case Show.CONFIRMED | Show.DISMISSED as shown:
+                return review.rows_with((Verdict(shown.lower()),), count)
         return None
 
 

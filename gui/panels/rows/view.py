@@ -66,12 +66,6 @@ class RowsView(QTableView):
             self._move_cursor(self._anchor, scroll)
         self.viewport().update()
 
-    def step(self, distance: int) -> None:
-        """Select the row this many places below the current one."""
-        if count := len(self.rows_model.rows):
-            place = min(max(self.currentIndex().row() + distance, 0), count - 1)
-            self._select(place, Qt.KeyboardModifier.NoModifier)
-
     def selectAll(self) -> None:
         self._document.select(self.rows_model.rows)
 

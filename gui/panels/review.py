@@ -1,0 +1,53 @@
+"""The verdict and the note for the selected rows."""
+
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QLineEdit
+
+from engine.review import Verdict
+from gui.document import Change, Document
+from gui.following import Panel
+from gui.theme import icon
+from gui.widgets.controls import ElidedLabel, button, column, row
+
+_LONGEST_NOTE = 2_000
+
+
+class ReviewPanel(Panel):
+    def __init__(self, document: Document, confirm: QAction, dismiss: QAction) -> None:
+        super().__init__(document)
+        self.buttons = {
+            Verdict.CONFIRMED: button(
+                "Confirm", confirm.trigger, tip="It is really unusual (key C)"
+            ),
+            Verdict.DISMISSED: button("Dismiss", dismiss.trigger, tip="It is fine (key D)"),
+        }
+        for each, name in zip(self.buttons.values(), ("check", "close"), strict=True):
+            each.setIcon(icon(name))
+            each.setCheckable(True)
+            each.clicked.connect(lambda: self.follower.add(Change.SELECTION))  # It has toggled.
+        self.note = QLineEdit(maxLength=_LONGEST_NOTE)
+        self.note.setAccessibleName("Note")
+        self.note.textEdited.connect(self._on_typed)
+        self.tally = ElidedLabel(kind="muted")
+        self.setLayout(column(row(*self.buttons.values()), self.note, self.tally, spacing=5))
+
+    def refresh(self, changes: Change) -> None:
+        document = self.document
+        selection, marks = document.selection, document.review.marks
+        self.setEnabled(document.result is not None and len(selection) > 0)
+        mark = None if selection.current is None else marks.get(selection.current)
+        for verdict, each in self.buttons.items():
+            each.setChecked(len(selection) == 1 and mark is not None and mark.verdict is verdict)
+        many = f"Note on all {len(selection):,} selected rows"
+        self.note.setPlaceholderText(many if len(selection) > 1 else "Note")
+        if Change.SELECTION in changes or not self.note.hasFocus():
+            self.note.setText(mark.note if mark and len(selection) == 1 else "")
+        if Change.REVIEW in changes:
+            verdicts = [each.verdict for each in marks.values()]
+            counts = [f"{verdicts.count(v):,} {v}" for v in self.buttons if v in verdicts]
+            self.tally.setText(", ".join(counts) or "Press C to confirm, D to dismiss")
+
+    def _on_typed(self, text: str) -> None:
+        # Each key is recorded, so that a crash loses nothing, and all are undone together.
+        selection = self.document.selection
+        self.document.mark(selection.rows, note=text.strip(), gesture=selection)
