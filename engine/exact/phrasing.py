@@ -18,12 +18,18 @@ def sentence(found: Comparison) -> str:
     within = own.splits.quantile(_MOSTLY)
     often = f"within {counted(within, 'split')} {_how_often(own.splits, within)}"
     if own.copies > 1:
-        alike = counted(own.copies - 1, "identical row")
-        return f"This row is never alone: with its {alike}, it is set apart {often}."
+        alike = counted(own.copies - 1, "other")
+        return f"This row ties with {alike} here; together they are set apart {often}."
     if typical.copies > 1:
-        alike = counted(typical.copies - 1, "identical row")
-        return f"This row is isolated {often}; a typical row never is, as it has {alike}."
+        alike = counted(typical.copies - 1, "other")
+        return f"This row is isolated {often}; a typical row never is, as it ties with {alike}."
     return f"This row is isolated {often}; a typical row, {_share(typical.splits, within)}."
+
+
+def moments(found: Comparison) -> str:
+    splits = found.own.splits
+    mean = _with_margin(splits.mean, splits.margin(splits.counts))
+    return f"Mean {mean} splits, variance {splits.variance:,.2f}."
 
 
 def provenance(found: Comparison) -> str:
@@ -31,7 +37,7 @@ def provenance(found: Comparison) -> str:
     own, rows = found.own, counted(found.row_count, "row")
     if own.splits.trees:
         text = (
-            f"Simulated with {own.splits.trees:,} trees on all {rows}, with 95% intervals: "
+            f"Simulated with {own.splits.trees:,} trees on all {rows}: "
             f"an exact result is out of reach, as {own.why_simulated}."
         )
     else:

@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.data.encoder import Encoder
-from engine.data.features import Features, Role
+from engine.data.features import Features, Field, Role
 from engine.detectors.transformed import TransformedModel
 from engine.detectors.transformed_settings import PARAMETERS
 from engine.detectors.transforms import fit_transform, without_rounding
@@ -17,12 +17,15 @@ from engine.progress import SILENT, Progress
 from engine.result import Result
 from engine.wording import counted
 
+BLANK_NOTE = "A blank counts as its column's median."
+
 
 @dataclass(frozen=True, eq=False)
 class Subject:
     title: str
     matrix: Floats  # (rows, columns)
     note: str = ""  # How cells that are not plain numbers were read.
+    field: Field | None = None  # The column, if it is one of the table's own.
 
 
 def column_subject(rows: Features, name: str) -> Subject:
@@ -59,10 +62,9 @@ def result_distance_subject(result: Result, progress: Progress = SILENT) -> Subj
 
 
 def result_distance_title(result: Result) -> str:
+    """Empty if the transformed method takes a single column, and so has no distance."""
     values = _distance_settings(result)
-    if values["transform"] == "column":
-        return values["column"] or result.features.names[0]
-    return _distance_title(values)
+    return "" if values["transform"] == "column" else _distance_title(values)
 
 
 def _distance_settings(result: Result) -> dict[str, Any]:
@@ -87,5 +89,6 @@ def _filled(title: str, rows: Features) -> Subject:
     if is_category.any():
         notes.append("A category counts as how rare it is.")
     if (np.isnan(rows.values).any(axis=0) & ~is_category).any():
-        notes.append("A blank counts as its column's median.")
-    return Subject(title, Encoder.fit(rows).filled(rows), " ".join(notes))
+        notes.append(BLANK_NOTE)
+    field = rows.fields[0] if len(rows.fields) == 1 else None
+    return Subject(title, Encoder.fit(rows).filled(rows), " ".join(notes), field)

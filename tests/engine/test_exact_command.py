@@ -74,8 +74,8 @@ def test_bad_options_get_one_line(exact, options, cause):
     [
         ([0, 1, 2, 3, 50], 4, "isolated within 1 split 94% of the time; a typical row, never."),
         ([0, 1], 0, "within 1 split every time; a typical row, 100%."),
-        ([0, 0, 0, 0, 9], 4, "a typical row never is, as it has 3 identical rows."),
-        ([0, 0, 0, 0, 9], 0, "never alone: with its 3 identical rows"),
+        ([0, 0, 0, 0, 9], 4, "a typical row never is, as it ties with 3 others."),
+        ([0, 0, 0, 0, 9], 0, "ties with 3 others here; together"),
         ([4, 4], 0, "No row differs"),
         ([4], 0, "No row differs"),
     ],

@@ -1,0 +1,5 @@
+"""The Exact tab."""
+
+from gui.views.exact.view import ExactView
+
+VIEW = ExactView

@@ -1,0 +1,89 @@
+"""What the Exact tab computes away from the window."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+import numpy as np
+
+from engine.analysis import Result
+from engine.arrays import Floats
+from engine.data.features import Field, Role
+from engine.exact import phrasing, subjects
+from engine.exact.comparison import Comparer, Comparison
+from engine.progress import Progress
+from gui.plots.scale import Scale
+
+_JITTER_SEED = 8_675_011
+
+
+class Whole(Enum):
+    DISTANCE = auto()
+    ALL_COLUMNS = auto()
+
+
+Choice = Whole | str  # Text is a column's name.
+
+
+@dataclass(frozen=True, eq=False)
+class Strip:
+    title: str
+    scale: Scale
+    x: Floats
+    y: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """All that stays the same from row to row."""
+
+    subject: subjects.Subject
+    comparer: Comparer
+    strip: Strip
+
+
+@dataclass(frozen=True, eq=False)
+class RowOutcome:
+    line: int
+    comparison: Comparison
+    tables: dict[str, phrasing.Cells]
+    footnotes: dict[str, str]  # For each table.
+    leading_column: str | None  # The one that the row's reason names first.
+
+
+def prepare(result: Result, choice: Choice, progress: Progress) -> Prepared:
+    features = result.features
+    if isinstance(choice, str):
+        subject = in_strip = subjects.column_subject(features, choice)
+    else:
+        subject = in_strip = subjects.result_distance_subject(result, progress.part(0, 0.8))
+        if choice is Whole.ALL_COLUMNS:
+            subject = subjects.table_subject(features)
+    progress(0.9)
+    values, field = in_strip.matrix[:, 0], in_strip.field or Field(in_strip.title)
+    if field.role is Role.CATEGORY:
+        field = Field(f"Rarity of {field.name}")
+    scale = Scale.of(field, values, log=None)
+    # Not seed 0: generated data that drew the same numbers would show a pattern that is not there.
+    heights = np.random.default_rng(_JITTER_SEED).uniform(-1, 1, len(values))
+    heights *= min(len(values) / 100, 1)
+    has_blanks = isinstance(choice, str) and subjects.BLANK_NOTE in subject.note
+    remarks = ["log scale"] * bool(scale.log_unit) + ["blanks at the median"] * has_blanks
+    title = field.name + (f" ({', '.join(remarks)})" if remarks else "")
+    strip = Strip(title, scale, scale.position(values), heights)
+    return Prepared(subject, Comparer(subject.matrix, result.settings.seed), strip)
+
+
+def examine(
+    result: Result, comparer: Comparer, row: int, height_limit: int | None, progress: Progress
+) -> RowOutcome:
+    comparison, at = comparer.compare(row, height_limit, progress), np.array([row])
+    (leading,) = result.fitted.leading_columns(
+        result.features.take(at), scores=result.scores[at], cut=result.cut.score
+    )
+    name = result.features.names[leading] if leading >= 0 else None
+    tables = {
+        "splits": phrasing.splits_table(comparison),
+        "left": phrasing.rows_left_table(comparison),
+    }
+    notes = {"splits": phrasing.provenance(comparison), "left": phrasing.limit_sentence(comparison)}
+    return RowOutcome(int(result.table.source_rows[row]), comparison, tables, notes, name)
