@@ -57,6 +57,9 @@ class Trees:
     def is_leaf(self, nodes: Integers | int) -> np.ndarray:
         return self.left[nodes] == nodes
 
+    def children(self, node: int) -> tuple[int, int]:
+        return int(self.left[node]), int(self.left[node]) + 1
+
     def path_length_at(self, nodes: Integers) -> Floats:
         """The path length of a row that stops at each node: its depth plus c(size)."""
         return self._splits_to_come.take(self.size.take(nodes)) + self.depth.take(nodes)
