@@ -69,7 +69,7 @@ def run(arguments: Namespace, progress: Progress) -> None:
     found = comparer.compare(row, arguments.height_limit, progress.part(0.5, 1, "Isolating"))
 
     say(f"{table.path.name}, line {arguments.row:,}: {listed(cells, 8)}")
-    say(phrasing.sentence(found))
+    say(phrasing.sentence(found, subject.is_near(row)))
     say(phrasing.provenance(found))
     _print_table(phrasing.splits_table(found))
     say(phrasing.limit_sentence(found))

@@ -131,9 +131,9 @@ def _automatic_cut(scores: Floats, line: Line, is_usual_score: bool) -> float:
 
 METHOD = Method(
     name="transformed",
-    label="Transformed Isolation Forest",
-    help="Reduces each row to one distance, then works out exactly how easily random splits "
-    "isolate it.",
+    label="Transformed Forest",
+    help="The Transformed Isolation Forest reduces each row to one distance, then works out "
+    "exactly how easily random splits isolate it.",
     parameters=PARAMETERS,
     fit=_fit,
 )

@@ -11,13 +11,13 @@ _A_DISTANCE = {"transform": ("centre", "neighbours")}
 PARAMETERS = (
     Choice(
         name="transform",
-        label="Reduce rows to",
+        label="Measure",
         help="The one number that stands for each row. Distance to the centre of mass is fast. "
         "The mean distance to the nearest rows also finds outliers between groups.",
         default="centre",
         labels={
-            "centre": "Distance to centre",
-            "neighbours": "Distance to neighbours",
+            "centre": "From the centre",
+            "neighbours": "From neighbours",
             "column": "One column",
         },
     ),
@@ -47,7 +47,7 @@ PARAMETERS = (
             "l1": "Sum (L1)",
             "l2": "Straight line (L2)",
             "lmax": "Largest (Lmax)",
-            "lp": "Other power (Lp)",
+            "lp": "Any power (Lp)",
         },
         only_when=_A_DISTANCE,
     ),
@@ -85,7 +85,7 @@ PARAMETERS = (
         help="Exactly gives what infinitely many trees on all rows would, with nothing left to "
         "chance. A grown forest estimates it from random trees.",
         default="exact",
-        labels={"exact": "Exactly", "forest": "With a grown forest"},
+        labels={"exact": "Exactly", "forest": "By a forest"},
     ),
     Choice(
         name="score",

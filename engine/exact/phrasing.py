@@ -11,7 +11,13 @@ _SHOWN = 5e-6
 _MOSTLY = 0.9
 
 
-def sentence(found: Comparison) -> str:
+def sentence(found: Comparison, is_near: bool = False) -> str:
+    """The smallest distances are easy to isolate too, and must not be taken for far ones."""
+    misleads = is_near and found.own.path_length < found.typical.path_length
+    return _isolation_sentence(found) + (" It lies unusually near, not far." if misleads else "")
+
+
+def _isolation_sentence(found: Comparison) -> str:
     own, typical = found.own, found.typical
     if own.copies == found.row_count:
         return "No row differs from this one here, so no split can set it apart."

@@ -26,6 +26,12 @@ class Subject:
     matrix: Floats  # (rows, columns)
     note: str = ""  # How cells that are not plain numbers were read.
     field: Field | None = None  # The column, if it is one of the table's own.
+    is_distance: bool = False
+
+    def is_near(self, row: int) -> bool:
+        """Whether the row is among the nearest tenth by a distance."""
+        nearer = np.count_nonzero(self.matrix[:, 0] <= self.matrix[row, 0])
+        return self.is_distance and bool(nearer <= max(len(self.matrix) / 10, 1))
 
 
 def column_subject(rows: Features, name: str) -> Subject:
@@ -73,7 +79,9 @@ def _distance_settings(result: Result) -> dict[str, Any]:
 
 
 def _distances(values: Mapping[str, Any], distances: Floats, note: str = "") -> Subject:
-    return Subject(_distance_title(values), without_rounding(distances)[:, None], note)
+    return Subject(
+        _distance_title(values), without_rounding(distances)[:, None], note, is_distance=True
+    )
 
 
 def _distance_title(values: Mapping[str, Any]) -> str:

@@ -47,6 +47,14 @@ def test_all_columns_one_column_or_the_distance(exact, rng):
         assert cells(text, "3 ")[0] == f"{split_probabilities(values, 3)[3]:.5f}"
 
 
+def test_the_most_central_row_is_said_to_be_near(exact, rng):
+    X = rng.normal(size=(60, 6))
+    X[0], X[1] = 0, 3
+    columns = dict(zip("abcdef", X.T, strict=True))
+    central, far = (exact(columns, "--row", line, "--distance", "--trees", 50) for line in (2, 3))
+    assert "unusually near" in central and "unusually near" not in far
+
+
 def test_a_simulation_is_labelled_and_has_intervals(exact, rng):
     text = exact({"a": rng.normal(size=1_500), "b": rng.normal(size=1_500)}, "--row", 2)
     assert cells(text, "Splits") == ["Simulated", "95% interval"]

@@ -59,7 +59,7 @@ class ExactView(View):
             tip="The numbers that are split. The distance sums a row up in one number, as the "
             "Transformed Isolation Forest does. All columns together can be worked out exactly "
             "for a few dozen rows, and are simulated beyond that.",
-            characters=16,
+            characters=18,
         )
         self.page = Chooser(
             self._show_page, {"chart": "Chart", "splits": "Table", "left": "Rows left"}
@@ -149,7 +149,7 @@ class ExactView(View):
         result, at = self.document.result, self.document.selection.current
         if result is None or self._prepared is None:
             return
-        self._asked_row, comparer = at, self._prepared.comparer
+        self._asked_row, prepared = at, self._prepared
         if at is None:
             self.drop("row")
             self._draw(None, "Select a row, in the table or among the dots, to see its chances.")
@@ -159,7 +159,7 @@ class ExactView(View):
             self._draw(None, "Working it out…")
         self.start(
             "row",
-            lambda progress: examine(result, comparer, at, limit, progress),
+            lambda progress: examine(result, prepared, at, limit, progress),
             self._draw,
             title=title,
             cancelled=self._on_cancelled,
@@ -184,7 +184,7 @@ class ExactView(View):
                 table.fill([])
             return
         found, subject = outcome.comparison, self._prepared.subject
-        self.sentence.setText(phrasing.sentence(found))
+        self.sentence.setText(outcome.sentence)
         caption = f"{phrasing.moments(found)} {phrasing.provenance(found)}"
         self.chart.draw(found, f"Line {outcome.line:,}: {subject.title[:32]}", caption)
         self.chart.setToolTip(tooltip(f"{_ABOUT}\n{subject.note}".strip()))
@@ -208,7 +208,7 @@ class ExactView(View):
             page == "chart" and leading not in (None, self.choice.value)
         )
         if leading:
-            short = self.fontMetrics().elidedText(leading, Qt.TextElideMode.ElideRight, 80)
+            short = self.fontMetrics().elidedText(leading, Qt.TextElideMode.ElideRight, 72)
             self.suggestion.setText(no_shortcut(f"Try {short} alone"))
             self.suggestion.setToolTip(tooltip(f"The reason for this row names {leading} first."))
 

@@ -45,6 +45,7 @@ class Prepared:
 class RowOutcome:
     line: int
     comparison: Comparison
+    sentence: str
     tables: dict[str, phrasing.Cells]
     footnotes: dict[str, str]  # For each table.
     leading_column: str | None  # The one that the row's reason names first.
@@ -74,9 +75,9 @@ def prepare(result: Result, choice: Choice, progress: Progress) -> Prepared:
 
 
 def examine(
-    result: Result, comparer: Comparer, row: int, height_limit: int | None, progress: Progress
+    result: Result, prepared: Prepared, row: int, height_limit: int | None, progress: Progress
 ) -> RowOutcome:
-    comparison, at = comparer.compare(row, height_limit, progress), np.array([row])
+    comparison, at = prepared.comparer.compare(row, height_limit, progress), np.array([row])
     (leading,) = result.fitted.leading_columns(
         result.features.take(at), scores=result.scores[at], cut=result.cut.score
     )
@@ -86,4 +87,5 @@ def examine(
         "left": phrasing.rows_left_table(comparison),
     }
     notes = {"splits": phrasing.provenance(comparison), "left": phrasing.limit_sentence(comparison)}
-    return RowOutcome(int(result.table.source_rows[row]), comparison, tables, notes, name)
+    sentence = phrasing.sentence(comparison, prepared.subject.is_near(row))
+    return RowOutcome(int(result.table.source_rows[row]), comparison, sentence, tables, notes, name)
