@@ -11,9 +11,9 @@ from engine.auto.tiles import Singles, by_tiles, product
 from engine.baseline import fences
 
 _MOST_POINTS = 768
-_NEIGHBOUR_SHARE = 0.012  # About half of the smallest group, so that any group supplies them all.
+_NEIGHBOUR_SHARE = 0.7 * fences.GROUP_SHARE  # So that any group supplies them all.
 _LEAST_GAP = 3.2  # Normal rows keep within this of their neighbours, in any number of columns.
-_EMPTY_SPACE = 8  # A gap this many times the neighbours' own spacing is wide at any scale.
+_EMPTY_SPACE = 6  # A gap this many times the neighbours' own spacing is wide at any scale.
 _FEWEST_ROWS = 10
 
 
@@ -29,10 +29,11 @@ class Company:
     neighbour_count: int
     grain: float  # Counts and ratings lie on a grid, whose spacing is no gap.
     gap_limit: float
+    leeway: float = 1.0
 
     @classmethod
     def fit(cls, sample: Floats, grains: Floats, rng: np.random.Generator) -> "Company | None":
-        if len(sample) < _FEWEST_ROWS or not sample.shape[1]:
+        if len(sample) < _FEWEST_ROWS or sample.shape[1] < 2:
             return None
         sample = sample[rng.permutation(len(sample))[: 3 * _MOST_POINTS]]
         points = sample[:_MOST_POINTS].astype(np.float32)
@@ -40,25 +41,20 @@ class Company:
         grain = max(float(np.sqrt(np.square(np.minimum(grains, 2)).sum())), 0.1)
         fitted = cls(points, np.zeros(len(points)), count, grain, math.inf)
         distances, neighbours = fitted._nearest(sample)
+        # A cluster too small to be a group must not excuse its own members.
         radii = distances[: len(points)]
-        gaps = np.sort(distances - radii[neighbours].mean(1))
-
+        radii = np.minimum(radii, np.quantile(radii, 1 - fences.GROUP_SHARE))
         # Where columns move together, ordinary rows stretch further along that direction.
-        stretch = max(
-            _main_spread(np.nan_to_num(points)) - math.sqrt(points.shape[1] / len(points)), 1
-        )
-        limit = _LEAST_GAP * stretch * (1 + 4 / len(points))
-        # Long tails in many columns at once leave more room around ordinary rows.
-        ordinary = gaps[: len(gaps) - fences.detached_count(gaps, limit / 8)]
-        limit = max(limit, 1.3 * ordinary[int(0.98 * (len(ordinary) - 2))])
-        return replace(fitted, radii=radii, gap_limit=float(limit))
+        by_chance = math.sqrt(points.shape[1] / len(points))
+        stretch = max(_main_spread(np.nan_to_num(points)) - by_chance, 1)
+        limit = _LEAST_GAP * stretch**0.6 * (1 + 4 / len(points))
+        fitted = replace(fitted, radii=radii, gap_limit=limit)
+        strengths = fitted._strengths(distances, neighbours)
+        return replace(fitted, leeway=fences.thinned_out(strengths, len(sample)))
 
     def strengths(self, standard: Floats) -> Floats:
         """(rows,) above 1 for a row that is alone."""
-        distances, neighbours = self._nearest(standard)
-        spacing = self.radii[neighbours].mean(1)
-        emptiness = distances / (_EMPTY_SPACE * np.maximum(spacing, self.grain))
-        return np.maximum((distances - spacing) / self.gap_limit, emptiness)
+        return self._strengths(*self._nearest(standard)) / self.leeway
 
     def offsets(self, standard: Floats) -> Floats:
         """(rows, columns) how far each cell is from those of the row's nearest rows."""
@@ -66,6 +62,11 @@ class Company:
         for neighbours in self._nearest(standard)[1].T:
             total += np.nan_to_num(standard - self.points[neighbours])
         return np.abs(total) / self.neighbour_count
+
+    def _strengths(self, distances: Floats, neighbours: Integers) -> Floats:
+        spacing = self.radii[neighbours].mean(1)
+        emptiness = distances / (_EMPTY_SPACE * np.maximum(spacing, self.grain))
+        return np.maximum((distances - spacing) / self.gap_limit, emptiness)
 
     def _nearest(self, standard: Floats) -> tuple[Floats, Integers]:
         """The mean distance to the nearest points, less one exact match, and which they are."""

@@ -1,22 +1,23 @@
-"""Three views of how unusual a row is as a whole, and their weighted vote."""
+"""Four views of how unusual a row is as a whole, and their weighted vote."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from engine.arrays import Floats, Integers
-from engine.auto.members import Ellipsoid, Neighbours
+from engine.auto.members import MOST_SPREADS, Ellipsoid, Neighbours, Tails
 from engine.auto.tiles import Singles
+from engine.baseline.fences import smallest_group
 from engine.data.encoder import Encoder
 from engine.data.features import Features
 from engine.forest import Forest, grow_forest
-from engine.progress import SILENT, Progress
+from engine.progress import Progress
 
-MEMBER_NAMES = ("Isolation Forest", "Nearest rows", "Overall shape")
-_WEIGHTS = (0.25, 0.5, 0.25)
-_TREES = 64
-_MOST_SPREADS = 3  # No one cell decides a distance: the checks see to extreme cells.
-_CORE_SHARE = 0.75
+MEMBER_NAMES = ("Isolation Forest", "Nearest rows", "Overall shape", "Column tails")
+_WEIGHTS = (1, 4, 1, 1)
+_FEW_DRAWS = 10
+_CORE_SHARE = 2 / 3
+_HIGH_VOTE = 1.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,11 +28,14 @@ class Ensemble:
     forest: Forest
     neighbours: Neighbours
     ellipsoid: Ellipsoid
+    tails: Tails
     centres: Floats  # Of each member's logarithm.
     spreads: Floats
+    high_vote: float = 0.0  # Only rows above it are worth a closer look.
+    cluster_vote: float = np.inf  # Above it lies a small set of rows, well clear of the rest.
 
     @classmethod
-    def fit(cls, sample: Features, seed: int, progress: Progress) -> "Ensemble":
+    def fit(cls, sample: Features, row_count: int, seed: int, progress: Progress) -> "Ensemble":
         rng = np.random.default_rng(seed)
         encoder = Encoder.fit(sample)
         progress(0.2)
@@ -39,43 +43,81 @@ class Ensemble:
         partners, slopes = _partners(matrix, np.isnan(sample.values).T)
         filled = _filled(sample, encoder, partners, slopes)
         matrix = _standardised(encoder, filled)
-        forest = grow_forest(filled, _TREES, seed=seed, progress=progress.part(0.3, 0.5))
+        # Fewer trees and subsamples add a little noise, and save a large table much time.
+        is_large = row_count > 100_000 or len(sample.fields) > 200
+        forest = grow_forest(
+            filled, 50 if is_large else 100, seed=seed, progress=progress.part(0.3, 0.5)
+        )
 
         # The distances are measured from the most ordinary rows, so outliers cannot vouch for
         # each other.
-        first_look = Neighbours.fit(matrix, rng).distances(matrix)
+        first_look = Neighbours.fit(matrix, _FEW_DRAWS, rng).distances(matrix)
         core = matrix[:, first_look <= np.quantile(first_look, _CORE_SHARE, method="higher")]
         progress(0.6)
-        neighbours, ellipsoid = Neighbours.fit(core, rng), Ellipsoid.fit(core, rng)
+        ellipsoid = Ellipsoid.fit(core, rng)
+        draws = _FEW_DRAWS if is_large else 3 * _FEW_DRAWS
+        neighbours = Neighbours.fit(core[:, np.argsort(ellipsoid.axes[-1] @ core)], draws, rng)
         progress(0.8)
         fitted = cls(
-            encoder, partners, slopes, forest, neighbours, ellipsoid, np.zeros(3), np.ones(3)
+            encoder,
+            partners,
+            slopes,
+            forest,
+            neighbours,
+            ellipsoid,
+            Tails.fit(matrix),
+            np.zeros(4),
+            np.ones(4),
         )
-        low, centres, high = np.quantile(fitted.votes(sample), [0.16, 0.5, 0.84], axis=1)
-        spreads = np.max([high - centres, (high - low) / 2, np.full(3, 0.01)], axis=0)
-        return replace(fitted, centres=centres, spreads=spreads)
+        logs = fitted.votes(sample)
+        low, centres, high = np.quantile(logs, [0.16, 0.5, 0.84], axis=1)
+        spreads = np.max([high - centres, (high - low) / 2, np.full(4, 0.01)], axis=0)
+        vote = np.sort(combine((logs - centres[:, None]) / spreads[:, None]))
+        return replace(
+            fitted,
+            centres=centres,
+            spreads=spreads,
+            high_vote=min(_HIGH_VOTE, float(np.quantile(vote, 0.96))),
+            cluster_vote=_cluster_vote(vote),
+        )
 
     def votes(self, rows: Features) -> Floats:
         """(members, rows) in spreads above the fitted rows' median."""
         filled = _filled(rows, self.encoder, self.partners, self.slopes)
         matrix = _standardised(self.encoder, filled)
         raw = [
-            self.forest.score(filled, progress=SILENT, threads=1),
+            self.forest.score(filled, threads=1),
             self.neighbours.distances(matrix) + 0.05,
             self.ellipsoid.distances(matrix) + 0.05,
+            self.tails.totals(matrix) + 0.05,
         ]
         return (np.log(raw) - self.centres[:, None]) / self.spreads[:, None]
 
 
 def combine(votes: Floats) -> Floats:
-    return _WEIGHTS[0] * votes[0] + _WEIGHTS[1] * votes[1] + _WEIGHTS[2] * votes[2]
+    weighted = [weight * vote for weight, vote in zip(_WEIGHTS, votes, strict=True)]
+    return np.asarray(sum(weighted)) / sum(_WEIGHTS)
+
+
+def _cluster_vote(ascending: Floats) -> float:
+    """Where the votes thin out and then bunch up again, if the bunch is too small to be a group.
+
+    In a smooth tail there are always more rows just below a level than there are above it.
+    """
+    levels = np.arange(2.5, 8, 0.1)
+    above = len(ascending) - np.searchsorted(ascending, levels)
+    just_below = np.searchsorted(ascending, levels) - np.searchsorted(ascending, levels - 0.5)
+    bumps = np.flatnonzero(above >= 2 * just_below + 5)
+    if not len(bumps) or above[bumps[0]] + just_below[bumps[0]] >= smallest_group(len(ascending)):
+        return np.inf
+    return float(levels[bumps[0]])
 
 
 def _standardised(encoder: Encoder, filled: Floats) -> Singles:
     """(columns, rows)"""
     with np.errstate(over="ignore"):
         matrix = (filled.T - encoder.medians[:, None]) / encoder.spreads[:, None]
-    return np.clip(matrix, -_MOST_SPREADS, _MOST_SPREADS, out=matrix).astype(np.float32, order="C")
+    return np.clip(matrix, -MOST_SPREADS, MOST_SPREADS, out=matrix).astype(np.float32, order="C")
 
 
 def _filled(rows: Features, encoder: Encoder, partners: Integers, slopes: Floats) -> Floats:
@@ -86,7 +128,7 @@ def _filled(rows: Features, encoder: Encoder, partners: Integers, slopes: Floats
         with np.errstate(over="ignore"):
             offsets = (filled[blank, partner] - encoder.medians[partner]) / encoder.spreads[partner]
         offsets *= ~np.isnan(rows.values[blank, partner])
-        shift = slopes[column] * np.clip(offsets, -_MOST_SPREADS, _MOST_SPREADS)
+        shift = slopes[column] * np.clip(offsets, -MOST_SPREADS, MOST_SPREADS)
         filled[blank, column] += shift * min(encoder.spreads[column], 1e300)
     return filled
 

@@ -1,4 +1,4 @@
-"""Auto's two distances. Both take (columns, rows) standardised values."""
+"""Auto's members besides the forest. Each takes (columns, rows) standardised values."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,8 +8,9 @@ import numpy as np
 from engine.arrays import Floats, Integers
 from engine.auto.tiles import Singles, by_tiles, product
 
+MOST_SPREADS = 3.5  # No one cell decides a vote: the checks see to extreme cells.
+_BINS = 128
 _SUBSAMPLE_SIZES = (4, 8, 16, 32)
-_DRAWS = 12  # Subsamples of each size.
 _MOST_AXES = 64
 _RIDGE = 0.05  # Added to every variance, so that a direction with none does not decide alone.
 
@@ -30,11 +31,11 @@ class Neighbours:
     own_distances: Floats  # Each point's result when it is not its own neighbour.
 
     @classmethod
-    def fit(cls, matrix: Singles, rng: np.random.Generator) -> "Neighbours":
+    def fit(cls, matrix: Singles, draws: int, rng: np.random.Generator) -> "Neighbours":
+        """Of `draws` subsamples of each size. Rows in order along a main axis work best."""
         count = matrix.shape[1]
         sizes = tuple(min(size, max(count // 2, 2), count) for size in _SUBSAMPLE_SIZES)
-        draws = [[rng.choice(count, size, replace=False) for _ in range(_DRAWS)] for size in sizes]
-        rows = np.concatenate([np.transpose(subsamples).ravel() for subsamples in draws])
+        rows = np.concatenate([_subsamples(count, size, draws, rng).T.ravel() for size in sizes])
         fitted = cls(np.ascontiguousarray(matrix.T[rows]), sizes, np.zeros(len(rows)))
         squares = fitted._weights @ _extended(fitted.points.T)
         if count > 1:
@@ -55,11 +56,12 @@ class Neighbours:
 
     def _nearest(self, squares: Singles) -> Singles:
         """(subsamples, rows) from (points, rows)."""
-        nearest = np.empty((len(self.sizes), _DRAWS * squares.shape[1]), np.float32)
+        draws = len(self.points) // sum(self.sizes)
+        nearest = np.empty((len(self.sizes), draws * squares.shape[1]), np.float32)
         start = 0
         for size, least in zip(self.sizes, nearest, strict=True):
-            squares[start : start + size * _DRAWS].reshape(size, -1).min(0, out=least)
-            start += size * _DRAWS
+            squares[start : start + size * draws].reshape(size, -1).min(0, out=least)
+            start += size * draws
         return nearest.reshape(-1, squares.shape[1])
 
     @cached_property
@@ -102,6 +104,35 @@ class Ellipsoid:
 
         width = 4 * _tile_width(matrix) if len(matrix) <= 10 else _tile_width(matrix)
         return np.sqrt(by_tiles(matrix - self.centre, squares, width).clip(0))
+
+
+@dataclass(frozen=True, eq=False)
+class Tails:
+    """Adds up how far into its column's tail each cell is, after Li and others' ECOD (2022)."""
+
+    surprises: Singles  # (columns, bins) -log of the share of rows that are at least as far out.
+
+    @classmethod
+    def fit(cls, matrix: Singles) -> "Tails":
+        counts = np.array([np.bincount(column, minlength=_BINS) for column in _bins(matrix)])
+        beyond = np.minimum(counts.cumsum(1), counts[:, ::-1].cumsum(1)[:, ::-1])
+        return cls(np.log(matrix.shape[1] / np.maximum(beyond, 1)).astype(np.float32))
+
+    def totals(self, matrix: Singles) -> Floats:
+        totals = np.zeros(matrix.shape[1], np.float32)
+        for surprises, bins in zip(self.surprises, _bins(matrix), strict=True):
+            totals += surprises.take(bins)
+        return totals.astype(np.float64)
+
+
+def _bins(matrix: Singles) -> Integers:
+    return ((matrix + MOST_SPREADS) * ((_BINS - 1) / (2 * MOST_SPREADS))).astype(np.uint8)
+
+
+def _subsamples(count: int, size: int, draws: int, rng: np.random.Generator) -> Integers:
+    """(draws, size) with one row from each of `size` runs, so that none is lopsided by chance."""
+    edges = np.arange(size + 1) * count // size
+    return rng.integers(edges[:-1], edges[1:], (draws, size))
 
 
 def _extended(matrix: Singles) -> Singles:

@@ -1,12 +1,13 @@
 """All that is usual in one table. Auto scores with it, and every method explains with it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from engine.arrays import Floats, Integers, sample_rows
 from engine.baseline.calendar import DateNorm, fit_dates, settle
+from engine.baseline.fences import thinned_out
 from engine.baseline.findings import NEAR_MISS, Check, Findings
 from engine.baseline.identities import Identity, find_identities
 from engine.baseline.levels import LevelCounts
@@ -29,6 +30,9 @@ class Baseline:
     relations: tuple[Relation, ...]  # Between the values as `prepare` gives them.
     peers: PeerGroups | None
     peer_numbers: NumberNorms | None
+    # How much more than its fences allow this table's ordinary rows turn out to need.
+    far_leeway: float = 1.0
+    relation_leeway: float = 1.0
 
     @classmethod
     def of(cls, rows: Features, progress: Progress = SILENT) -> "Baseline":
@@ -60,7 +64,14 @@ class Baseline:
         free = np.setdiff1d(np.flatnonzero(varies), [identity.target for identity in identities])
         relations = find_relations(sample, free, peer_numbers or numbers, progress.part(0.8, 1))
         dates = fit_dates(rows, numbers)
-        return cls(numbers, tuple(levels), dates, identities, relations, peers, peer_numbers)
+        strict = cls(numbers, tuple(levels), dates, identities, relations, peers, peer_numbers)
+        some = rows.take(chosen)
+        found = strict.check(some, strict.prepare(some))
+        far, relation = (
+            thinned_out(found.where(found.are(check)).strongest(len(some)), len(some))
+            for check in (Check.FAR, Check.RELATION)
+        )
+        return replace(strict, far_leeway=far, relation_leeway=relation)
 
     @property
     def prepared_numbers(self) -> NumberNorms:
@@ -98,7 +109,11 @@ class Baseline:
         )
         measured = self.measurements(rows, prepared)
         odd = check_relations(self.relations, measured, self.prepared_numbers)
-        return Findings.join([cells, broken, odd])
+        found = Findings.join([cells, broken, odd])
+        leeways = np.ones(len(Check))
+        leeways[[Check.FAR, Check.RELATION]] = self.far_leeway, self.relation_leeway
+        found = replace(found, strengths=found.strengths / leeways[found.checks])
+        return found.where(found.strengths > NEAR_MISS)
 
     def novelties(self, rows: Features, prepared: Features) -> Findings:
         """Findings of kinds that no fitted row had, to which most methods are blind."""

@@ -12,6 +12,7 @@ from engine.baseline.fences import FEW, MOST_BAD_SHARE
 
 LARGEST = 1e150  # Values are held within this, so that differences and squares stay finite.
 MOST_PLACEHOLDERS = 3
+_MOST_TIMES_USUAL = 6
 _YEAR = 365.25 * 86_400
 _NINES = re.compile(r"-9+(\.9+)?|9{2,}(\.9+)?")
 # What spreadsheets, databases and clocks write for "no date".
@@ -66,7 +67,12 @@ def find_spike(values: Floats) -> float:
     middle = values[len(values) // 2]
     if np.count_nonzero(values == middle) > 0.5 * len(values):
         return float(middle)
-    return 0.0 if np.count_nonzero(values == 0) >= max(0.02 * len(values), 2) else math.nan
+    zeros, amounts = np.count_nonzero(values == 0), values[values > 0]
+    # Zero is the more readily a plain "none" where the other values come close to it.
+    is_near = len(amounts) > 0 and amounts[0] < amounts[len(amounts) // 2] / 3
+    return (
+        0.0 if zeros >= max((0.005 if is_near else 0.02) * len(values), 2 + is_near) else math.nan
+    )
 
 
 def describe(values: Floats, spike: float, is_date: bool, chance: float) -> ColumnNorm:
@@ -82,8 +88,10 @@ def describe(values: Floats, spike: float, is_date: bool, chance: float) -> Colu
         values = values[(values >= sign_low) & (values <= sign_high)]
     rounding = _rounding(values)
     step = _step(values, spike, is_date)
-    origin, unit = _scale(values, rounding, step, is_date)
-    lowest, highest = _magnitude_limits(values, is_date)
+    resolution = _resolution(values)
+    origin, unit = _scale(values, resolution or rounding, step, is_date)
+    lowest, highest = _magnitude_limits(values, is_date, chance)
+    lowest = -math.inf if resolution else lowest
     values = values[(values >= lowest) & (values <= highest)]
 
     scaled = rescale(values, origin, unit)
@@ -93,6 +101,12 @@ def describe(values: Floats, spike: float, is_date: bool, chance: float) -> Colu
     )
     grain = max(beside - centre, abs(centre) * 1e-12, 1 / LARGEST)
     low, high = fences.fences(scaled, chance, 0.6 * grain)
+    if len(values) < FEW and unit and not origin and values[0] > 0 and not resolution:
+        low = lowest  # A few values cannot show whether the column thins out towards zero.
+    if len(values) >= FEW and unit and not origin:
+        # A logarithm excuses almost any amount in a very skewed column. People do not.
+        times_usual = _MOST_TIMES_USUAL * max(len(values) / 1_000, 1) ** 0.25
+        high = min(high, scaled[int(0.975 * len(values))] + math.log(times_usual))
     low, high = min(max(low, lowest), centre - grain), max(min(high, highest), centre + grain)
     ordinary = values[(scaled >= low) & (scaled <= high)]
     skipped = int(0.025 * len(ordinary))
@@ -132,8 +146,12 @@ def _placeholders(values: Floats, spike: float, is_date: bool, chance: float) ->
         if rest[0] <= code <= rest[-1] or abs(code - edge) <= step:
             return False
         repeated = np.count_nonzero(values == code) > 2
-        apart = abs(code - edge) > 0.25 * abs(edge - middle)
-        return not low <= code <= high or code < 0 <= rest[0] or (repeated and varied and apart)
+        is_far = not low <= code <= high
+        if code < 0 <= rest[0]:
+            return True
+        if varied or is_date:
+            return is_far or (repeated and abs(code - edge) > 0.25 * abs(edge - middle))
+        return is_far and abs(code) > 4 * abs(edge)  # Or it may be the top of a price list.
 
     return tuple(sorted(filter(is_clear, codes), key=abs)[-MOST_PLACEHOLDERS:])
 
@@ -145,36 +163,52 @@ def _sign_limit(values: Floats) -> float:
         return -math.inf
     positive = values[negatives:]
     low, middle, high = _eighths(positive)
-    if count >= FEW and high - middle > 1.5 * (middle - low) and high > 3 * low:
-        # Amounts thin out towards zero. Where the values do not, they may well cross it.
-        if positive[min(4 * negatives, count // 8)] > middle / 20 or negatives <= 0.005 * count:
-            return 0.0
-    # A tail that crosses zero has about as many values just below it as just above.
-    limit = -float(positive[min(20 * negatives + 10, count // 4)])
-    if negatives and positive[0] - values[negatives - 1] > high - low:
+    is_skewed = high - middle > 1.5 * (middle - low) and high > 3 * low
+    if positive[0] > middle / 12 or (is_skewed and negatives <= 2):
         return 0.0
-    if count < FEW:
-        limit = min(limit, middle - 1.5 * (high - low)) if positive[0] < middle / 8 else limit
-    return limit if not negatives or values[negatives // 2] < limit else -math.inf
+    # A tail that crosses zero has about as many values just below it as just above.
+    limit = -float(positive[min(20 * negatives + 10, count // 8)])
+    if not negatives:
+        return limit
+    typical = values[negatives // 2]
+    is_wrong = typical < limit or positive[min(2, negatives - 1)] > -3 * typical
+    return max(limit, values[negatives - 1] / 2) if is_wrong else -math.inf
 
 
-def _scale(values: Floats, rounding: float, step: float, is_date: bool) -> tuple[float, float]:
+def _resolution(values: Floats) -> float:
+    """The smallest positive value, if it is only one step up from zero, as among counts."""
+    first = int(np.searchsorted(values, 0, "right"))
+    if values[0] < 0 or len(values) - first < 5:
+        return 0.0
+    smallest = float(values[first])
+    after = int(np.searchsorted(values, smallest, "right"))
+    is_common = after - first >= max(0.005 * len(values), 3)
+    if after == len(values) or not (is_common or first):
+        return 0.0
+    return smallest if values[max(after, first + 4)] >= 1.6 * smallest else 0.0
+
+
+def _scale(values: Floats, resolution: float, step: float, is_date: bool) -> tuple[float, float]:
     """The origin and unit of a scale on which the tails are not much longer than normal ones."""
+    count = len(values)
     low, middle, high = _eighths(values)
     below, above = max(middle - low, step), max(high - middle, step)
-    doubt = 1 + 3 / math.sqrt(len(values))
-    if values[0] >= 0 and low > 0 and not is_date:
-        skewed = above > 1.15 * below if len(values) >= 10 * FEW else high > 2 * low
-        if skewed and above > 0.8 * below:
-            return 0.0, max(rounding or low / 1e6, 1 / LARGEST)
+    doubt = 1 + 2.5 / math.sqrt(count)
+    is_skewed = above > max(doubt, 1.15) * below if count >= FEW else high > 2 * low
+    if values[0] >= 0 and low > 0 and is_skewed and not is_date:
+        return 0.0, max(resolution or low / 1e6, 1 / LARGEST)
     distances = np.sort(np.abs(values - middle))
     _, typical, far = _eighths(distances)
     typical = max(typical, step, 1 / LARGEST)
-    lopsided = len(values) >= FEW and max(above, below) > 1.6 * doubt * min(above, below)
-    return (middle, typical) if lopsided or far > 3 * doubt * typical else (0.0, 0.0)
+    is_lopsided = count >= FEW and max(above, below) > 1.6 * doubt * min(above, below)
+    # A second group also looks like a long tail, but it ends soon.
+    goes_on = count < 5 * FEW or distances[int(0.98 * count)] > 1.6 * far
+    return (
+        (middle, typical) if goes_on and (is_lopsided or far > 3 * doubt * typical) else (0.0, 0.0)
+    )
 
 
-def _magnitude_limits(values: Floats, is_date: bool) -> tuple[float, float]:
+def _magnitude_limits(values: Floats, is_date: bool, chance: float) -> tuple[float, float]:
     """Limits that cut off values of quite another magnitude, even if there are many of them."""
     count = len(values)
     most = max(int(MOST_BAD_SHARE * count), 1 + (count >= 10))
@@ -185,17 +219,21 @@ def _magnitude_limits(values: Floats, is_date: bool) -> tuple[float, float]:
         gap = max(20 * _YEAR, high - low) if is_date else 40 * (high - low)
         if not gap:
             return -math.inf, math.inf
-        return -_before_gap(-values[::-1], most, gap), _before_gap(values, most, gap)
+        return -_before_gap(-values[::-1], most, gap, gap), _before_gap(values, most, gap, gap)
     logs = np.log(values)
-    highest = _before_gap(logs, most, math.log(8), math.log(70))
+    spread = fences.robust_spread(logs)
+    gap, distance = max(math.log(8), 2 * spread), max(math.log(70), 4 * spread)
+    if count < FEW:  # The fences of so few values are wide, and a gap says more.
+        gap = min(gap, max(math.log(3), -0.36 * math.log(chance) * spread))
+    highest = _before_gap(logs, most, gap, distance)
     # Values crowd towards zero in many columns, so the gap below must dwarf the next few.
-    edge = logs[most if count < FEW else 1 :]
-    crowding = edge[min(9, count // 4)] - edge[0]
-    lowest = -_before_gap(-logs[::-1], most, math.log(4) + 2.5 * crowding, math.log(70))
-    return math.exp(lowest), math.exp(highest)
+    crowding = logs[min(10, count // 2)] - logs[1]
+    gap = max(math.log(4) + (1.6 if count < FEW else 2.2) * min(crowding, 2 * spread), gap / 1.5)
+    lowest = -_before_gap(-logs[::-1], most, gap, distance)
+    return math.exp(max(lowest, -700)), math.exp(min(highest, 700))
 
 
-def _before_gap(values: Floats, most: int, gap: float, group_distance: float = 0) -> float:
+def _before_gap(values: Floats, most: int, gap: float, group_distance: float) -> float:
     """A limit inside the first wide gap among the `most` highest values, or that far past them.
 
     Enough values to be a group stay within it, unless they are `group_distance` from the median.
@@ -205,9 +243,13 @@ def _before_gap(values: Floats, most: int, gap: float, group_distance: float = 0
     for place in np.flatnonzero(steps > gap / 4):
         beyond = tail[place + 1 :]
         if len(beyond) < fences.smallest_group(len(values)):
-            if steps[place] > gap:
+            # In a very long tail, steps grow with the distance already covered.
+            if steps[place] > max(gap, (tail[place] - middle) / 2):
                 return float(tail[place] + gap)
-        elif beyond[len(beyond) // 2] - middle > max(group_distance, gap):
+        elif (
+            beyond[len(beyond) // 2] - middle > group_distance
+            and steps[place] > (tail[place] - middle) / 4
+        ):
             return float(tail[place] + steps[place] / 2)
     return float(values[-1] + gap)
 

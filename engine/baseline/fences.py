@@ -12,7 +12,8 @@ from engine.arrays import Floats
 
 FEW = 40  # Fewer values than this say nothing about the shape of a tail.
 MOST_BAD_SHARE = 0.125
-GROUP_SHARE = 0.025  # This many rows that keep together are a minority, not a run of errors.
+GROUP_SHARE = 0.04  # This many rows that keep together are a minority, not a run of errors.
+_CROWD_SHARE = 0.005
 _FALSE_ALARMS = 0.1  # Expected in a whole table of normal columns.
 _normal_quantile = NormalDist().inv_cdf
 
@@ -23,7 +24,7 @@ def tail_chance(row_count: int, column_count: int) -> float:
 
 
 def smallest_group(row_count: int) -> float:
-    return max(GROUP_SHARE * row_count, min(8, max(3, MOST_BAD_SHARE * row_count)))
+    return max(GROUP_SHARE * row_count, min(8, max(3, 2 * GROUP_SHARE * row_count)))
 
 
 def robust_spread(values: Floats) -> float:
@@ -84,6 +85,19 @@ def upper_fence(values: Floats, chance: float, grain: float) -> float:
     edge, before = point(last)[0], point(10 * last)[0]
     reach = 1.5 * max(edge - before, grain) * math.log10(last / count / chance)
     return min(fence, edge + max(reach, overall_slope))
+
+
+def thinned_out(strengths: Floats, row_count: int) -> float:
+    """The least limit, from 1 to 3, that does not cut through a crowd of the rows' strengths.
+
+    Real tails are often longer than any rule expects. Errors lie apart, and so do not raise it.
+    """
+    ascending = np.sort(strengths)
+    limits = np.geomspace(1, 3, 40)
+    just_below = np.searchsorted(ascending, limits) - np.searchsorted(ascending, 0.8 * limits)
+    just_above = np.searchsorted(ascending, 1.25 * limits) - np.searchsorted(ascending, limits)
+    is_thin = np.minimum(just_below, 3 * just_above) <= max(_CROWD_SHARE * row_count, 3)
+    return float(limits[is_thin.argmax()]) if is_thin.any() else 3.0
 
 
 def _student_quantile(chance: float, freedom: float) -> float:

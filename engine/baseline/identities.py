@@ -1,6 +1,7 @@
 """Arithmetic that nearly every row obeys, such as total = net + tax or cost = price * units."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,6 +18,19 @@ _MOST_FAILURES = 25  # Candidates that turn out to be merely correlated, before 
 _MOST_IDENTITIES = 100
 _MOST_BROKEN_SHARE = 0.12
 _FEWEST_ROWS = 8
+_BLANK = -LARGEST
+
+
+@dataclass(frozen=True)
+class Proviso:
+    """An identity applies only to the rows that have, or that lack, one value in another column."""
+
+    column: int
+    value: float
+    is_required: bool
+
+    def holds(self, cells: Floats) -> Flags:
+        return (np.nan_to_num(cells, nan=_BLANK) == self.value) == self.is_required
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,8 +42,9 @@ class Identity:
     weights: Floats
     constant: float
     is_product: bool
-    roundings: Floats  # Of the target, then the terms: how far off each cell may rightly be.
+    roundings: Floats  # (fields,) how far off a cell of each may rightly be.
     tolerance: float
+    proviso: Proviso | None = None
 
     def expected(self, values: Floats) -> Floats:
         """The target that each row's terms imply, in the file's units."""
@@ -40,7 +55,7 @@ class Identity:
         """Each row's miss, NaN if a cell is blank, and how much of it rounding explains."""
         cells = values[:, [self.target, *self.terms]]
         readings = _readings(cells, self.is_product)
-        errors = _errors(cells, self.roundings, self.is_product)
+        errors = _errors(cells, self.roundings[[self.target, *self.terms]], self.is_product)
         slack = errors[:, 0].copy()
         for weight, error in zip(self.weights, errors.T[1:], strict=True):
             slack += abs(weight) * error
@@ -50,6 +65,8 @@ class Identity:
         misses, slack = self.misses(values)
         allowed = slack + self.tolerance
         rows = np.flatnonzero(misses > allowed)
+        if self.proviso:
+            rows = rows[self.proviso.holds(values[rows, self.proviso.column])]
         strengths = 1.5 + (np.log10(misses[rows]) - np.log10(allowed[rows])).clip(max=10) / 10
         return Findings.of(Check.IDENTITY, rows, self.target, strengths, number)
 
@@ -63,7 +80,7 @@ class Identity:
 def find_identities(
     sample: Floats, columns: Integers, numbers: NumberNorms, progress: Progress
 ) -> tuple[Identity, ...]:
-    """Sums, then products, among `columns`. No identity's target appears in a later one."""
+    """Sums, then products, among `columns`. No column is the target of two."""
     sample = sample[:: -(-len(sample) // _MOST_ROWS)]
     low, high = numbers.far_limits
     wild = ((sample < low) | (sample > high)) & (sample != numbers.spikes)
@@ -71,14 +88,39 @@ def find_identities(
     rounding = numbers.each.rounding
     roundings = np.where(rounding < 1, rounding / 2, 0)  # Whole numbers are mostly exact counts.
     found: list[Identity] = []
+    if len(sample) < _FEWEST_ROWS:
+        return ()
+    for target, terms in _adjacent_sums(sample, columns, roundings):
+        totals = [identity.target for identity in found]
+        if target not in totals and len(found) < _MOST_IDENTITIES:
+            guess = Identity(target, terms, np.ones(len(terms)), 0.0, False, roundings, 0)
+            found += filter(None, [_validated(guess, sample)])
     for is_product in False, True:
-        columns = np.setdiff1d(columns, [identity.target for identity in found])
+        free = np.setdiff1d(columns, [identity.target for identity in found])
         if is_product:
-            columns = columns[(sample[:, columns] > 0).mean(0) > 0.5]
-        if len(columns) > 1 and len(sample) >= _FEWEST_ROWS:
+            free = free[(sample[:, free] > 0).mean(0) > 0.5]
+        if len(free) > 1:
             part = progress.part(is_product / 2, (is_product + 1) / 2)
-            found += _search(sample, columns, roundings, is_product, part)
+            found += _search(sample, free, roundings, is_product, part)
     return tuple(found)
+
+
+def _adjacent_sums(
+    sample: Floats, columns: Integers, roundings: Floats
+) -> Iterator[tuple[int, Integers]]:
+    """Columns that look like the sum of their neighbours, which even a few rows can show."""
+    cells = np.nan_to_num(sample[:: max(len(sample) // 30, 1), columns])
+    for ordered, values in (columns, cells), (columns[::-1], cells[:, ::-1]):
+        sums, taken = values.copy(), np.zeros(len(columns), bool)
+        for length in range(2, min(_MOST_TERMS + 1, len(columns))):
+            sums = sums[:, 1:] + values[:, : 1 - length]
+            totals = values[:, length:]
+            slack = (length + 1) * roundings[ordered[length:]] + 1e-9 * np.abs(totals)
+            agreeing = ((np.abs(sums[:, :-1] - totals) <= slack) & (totals != 0)).sum(0)
+            is_sum = agreeing >= np.maximum(0.75 * (totals != 0).sum(0), 6)
+            for start in np.flatnonzero(is_sum & ~taken[length:]):
+                taken[start + length] = True
+                yield int(ordered[start + length]), np.sort(ordered[start : start + length])
 
 
 def _search(
@@ -109,7 +151,8 @@ def _search(
         chosen = select_terms(products, target, allowed, most, gain)
         if _unexplained(products, target, chosen) > 0.35:
             continue
-        identity = _confirm(sample, columns[target], columns[chosen], roundings, is_product)
+        guess = _guess(sample, columns[target], columns[chosen], roundings, is_product)
+        identity = guess and _validated(guess, sample)
         if identity:
             found.append(identity)
             allowed[target] = False
@@ -134,20 +177,20 @@ def _unexplained(products: Floats, target: int, terms: list[int]) -> float:
     return float(1 - link @ np.linalg.solve(products[np.ix_(terms, terms)], link))
 
 
-def _confirm(
+def _guess(
     sample: Floats, target: int, terms: Integers, roundings: Floats, is_product: bool
 ) -> Identity | None:
-    """The identity between these columns, without the terms that it does not need, if it holds."""
+    """The identity between these columns, without the terms that it does not need, if they fit."""
     cells = sample[:, [target, *terms]]
     readings = _readings(cells, is_product)
     usable: Flags = ~np.isnan(readings).any(1) & (readings != 0).any(1)
     if usable.sum() < max(_FEWEST_ROWS, 2 * len(terms) + 4):
         return None
-    sample, cells, readings = sample[usable], cells[usable], readings[usable]
+    cells, readings = cells[usable], readings[usable]
     middle = np.median(readings, axis=0)
     centred = readings - middle
     offsets = np.abs(centred[:, 0])
-    if np.count_nonzero(offsets) < max(0.3 * len(offsets), 5):
+    if not offsets.any():
         return None
     spread = np.median(offsets[offsets > 0])
     error = _errors(cells, roundings[[target, *terms]], is_product).sum(1)
@@ -161,7 +204,7 @@ def _confirm(
     needed = effects > 4 * noise + 1e-9 * spread
     if not needed.all():
         return (
-            _confirm(sample, target, terms[needed], roundings, is_product) if needed.any() else None
+            _guess(sample, target, terms[needed], roundings, is_product) if needed.any() else None
         )
     # Weights such as 1 or 0.21 are meant exactly, and must still hold for much larger amounts.
     for decimals in 0, 2, 4, 15:
@@ -172,20 +215,55 @@ def _confirm(
             break
     if abs(constant) <= 2 * noise + 1e-9 * spread:
         constant = 0.0
-    order = np.lexsort([terms, tidy < 0])
-    terms, tidy = terms[order], tidy[order]
-    own = roundings[[target, *terms]]
-    misses, slack = Identity(target, terms, tidy, constant, is_product, own, 0).misses(sample)
-    tolerance = 6 * np.quantile(np.maximum(misses - slack, 0), 0.8) + 1e-9 * spread
-    broken = np.count_nonzero(misses > slack + tolerance)
-    if tolerance > 0.01 * spread or broken > max(_MOST_BROKEN_SHARE * len(sample), 1):
+    order = np.argsort(terms)
+    return Identity(int(target), terms[order], tidy[order], constant, is_product, roundings, 0)
+
+
+def _validated(guess: Identity, sample: Floats) -> Identity | None:
+    """The identity with its tolerance, if it is exact in nearly all the rows that can show it."""
+    # Repeats of one row are one piece of evidence.
+    firsts = np.unique(sample[:, [guess.target, *guess.terms]], axis=0, return_index=True)[1]
+    rows = sample[firsts]
+    misses, slack = guess.misses(rows)
+    targets = _readings(rows[:, guess.target], guess.is_product)
+    counted = ~np.isnan(misses)
+    rows, misses, slack, targets = rows[counted], misses[counted], slack[counted], targets[counted]
+    if len(np.unique(targets)) < min(max(len(sample) / 2, 6), 15):  # Codes agree by chance.
         return None
+    offsets = np.abs(targets - np.median(targets))
+    spread = np.median(offsets[offsets > 0])
+    tolerance = 6 * np.quantile(np.maximum(misses - slack, 0), 0.8) + 1e-9 * spread
+    is_broken = misses > slack + tolerance
     # Misses that trail off from the tolerance are noise around a close fit, not broken arithmetic.
-    if np.count_nonzero((misses > slack + tolerance / 2) & (misses < slack + 3 * tolerance)) > max(
-        0.01 * len(sample), 1
+    trailing = np.count_nonzero((misses > slack + tolerance / 2) & (misses < slack + 3 * tolerance))
+    if (
+        tolerance > 0.01 * spread
+        or is_broken.sum() > max(_MOST_BROKEN_SHARE * len(rows), 1)
+        or trailing > max(0.01 * len(rows), 1)
     ):
         return None
-    return Identity(int(target), terms, tidy, constant, is_product, own, float(tolerance))
+    proviso = _proviso(rows, is_broken) if is_broken.any() else None
+    if proviso and proviso.column in guess.terms and proviso.value == 0:
+        return None  # It only holds where that term is absent, so the term is wrong.
+    if proviso and proviso.column in (guess.target, *guess.terms):
+        proviso = None
+    return replace(guess, tolerance=float(tolerance), proviso=proviso)
+
+
+def _proviso(rows: Floats, is_broken: Flags) -> Proviso | None:
+    """What the rows that break an identity share, such as a discount, if it is theirs alone."""
+    rows, broken = np.nan_to_num(rows, nan=_BLANK), is_broken.sum()
+    for is_required, among in (True, ~is_broken), (False, is_broken):
+        values = np.quantile(rows[among], 0.5, axis=0, method="lower")
+        is_exempt = (rows == values) != is_required
+        shared = is_exempt[is_broken].sum(0)
+        agreement = shared / (is_exempt.sum(0) + broken - shared)
+        best = int(agreement.argmax())
+        # One broken row proves little: it has values of its own in most columns.
+        is_telling = broken > 2 or (is_required and values[best] in (0, _BLANK))
+        if agreement[best] >= 0.5 and is_telling:
+            return Proviso(best, float(values[best]), is_required)
+    return None
 
 
 def _readings(cells: Floats, is_product: bool) -> Floats:

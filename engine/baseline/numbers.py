@@ -23,7 +23,6 @@ from engine.data.features import Features, Role
 from engine.progress import Progress
 
 _PLACEHOLDER_STRENGTH = 3.0
-_SIGN_STRENGTH = 2.0
 _RARE_BLANK_SHARE = 0.01
 _FEWEST_TO_SCALE = 3
 
@@ -138,10 +137,13 @@ class NumberNorms:
         cells, each = values[rows, columns], self.each
         is_code = (cells == self.placeholders[:, columns]).any(0)
         wrong_sign = (cells < each.sign_low[columns]) | (cells > each.sign_high[columns])
+        negatives = self.negative_counts[columns]
+        alike = np.where(cells < 0, negatives, self.other_counts[columns] - negatives)
+        sign = 1 + 1 / np.maximum(alike / handful(self.row_count), 1)
         far = self.farness(self.standardise(cells, columns), columns)
         far[np.isinf(cells)] = np.inf
         # On a logarithmic scale any negative value is absurdly far, which adds nothing.
-        far = np.where(wrong_sign & (each.unit[columns] > 0), np.minimum(far, _SIGN_STRENGTH), far)
+        far = np.where(wrong_sign & (each.unit[columns] > 0), np.minimum(far, sign), far)
         rare = self.other_strengths[columns]
 
         watched = np.flatnonzero(self.blank_strengths)
@@ -150,7 +152,7 @@ class NumberNorms:
         return Findings.join(
             [
                 Findings.of(Check.PLACEHOLDER, rows, columns, is_code * _PLACEHOLDER_STRENGTH),
-                Findings.of(Check.SIGN, rows, columns, wrong_sign * _SIGN_STRENGTH),
+                Findings.of(Check.SIGN, rows, columns, wrong_sign * sign),
                 Findings.of(Check.FAR, rows, columns, far),
                 Findings.of(Check.RARE_VALUE, rows, columns, rare, self.other_counts[columns]),
                 Findings.of(

@@ -66,3 +66,9 @@ def correlations(matrix: Floats) -> Floats:
     products /= squares * squares.T
     np.fill_diagonal(products, 1)
     return products
+
+
+def correlations_less_one_row(matrix: Floats) -> Floats:
+    """For each pair, the strongest correlation that leaving out one of a few rows gives."""
+    each = np.array([correlations(np.delete(matrix, row, 0)) for row in range(len(matrix))])
+    return np.take_along_axis(each, np.abs(each).argmax(0)[None], 0)[0]

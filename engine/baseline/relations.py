@@ -6,10 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats, Integers
-from engine.baseline.fences import fences, tail_chance
+from engine.baseline.fences import FEW, fences, tail_chance
 from engine.baseline.findings import NEAR_MISS, Check, Findings
 from engine.baseline.numbers import NumberNorms
-from engine.baseline.regression import correlations, select_terms, trimmed_fit
+from engine.baseline.regression import (
+    correlations,
+    correlations_less_one_row,
+    select_terms,
+    trimmed_fit,
+)
 from engine.progress import Progress
 
 _MOST_TERMS = 4
@@ -57,7 +62,8 @@ def find_relations(
     standard = np.asfortranarray(numbers.ordinary(sample[:, columns], columns))
     held = np.clip(standard, -4, 4).astype(np.float32)
     held -= np.nansum(held, 0) / np.maximum((~np.isnan(held)).sum(0), 1)
-    products = correlations(held)
+    is_small = len(sample) < FEW and len(columns) <= 100
+    products = correlations_less_one_row(held) if is_small else correlations(held)
     progress(0.3)
     closest = np.abs(products - np.eye(len(columns), dtype=np.float32)).max(1)
     targets = np.argsort(-closest, kind="stable")[:_MOST_RELATIONS]
@@ -68,10 +74,13 @@ def find_relations(
     chance = tail_chance(numbers.row_count, len(targets))
     grains = (numbers.each.grain / numbers.each.spread)[columns]
 
+    # Among many relations, some have longer tails than they seem to.
+    caution = 1 + 0.1 * math.log(max(len(targets) / 2, 1))
+    most_terms = 1 if is_small else _MOST_TERMS
     found = []
     for done, target in enumerate(targets):
         progress(0.3 + 0.7 * done / len(targets))
-        terms = select_terms(products, target, np.ones(len(columns), bool), _MOST_TERMS, gain)
+        terms = select_terms(products, target, np.ones(len(columns), bool), most_terms, gain)
         cells = standard[:, [target, *terms]]
         cells = cells[~np.isnan(cells).any(1)]
         if not terms or len(cells) < _FEWEST_ROWS * len(terms):
@@ -88,7 +97,7 @@ def find_relations(
         grain = 0.3 * max(grains[target], (np.abs(weights) * grains[terms]).max())
         least = max(grain, _LEAST_SPREAD)
         low, high = fences(misses, chance, least)
-        reaches = min(low, -3 * least), max(high, 3 * least)
+        reaches = caution * min(low, -3 * least), caution * max(high, 3 * least)
         found.append(Relation(int(columns[target]), columns[terms], weights, curve, *reaches))
     return tuple(found)
 

@@ -12,6 +12,7 @@ _LARGEST = float(np.finfo(np.float64).max)
 # Squares of this, summed over any table, stay finite.
 _LARGEST_FOR_DISTANCES = 1e100
 _SPREAD_SAMPLE = 100_000
+_ROWS_WORTH_THREADS = 20_000
 # Or chance differences between equally common levels would be blown up to a full column's weight.
 _LEAST_RARITY_SPREAD = 0.5
 
@@ -33,6 +34,7 @@ class Encoder:
         summaries = map_threads(
             lambda k: _median_and_spread(_as_number(rows.values[:, k], rarities[k])),
             range(len(rarities)),
+            threads=1 if len(rows) < _ROWS_WORTH_THREADS else None,
         )
         medians, spreads = np.array(summaries).T.copy()
         is_category = [rarity is not None for rarity in rarities]
@@ -88,7 +90,9 @@ def _median_and_spread(column: Floats) -> tuple[float, float]:
     if not distances.size:
         return median, 1.0
     # In units of a typical distance, so that the squares neither overflow nor vanish.
-    unit = np.quantile(distances, 0.8, method="lower")
+    place = int(0.8 * (distances.size - 1))
+    distances.partition(place)
+    unit = distances[place]
     with np.errstate(over="ignore"):
         spread = np.clip(offsets / unit, -4, 4).std() * unit * 2
     return median, float(min(spread, _LARGEST)) or 1.0

@@ -17,7 +17,6 @@ from engine.parallel import core_count, map_threads, row_blocks
 from engine.progress import SILENT, Progress
 
 CUT = 5.0
-HIGH_VOTE = 2.0  # Only a row that the ensemble puts this high is examined for being alone.
 _BLOCK_CELLS = 650_000
 
 
@@ -41,32 +40,35 @@ class AutoModel(Model):
         return CUT
 
     def opinions(self, rows: Features, prepared: Features) -> tuple[Floats, Floats]:
-        """The members' (members, rows) votes, and how alone each row is: above 1 stands out."""
+        """The members' (members, rows) votes, and how far apart each row is: above 1 stands out."""
         everyone = len(self.voters) == len(rows.fields)
         votes = self.ensemble.votes(prepared if everyone else prepared.select(list(self.voters)))
-        aloneness = np.zeros(len(rows))
-        high = np.flatnonzero(np.maximum(combine(votes), votes[1]) > HIGH_VOTE)
+        vote, apartness = combine(votes), np.zeros(len(rows))
+        high = np.flatnonzero(vote > self.ensemble.high_vote)
         if self.company and len(high):
             standard = self._standard(rows.take(high), prepared.take(high))
-            aloneness[high] = self.company.strengths(standard)
-        return votes, aloneness
+            # A rare category or a seldom used column also makes a cluster, but not a broad one.
+            is_broad = (np.abs(standard) > 2).sum(1) >= max(2, 0.1 * standard.shape[1])
+            in_cluster = is_broad * vote[high] / self.ensemble.cluster_vote
+            apartness[high] = np.maximum(self.company.strengths(standard), in_cluster**2)
+        return votes, apartness
 
     def contributions(self, rows: Features) -> Floats:
         """What sets apart a row that is alone. What the checks find is added for every method."""
         prepared = self.baseline.prepare(rows)
         parts = np.zeros(rows.values.shape)
-        aloneness = self.opinions(rows, prepared)[1]
-        alone = np.flatnonzero(aloneness > NEAR_MISS)
+        apartness = self.opinions(rows, prepared)[1]
+        alone = np.flatnonzero(apartness > NEAR_MISS)
         if self.company and len(alone):
             offsets = self.company.offsets(self._standard(rows.take(alone), prepared.take(alone)))
             offsets /= np.maximum(offsets.max(1, keepdims=True), 1e-9)
-            parts[np.ix_(alone, self.measures)] = offsets * np.minimum(aloneness[alone, None], 1)
+            parts[np.ix_(alone, self.measures)] = offsets * np.minimum(apartness[alone, None], 1)
         return parts
 
     def _score(self, rows: Features) -> Floats:
         prepared = self.baseline.prepare(rows)
-        votes, aloneness = self.opinions(rows, prepared)
-        strengths = np.maximum(self.baseline.check(rows, prepared).strongest(len(rows)), aloneness)
+        votes, apartness = self.opinions(rows, prepared)
+        strengths = np.maximum(self.baseline.check(rows, prepared).strongest(len(rows)), apartness)
         # The vote alone never reaches the cut: some row has to come first in clean data too.
         vote = combine(votes) / 3 - 0.5
         share = 0.5 + 0.5 * vote / np.sqrt(1 + vote * vote)
@@ -94,7 +96,9 @@ def _fit(rows: Features, values: Mapping[str, Any], seed: int, progress: Progres
     sample = rows.take(sample_rows(len(rows), max(min(2_000_000 // width, 8_192), 1_000), seed))
     prepared = baseline.prepare(sample)
     voters = np.setdiff1d(np.arange(width), baseline.totals)
-    ensemble = Ensemble.fit(prepared.select(list(voters)), seed, progress.part(0.15, 0.25))
+    ensemble = Ensemble.fit(
+        prepared.select(list(voters)), len(rows), seed, progress.part(0.15, 0.25)
+    )
 
     numbers = baseline.prepared_numbers
     measures = voters[numbers.other_counts[voters] > 0]
