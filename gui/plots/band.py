@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import pyqtgraph as pg
 from pyqtgraph.graphicsItems.ScatterPlotItem import Symbols
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QTransform
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QGuiApplication, QPainter, QTransform
 
 from gui.theme import colours
 
-_MARK_WIDTH, _GAP = 18, 12
+_MARK_WIDTH, _GAP = 17, 10
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 
 
@@ -23,6 +23,13 @@ class Key:
     mark: str = "s"  # A pyqtgraph symbol ("o", "d", "s", "x"), or "line", "dashes" or "ring".
 
 
+def small_font() -> QFont:
+    """For the words in a picture, which should not compete with its data."""
+    font = QGuiApplication.font()
+    font.setPointSizeF(font.pointSizeF() * 0.92)
+    return font
+
+
 class TextBand(pg.GraphicsWidget):
     """A bold title and legend keys that flow over as many lines as they need, or a caption."""
 
@@ -31,6 +38,7 @@ class TextBand(pg.GraphicsWidget):
         self.title = self.caption = ""
         self.keys: Sequence[Key] = ()
         self.setMinimumWidth(0)
+        self.setFont(small_font())
         self.fit()
 
     def fit(self) -> None:
@@ -63,7 +71,7 @@ class TextBand(pg.GraphicsWidget):
         painter.drawText(self.rect(), Qt.TextFlag.TextWordWrap, self.caption)
 
     def _bold(self) -> QFont:
-        font = self.font()
+        font = QGuiApplication.font()
         font.setWeight(QFont.Weight.DemiBold)
         return font
 

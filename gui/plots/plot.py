@@ -7,55 +7,14 @@ from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QPainterPath, QPolygonF
 from PySide6.QtWidgets import QGraphicsPathItem
 
-from engine.data.features import Role
+from engine.projections.raster import Frame
 from gui.document import Document
-from gui.plots.scale import Scale
+from gui.plots.axis import Axis
 from gui.theme import colours, translucent
-from gui.widgets.controls import rich
 
 Range = tuple[float, float]
 
 _ADDING = Qt.KeyboardModifier.ControlModifier
-_LONGEST_TITLE = 36
-
-
-class Axis(pg.AxisItem):
-    def __init__(self, orientation: str) -> None:
-        self.column_scale = Scale()
-        self._texts: dict[float, str] = {}
-        super().__init__(orientation, maxTickLength=3)
-        self.enableAutoSIPrefix(False)
-        self.setStyle(tickTextOffset=3)
-
-    def set_scale(self, scale: Scale, title: str | None = None) -> None:
-        """The title is the column's name unless one is given."""
-        self.column_scale = scale
-        self.picture = None
-        name = scale.field.name.replace("\n", " ")
-        name = name if len(name) <= _LONGEST_TITLE else name[: _LONGEST_TITLE - 1] + "…"
-        self.set_title(name + (" (log)" if scale.log_unit else "") if title is None else title)
-
-    def set_title(self, title: str) -> None:
-        self.setLabel(rich(title))
-        self.showLabel(bool(title))
-
-    def tickValues(self, low: float, high: float, pixels: float) -> list[tuple[float, list[float]]]:
-        field, low, high = self.column_scale.field, min(low, high), max(low, high)
-        if self.orientation in ("left", "right"):
-            ticks = self.column_scale.ticks(
-                low, high, max(int(pixels / (18 if field.levels else 36)), 2)
-            )
-        else:
-            ticks = self.column_scale.ticks(low, high, max(int(pixels / 44), 2))
-            room = 8 * max((len(text) for _, text in ticks), default=0) + 12
-            if len(ticks) * room > pixels:
-                most = max(int(pixels / room), 1 if field.role is Role.CATEGORY else 2)
-                ticks = self.column_scale.ticks(low, high, most)
-        self._texts = {float(position): text for position, text in ticks}
-        return [(1.0, list(self._texts))]
-
-    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
-        return [self._texts.get(value, "") for value in values]
 
 
 class PlotBox(pg.ViewBox):
@@ -69,6 +28,7 @@ class PlotBox(pg.ViewBox):
         super().__init__(enableMenu=False)
         self._document = document
         self._home: tuple[Range, Range] | None = None
+        self._range_at_home: list[list[float]] = []
         self._lasso_points: list[QPointF] = []
         self._lasso = QGraphicsPathItem(self)
         self._lasso.setZValue(1e6)
@@ -79,9 +39,14 @@ class PlotBox(pg.ViewBox):
         self._home = x_range, y_range
         self.go_home()
 
+    @property
+    def is_home(self) -> bool:
+        return self._home is not None and self.viewRange() == self._range_at_home
+
     def go_home(self) -> None:
         if self._home:
             self.setRange(xRange=self._home[0], yRange=self._home[1], padding=0)
+            self._range_at_home = self.viewRange()
         else:
             self.enableAutoRange()
 
@@ -93,6 +58,10 @@ class PlotBox(pg.ViewBox):
             self.go_home()
         else:
             self.clicked.emit(QPointF(event.pos()), bool(event.modifiers() & _ADDING))
+
+    def frame(self) -> Frame:
+        (left, right), (bottom, top) = self.viewRange()
+        return Frame(left, right, bottom, top, max(self.width(), 1), max(self.height(), 1))
 
     def hoverEvent(self, event: Any) -> None:
         is_over = not event.isExit() and not event.buttons()

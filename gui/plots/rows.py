@@ -1,5 +1,7 @@
 """The table's rows as points in a plot, linked to the flags and the selection."""
 
+from typing import Any
+
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QObject, QPointF, QRectF, Qt, QTimer, Slot
@@ -8,12 +10,13 @@ from PySide6.QtWidgets import QToolTip
 
 from engine.analysis import Result
 from engine.arrays import Flags, Floats, Integers, sample_rows
+from engine.projections.raster import MOST_DOTS, Raster, rasterise
+from engine.projections.scale import padded_range
 from engine.wording import show_number
 from gui.document import Change
 from gui.plots.band import Key
 from gui.plots.picture import Picture
-from gui.plots.plot import Plot, Range
-from gui.plots.raster import MOST_DOTS, Frame, Raster, rasterise
+from gui.plots.plot import Plot
 from gui.theme import colours, translucent
 from gui.widgets.controls import tooltip
 
@@ -29,18 +32,6 @@ def row_legend(known: bool = False) -> list[Key]:
     return [*keys, Key("Selected", colours().accent, "ring")]
 
 
-def padded_range(positions: Floats, margin: float = 0.05) -> Range:
-    """A range that shows all the positions, even if they are equal or all blank."""
-    low, high = (
-        np.fmin.reduce(positions, initial=np.inf),
-        np.fmax.reduce(positions, initial=-np.inf),
-    )
-    if low > high:
-        return 0.0, 1.0
-    room = (high - low) * margin or max(abs(high) * 0.01, 0.5)
-    return float(low - room), float(high + room)
-
-
 def describe_row(result: Result, row: int, first: tuple[str, ...] = ()) -> str:
     """A row's place, score and first few cells, as plain text."""
     table, at = result.table, np.array([row])
@@ -52,6 +43,13 @@ def describe_row(result: Result, row: int, first: tuple[str, ...] = ()) -> str:
     names = [name for name in dict.fromkeys([*first, *table.names]) if name in result.roles]
     lines += [f"{n[:24]}: {table.column(n).cells(at)[0][:32]}" for n in names[:_TOOLTIP_COLUMNS]]
     return "\n".join(lines)
+
+
+class Markers(pg.ScatterPlotItem):
+    """Points that leave clicks to the plot beneath them."""
+
+    def mouseClickEvent(self, event: Any) -> None:
+        event.ignore()
 
 
 class RowScatter(QObject):
@@ -66,7 +64,7 @@ class RowScatter(QObject):
         self._document, self._plot, self._size = picture.document, plot, marker_size
         self._density = pg.ImageItem()
         self._dots, self._known, self._flagged, self._selected, self._current = (
-            pg.ScatterPlotItem() for _ in range(5)
+            Markers() for _ in range(5)
         )
         layers = (
             self._density,
@@ -78,7 +76,6 @@ class RowScatter(QObject):
         )
         for height, layer in enumerate(layers):
             layer.setZValue(10 + height)
-            layer.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
             plot.addItem(layer, ignoreBounds=True)
         self._settle = QTimer(self, singleShot=True, interval=_SETTLE_MILLISECONDS)
         self._settle.timeout.connect(self._rasterise)
@@ -90,6 +87,19 @@ class RowScatter(QObject):
         plot.box.lassoed.connect(self._on_lasso)
         plot.box.hovered.connect(self._on_hover)
         picture.followed.connect(self._follow)
+
+    def clear(self) -> None:
+        self._document.jobs.drop(id(self))
+        self._scores: Floats | None = None
+        self._x: Floats = np.empty(0)
+        self._y: Floats = np.empty(0)
+        self._rows: Integers | None = None
+        self._ranks: Integers = np.empty(0, np.intp)
+        self._known_points: Integers = np.empty(0, np.intp)
+        self._raster: Raster | None = None
+        self._density.hide()
+        for layer in self._dots, self._known, self._flagged, self._selected, self._current:
+            layer.clear()
 
     def set_points(
         self,
@@ -110,24 +120,11 @@ class RowScatter(QObject):
             self._plot.box.set_home(padded_range(x), padded_range(y))
         self._rasterise()
 
-    def clear(self) -> None:
-        self._document.jobs.drop(id(self))
-        self._scores: Floats | None = None
-        self._x: Floats = np.empty(0)
-        self._y: Floats = np.empty(0)
-        self._rows: Integers | None = None
-        self._ranks: Integers = np.empty(0, np.intp)
-        self._known_points: Integers = np.empty(0, np.intp)
-        self._raster: Raster | None = None
-        self._density.hide()
-        for layer in self._dots, self._known, self._flagged, self._selected, self._current:
-            layer.clear()
-
     def row_at(self, position: QPointF) -> int | None:
         """The row nearest to a position in the plot's pixels, if one is within reach."""
         if self._raster is None or not len(points := self._raster.pickable) or not self._result():
             return None
-        frame, at = self._frame(), self._plot.box.mapToView(position)
+        frame, at = self._plot.box.frame(), self._plot.box.mapToView(position)
         distances = np.hypot(
             (self._x[points] - at.x()) * (frame.width / (frame.right - frame.left)),
             (self._y[points] - at.y()) * (frame.height / (frame.top - frame.bottom)),
@@ -152,11 +149,6 @@ class RowScatter(QObject):
         count = result.cut.flagged_count if result else 0
         return int(np.searchsorted(self._ranks[points_by_rank], count, "right"))
 
-    def _frame(self) -> Frame:
-        box = self._plot.box
-        (left, right), (bottom, top) = box.viewRange()
-        return Frame(left, right, bottom, top, max(box.width(), 1), max(box.height(), 1))
-
     @Slot(object)
     def _follow(self, changes: Change) -> None:
         if self._result() is None:
@@ -174,7 +166,7 @@ class RowScatter(QObject):
             self._settle.start()
 
     def _rasterise(self) -> None:
-        x, y, ranks, frame = self._x, self._y, self._ranks, self._frame()
+        x, y, ranks, frame = self._x, self._y, self._ranks, self._plot.box.frame()
         if len(x) <= MOST_DOTS:  # All are drawn, so a pan or zoom needs no more work.
             drawn = np.flatnonzero(np.isfinite(x) & np.isfinite(y))
             drawn = drawn[np.argsort(ranks[drawn])]
@@ -189,11 +181,11 @@ class RowScatter(QObject):
         self._density.setVisible(raster.shade is not None)
         if raster.shade is not None:
             pixels = np.empty((*raster.shade.shape, 4), np.uint8)
-            pixels[:] = QColor(colours().normal).getRgb()
+            pixels[:] = np.array(QColor(colours().normal).getRgb())
             pixels[..., 3] = np.where(raster.shade > 0, 80 + 160 * raster.shade, 0)
-            size = frame.right - frame.left, frame.top - frame.bottom
+            span = frame.right - frame.left, frame.top - frame.bottom
             self._density.setImage(pixels, levels=None, autoLevels=False)
-            self._density.setRect(QRectF(frame.left, frame.bottom, *size))
+            self._density.setRect(QRectF(frame.left, frame.bottom, *span))
         dots = raster.pickable if raster.shade is None else raster.pickable[:0]
         is_sparse = len(dots) < 400
         brush = translucent(colours().normal, 0.8 if is_sparse else 0.55)
@@ -221,7 +213,7 @@ class RowScatter(QObject):
 
     def _ring(
         self,
-        layer: pg.ScatterPlotItem,
+        layer: Markers,
         points: Integers,
         colour: str,
         size: float,
@@ -229,12 +221,12 @@ class RowScatter(QObject):
     ) -> None:
         if len(points) > _MOST_RINGS:
             points = points[sample_rows(len(points), 40 * _MOST_RINGS)]
-            points = points[self._frame().cells(self._x[points], self._y[points], 1, 1)[0]]
+            points = points[self._plot.box.frame().cells(self._x[points], self._y[points], 1, 1)[0]]
             points = points[sample_rows(len(points), _MOST_RINGS)]
         pen = pg.mkPen(colour, width=width)
         self._place(layer, points, size=self._size * size, pen=pen, brush=None)
 
-    def _place(self, layer: pg.ScatterPlotItem, points: Integers, **style: object) -> None:
+    def _place(self, layer: Markers, points: Integers, **style: object) -> None:
         points = points[np.isfinite(self._x[points]) & np.isfinite(self._y[points])]
         layer.setData(x=self._x[points], y=self._y[points], **style)
 
@@ -246,7 +238,7 @@ class RowScatter(QObject):
     def _on_lasso(self, outline: QPolygonF, is_adding: bool) -> None:
         if not (result := self._result()):
             return
-        frame = self._frame()
+        frame = self._plot.box.frame()
         inside = _fill_outline(outline, int(frame.width), int(frame.height))
         inside = inside if self._plot.box.yInverted() else inside[::-1]
         visible, cells = frame.cells(self._x, self._y, inside.shape[1], inside.shape[0])

@@ -7,13 +7,13 @@ from PySide6.QtCore import QPointF, Qt
 from engine.analysis import Result
 from engine.arrays import Floats
 from engine.data.features import Field
+from engine.projections.scale import Scale, padded_range
 from engine.thresholds import Rule, Threshold
 from engine.wording import show_number
 from gui.document import Change, Document
 from gui.plots.band import Key
 from gui.plots.picture import Picture
-from gui.plots.rows import padded_range
-from gui.plots.scale import Scale
+from gui.plots.rows import Markers
 from gui.theme import colours, translucent
 from gui.views.base import View
 
@@ -32,7 +32,7 @@ class ScoreHistogram(View):
         self.plot.box.clicked.connect(self._select_bar)
         self._normal, self._flagged = (pg.BarGraphItem(x=[], width=1, height=[]) for _ in range(2))
         self._fitted_file = pg.PlotCurveItem()
-        self._selected = pg.ScatterPlotItem(symbol="t1", size=10, pen=None)
+        self._selected = Markers(symbol="t1", size=10, pen=None)
         self.cut_line = pg.InfiniteLine(movable=True)
         self.cut_line.addMarker("<|>", 0.93, 9)
         self.cut_line.setCursor(Qt.CursorShape.SizeHorCursor)
@@ -40,7 +40,6 @@ class ScoreHistogram(View):
         self.cut_line.sigPositionChangeFinished.connect(self._on_release)
         for item in self._normal, self._flagged, self._fitted_file, self._selected, self.cut_line:
             self.plot.addItem(item, ignoreBounds=True)
-        self._selected.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
         self.body.addWidget(self.picture)
         self._scale = Scale()
         self._edges: Floats = np.zeros(0)

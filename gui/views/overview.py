@@ -16,10 +16,11 @@ class Overview(View):
         splitter = QSplitter(childrenCollapsible=False)
         splitter.addWidget(self.contours)
         splitter.addWidget(self.histogram)
-        splitter.setSizes([650, 350])
+        splitter.setSizes([700, 300])
         splitter.setStretchFactor(0, 2)
         splitter.setStretchFactor(1, 1)
-        self.body.addWidget(splitter)
+        self.body.addWidget(self.contours.controls)  # Across both halves, it fits on one line.
+        self.body.addWidget(splitter, 1)
 
     def redraw(self, result: Result, changes: Change) -> None:
         """Both halves are views, and redraw themselves."""

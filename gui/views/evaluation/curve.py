@@ -6,10 +6,10 @@ from PySide6.QtCore import QPointF, Qt, Signal
 
 from engine.arrays import Floats, Integers
 from engine.data.features import Field
+from engine.projections.scale import Scale
 from gui.document import Document
 from gui.plots.band import Key
 from gui.plots.picture import Picture
-from gui.plots.scale import Scale
 from gui.theme import colours
 
 _DRAWN_POINTS = 1_500

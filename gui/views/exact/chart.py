@@ -7,10 +7,10 @@ from engine.arrays import Floats
 from engine.data.features import Field
 from engine.exact import Distribution
 from engine.exact.comparison import Comparison
+from engine.projections.scale import Scale
 from gui.document import Document
 from gui.plots.band import Key
 from gui.plots.picture import Picture
-from gui.plots.scale import Scale
 from gui.theme import colours, translucent
 
 _TAIL = 0.002

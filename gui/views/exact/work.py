@@ -11,7 +11,7 @@ from engine.data.features import Field, Role
 from engine.exact import phrasing, subjects
 from engine.exact.comparison import Comparer, Comparison
 from engine.progress import Progress
-from gui.plots.scale import Scale
+from engine.projections.scale import Scale
 
 _JITTER_SEED = 8_675_011
 

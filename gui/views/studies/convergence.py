@@ -9,14 +9,13 @@ from PySide6.QtCore import Qt
 from engine.analysis import Result
 from engine.data.features import Field
 from engine.progress import Progress
+from engine.projections.scale import Scale, padded_range
 from engine.studies import Convergence, Estimate, Subject, study_convergence
 from engine.studies.convergence import FORESTS
 from engine.wording import show_number
 from gui.document import Document
 from gui.plots.band import Key
 from gui.plots.picture import Picture
-from gui.plots.rows import padded_range
-from gui.plots.scale import Scale
 from gui.theme import colours, translucent
 from gui.views.studies.page import StudyPage, draw_lines
 from gui.widgets.controls import Chooser, row

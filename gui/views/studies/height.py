@@ -9,13 +9,12 @@ from PySide6.QtCore import Qt
 from engine.analysis import Result
 from engine.data.features import Field
 from engine.progress import Progress
+from engine.projections.scale import Scale, padded_range
 from engine.studies import HeightStudy, Subject, study_height_limit
 from engine.wording import counted
 from gui.document import Document
 from gui.plots.band import Key
 from gui.plots.picture import Picture
-from gui.plots.rows import padded_range
-from gui.plots.scale import Scale
 from gui.theme import colours
 from gui.views.studies.page import RowLines, StudyPage, line_keys
 from gui.widgets.controls import row

@@ -9,10 +9,10 @@ from PySide6.QtCore import QPointF
 from engine.analysis import Result
 from engine.data.features import Field
 from engine.progress import Progress
+from engine.projections.scale import Scale
 from engine.studies import Stability, study_stability
 from gui.document import Document
 from gui.plots.picture import Picture
-from gui.plots.scale import Scale
 from gui.theme import colours, translucent
 from gui.views.studies.page import StudyPage
 from gui.widgets.controls import row

@@ -5,14 +5,13 @@ from collections.abc import Callable
 from engine.analysis import Result
 from engine.data.features import Field
 from engine.progress import Progress
+from engine.projections.scale import Scale, padded_range
 from engine.studies import Subject, SubsampleStudy, study_subsample_size
 from engine.studies.subsample import BAND_EDGES
 from engine.wording import counted
 from gui.document import Document
 from gui.plots.band import TextBand
 from gui.plots.picture import Picture
-from gui.plots.rows import padded_range
-from gui.plots.scale import Scale
 from gui.views.studies.page import RowLines, StudyPage, line_keys
 from gui.widgets.controls import column
 

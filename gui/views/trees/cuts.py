@@ -10,6 +10,7 @@ from engine.analysis import Result
 from engine.arrays import Flags, Floats
 from engine.data.features import Field
 from engine.progress import Progress
+from engine.projections.scale import Scale
 from engine.trees.path import Cuts, Path
 from engine.trees.subject import Subject
 from engine.wording import listed
@@ -17,7 +18,6 @@ from gui.document import Change, Document
 from gui.plots.picture import Picture
 from gui.plots.plot import Plot
 from gui.plots.rows import RowScatter
-from gui.plots.scale import Scale
 from gui.theme import colours, translucent
 from gui.views.base import View
 from gui.views.trees.overlay import Overlay

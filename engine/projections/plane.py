@@ -1,0 +1,170 @@
+"""What the map shows: two columns' axes, and the surface of scores over them."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+import numpy as np
+
+from engine.arrays import Flags, Floats, sample_rows
+from engine.data.features import Field, Role
+from engine.labels import labels_of
+from engine.progress import Progress
+from engine.projections.columns import revealing_columns
+from engine.projections.scale import Scale, padded_range
+from engine.projections.slices import PAIR_SAMPLE, PairModel, Slice
+from engine.result import Result
+from engine.wording import counted, listed, show_value
+
+_DAY = 86_400
+_SAMPLE = 20_000
+_TRIAL_ROWS = 200
+_FEWEST_INSIDE = 0.6
+
+
+class Through(Enum):
+    ROW = "Slice at the selected row"
+    MEDIANS = "Slice at the medians"
+    PAIR = "Model of these two only"
+
+
+@dataclass(frozen=True, eq=False)
+class Dimension:
+    """One column along one axis."""
+
+    column: int
+    scale: Scale
+    positions: Floats
+    home: tuple[float, float]
+    seen: Floats  # Ascending values that occur.
+
+    @classmethod
+    def of(cls, result: Result, column: int, log: bool | None = None) -> "Dimension":
+        field, values = result.features.fields[column], result.features.values[:, column]
+        scale = Scale.for_rows(field, values, log)
+        positions = scale.spread(values, seed=column)
+        home = (-0.5, len(field.levels) - 0.5) if field.levels else padded_range(positions)
+        seen = np.unique(values[sample_rows(len(values), _SAMPLE)])
+        return cls(column, scale, positions, home, seen[np.isfinite(seen)])
+
+    def knots(self, positions: Floats) -> Floats:
+        """The distinct values at which to score these evenly spaced positions.
+
+        They are values that the column could hold. Or else a method that notices fractions in a
+        count, or Sundays among working days, would speckle the map.
+        """
+        values = self.scale.value(positions)
+        if self.scale.field.role is Role.DATE and self.seen.size:
+            values = values if (self.seen % _DAY).any() else np.round(values / _DAY) * _DAY
+            earlier = self.seen[np.maximum(np.searchsorted(self.seen, values, "right") - 1, 0)]
+            is_wide = values[-1] - values[0] > 60 * _DAY
+            weeks = np.round((values - earlier) / (7 * _DAY))
+            values = np.where(is_wide, earlier + weeks * 7 * _DAY, values)  # A weekday that occurs.
+        elif self.seen.size > 1 and not (self.seen % 1).any():
+            values = np.round(values)
+        return np.unique(values)
+
+    def places(self, positions: Floats, knots: Floats) -> Floats:
+        """Where each position lies among the knots, as a fractional index."""
+        if self.scale.field.levels:
+            return np.searchsorted(knots, self.scale.value(positions)).astype(float)
+        return np.interp(positions, self.scale.position(knots), np.arange(len(knots)))
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """The rows laid out on the axes."""
+
+    dimensions: list[Dimension]  # With one column there is one, and the score goes up.
+    score_scale: Scale
+    up: Floats
+    known: Flags | None
+    blank_count: int
+
+    @classmethod
+    def of(cls, result: Result, columns: list[int], logs: dict[str, bool]) -> "Sheet":
+        names = result.features.names
+        dimensions = [Dimension.of(result, k, logs.get(names[k])) for k in columns]
+        scale = Scale.for_rows(Field("Score"), result.scores) if len(columns) == 1 else Scale()
+        up = scale.position(result.scores) if len(columns) == 1 else dimensions[1].positions
+        blanks = np.count_nonzero(np.isnan(dimensions[0].positions) | np.isnan(up))
+        return cls(dimensions, scale, up, known_outliers(result), int(blanks))
+
+    @property
+    def columns(self) -> list[int]:
+        return [dimension.column for dimension in self.dimensions]
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    """Scores as a function of the axes."""
+
+    plane: Slice
+    through: Through
+    row: int | None = None
+    pair: PairModel | None = None
+
+    @classmethod
+    def of(
+        cls, result: Result, axes: list[int], through: Through, row: int | None, progress: Progress
+    ) -> "Surface":
+        if through is Through.PAIR and len(result.features.fields) > 2:
+            pair = PairModel.fit(result, axes, progress)
+            return cls(pair.plane, through, pair=pair)
+        row = row if through is Through.ROW else None
+        return cls(Slice.through(result, axes, row), through, row)
+
+    @classmethod
+    def clearest(
+        cls, result: Result, axes: list[int], row: int | None, progress: Progress
+    ) -> "Surface":
+        """For a first look: the first kind that does not put the normal rows above the cut."""
+        normal = result.ranking.order[result.cut.flagged_count :]
+        trial = result.features.take(normal[sample_rows(len(normal), _TRIAL_ROWS)]).values[:, axes]
+        for through in Through:
+            surface = cls.of(result, axes, through, row, progress)
+            if len(result.features.fields) <= 2 or through is Through.PAIR or not len(normal):
+                break
+            if np.mean(surface.plane.score(trial, progress) <= result.cut.score) > _FEWEST_INSIDE:
+                break
+        return surface
+
+    def cut(self, result: Result) -> float:
+        return self.pair.cut(result) if self.pair else result.cut.score
+
+    def caption(self, result: Result, is_all_above: bool) -> str:
+        """What was done about the columns that are not on the axes."""
+        if self.pair:
+            sample = f" of {PAIR_SAMPLE:,} sampled rows" if len(result.scores) > PAIR_SAMPLE else ""
+            return (
+                f"A separate model of just these two columns{sample}. "
+                "Rows keep their flags from the full model."
+            )
+        anchor, moving = self.plane.anchor, self.plane.moving
+        group = ""
+        if anchor.group_field and anchor.groups is not None:
+            name = show_value(anchor.group_field, anchor.groups[0])
+            group = f"For {anchor.group_field.name[:30]} {name[:30]}. "
+        if len(anchor.fields) == len(self.plane.axes):
+            return group
+        place = "the medians"
+        if self.row is not None:
+            place = f"line {result.table.source_rows[self.row]:,}"
+        names = [anchor.names[column] for column in moving]
+        along = listed(names) if len("".join(names)) < 24 else counted(len(names), "tied column")
+        text = f"{group}A slice through {place}" + (f", with {along} in step" if moving else "")
+        if is_all_above:
+            return f"{text}. Its other columns keep all of this view above the cut."
+        return f"{text}. Rows flagged for other columns can lie inside the line."
+
+
+def first_columns(result: Result, progress: Progress) -> list[int]:
+    """In the file's order if there are only two. Time runs across, and category names go up."""
+    fields = result.features.fields
+    columns = revealing_columns(result, 2, progress) if len(fields) > 2 else range(len(fields))
+    return sorted(columns, key=lambda k: (fields[k].role is not Role.DATE, bool(fields[k].levels)))
+
+
+def known_outliers(result: Result) -> Flags | None:
+    """Each row's label, if a Label column names any outliers. It reads every row."""
+    labels = labels_of(result)
+    return labels.is_outlier if labels and labels.is_outlier.any() else None

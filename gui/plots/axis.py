@@ -1,0 +1,103 @@
+"""An axis labelled in a column's own terms."""
+
+import pyqtgraph as pg
+from PySide6.QtCore import QLineF, QPointF, Qt
+from PySide6.QtGui import QFontMetricsF, QPainter
+
+from engine.projections.scale import Scale
+from engine.projections.ticks import Tick
+from gui.plots.band import small_font
+from gui.theme import colours
+from gui.widgets.controls import rich
+
+_LABEL_GAP = 8
+
+
+class Axis(pg.AxisItem):
+    def __init__(self, orientation: str) -> None:
+        self.column_scale = Scale()
+        self._texts: dict[float, str] = {}
+        self._title = self._fitted_title = ""
+        self._metrics = QFontMetricsF(small_font())
+        super().__init__(orientation, maxTickLength=3)
+        self.enableAutoSIPrefix(False)
+        self.setStyle(tickTextOffset=3, tickFont=small_font())
+        self.label.setFont(small_font())
+        self.label.document().setDocumentMargin(2)
+
+    def set_scale(self, scale: Scale, title: str | None = None) -> None:
+        """The title is the column's name unless one is given."""
+        self.column_scale = scale
+        self.picture = None
+        self.update()
+        name = scale.field.name.replace("\n", " ")
+        self.set_title(name + (" (log)" if scale.log_unit else "") if title is None else title)
+
+    def set_title(self, title: str) -> None:
+        self._title = title
+        self._fit_title()
+        self.showLabel(bool(title))
+
+    def resizeEvent(self, event: object = None) -> None:
+        if event is not None:
+            self._fit_title()
+        super().resizeEvent(event)
+
+    def tickValues(self, low: float, high: float, pixels: float) -> list[tuple[float, list[float]]]:
+        scale, low, high = self.column_scale, min(low, high), max(low, high)
+        if self._is_upright:
+            most = max(int(pixels / (16 if scale.field.levels else 32)), 3)
+        else:
+            most = max(int(pixels / 40), 3)
+        # Fewer, rounder ticks read better than many with some left out.
+        for count in most, max(most * 2 // 3, 2), max(most // 2, 2), max(most // 3, 2):
+            ticks = scale.ticks(low, high, count)
+            kept = self._apart(ticks, pixels / ((high - low) or 1))
+            if len(ticks) - len(kept) <= len(scale.squeezes):
+                break
+        self._texts = {float(position): text for position, text in kept}
+        return [(1.0, list(self._texts))]
+
+    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
+        return [self._texts.get(value, "") for value in values]
+
+    def paint(self, painter: QPainter, *arguments: object) -> None:
+        super().paint(painter, *arguments)
+        box = self.linkedView()
+        if box is None or not self.style["showValues"]:
+            return
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        for squeeze in self.column_scale.squeezes:
+            if not min(self.range) < squeeze.edge < max(self.range):
+                continue
+            at = box.mapFromViewToItem(self, QPointF(squeeze.edge, squeeze.edge))
+            if self._is_upright:
+                centre, slant, gap = QPointF(self.size().width() - 3, at.y()), (4, -2), (0, 2)
+            else:
+                centre, slant, gap = QPointF(at.x(), 3), (2, -4), (2, 0)
+            stroke = QLineF(centre - QPointF(*slant), centre + QPointF(*slant))
+            painter.setPen(pg.mkPen(colours().muted, width=1.1))
+            painter.drawLines([stroke.translated(QPointF(*gap) * side) for side in (-1, 1)])
+
+    @property
+    def _is_upright(self) -> bool:
+        return self.orientation in ("left", "right")
+
+    def _apart(self, ticks: list[Tick], pixels_per_unit: float) -> list[Tick]:
+        """Without those whose label would touch an earlier one."""
+        kept: list[Tick] = []
+        taken: list[tuple[float, float]] = []
+        for position, text in ticks:
+            length = self._metrics.horizontalAdvance(text) + _LABEL_GAP
+            half = (self._metrics.height() if self._is_upright else length) / 2 / pixels_per_unit
+            if all(abs(position - other) >= half + other_half for other, other_half in taken):
+                kept.append((position, text))
+                taken.append((position, half))
+        return kept
+
+    def _fit_title(self) -> None:
+        room = self.size().height() if self._is_upright else self.size().width()
+        fitted = self._metrics.elidedText(self._title, Qt.TextElideMode.ElideMiddle, max(room, 60))
+        if fitted != self._fitted_title:
+            self._fitted_title = fitted
+            self.setLabel(rich(fitted))

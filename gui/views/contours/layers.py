@@ -1,0 +1,137 @@
+"""Draws a relief: the filled map with its lines, and the colour bar beside it."""
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPainter, QPainterPath, QTransform
+
+from engine.arrays import Floats
+from engine.projections.relief import Relief
+from engine.projections.ticks import tick_text
+from gui.plots.band import small_font
+from gui.plots.plot import Plot
+from gui.theme import colours, translucent
+
+_BAR_WIDTH = 9
+_CENTRED = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip
+
+
+def band_colours(levels: Floats, cut: float) -> list[tuple[QColor, QColor]]:
+    """Each band's colour below the cut and above it: cool, then warm, and palest at the cut."""
+    step = levels[1] - levels[0] if len(levels) > 1 else abs(cut) or 1.0
+    middles = np.append(levels - step / 2, levels[-1] + step / 2 if len(levels) else cut)
+    depths = np.clip((cut - middles) / max(cut - middles[0], 2 * step), 0, 1)
+    heights = np.clip((middles - cut) / max(middles[-1] - cut, 3 * step), 0, 1)
+    ramp = pg.ColorMap(None, colours().score_ramp)
+    return [
+        (ramp.mapToQColor(0.4 - 0.4 * depth), ramp.mapToQColor(0.56 + 0.44 * height))
+        for depth, height in zip(depths, heights, strict=True)
+    ]
+
+
+class ContourLayer(pg.GraphicsObject):
+    """It stays where it was surveyed, and so moves with a pan until the next relief arrives."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.relief: Relief | None = None
+        self.cut = 0.0
+        self._image = QImage()
+        self._lines = self._cut_line = QPainterPath()
+
+    def show_relief(self, relief: Relief | None, cut: float = 0) -> None:
+        if relief is not self.relief:
+            self.prepareGeometryChange()
+            self.relief = relief
+            if relief:
+                frame = relief.frame
+                place = QTransform().translate(frame.left, frame.bottom)
+                across, up = frame.right - frame.left, frame.top - frame.bottom
+                self.setTransform(place.scale(across / frame.width, up / frame.height))
+                self._lines = _path(np.concatenate([np.empty((0, 2)), *relief.lines]))
+        if relief:
+            self.cut, self._cut_line = cut, _path(relief.line_at(cut))
+            shades = np.ascontiguousarray(relief.bands * 2 + (relief.image > cut), np.uint8)
+            height, width = shades.shape
+            image = QImage(shades.data, width, height, width, QImage.Format.Format_Indexed8)
+            image.setColorTable(
+                [c.rgb() for pair in band_colours(relief.levels, cut) for c in pair]
+            )
+            self._image = image.convertToFormat(QImage.Format.Format_RGB32)
+        self.update()
+
+    def boundingRect(self) -> QRectF:
+        frame = self.relief.frame if self.relief else None
+        return QRectF(0, 0, frame.width, frame.height) if frame else QRectF()
+
+    def paint(self, painter: QPainter, *_: object) -> None:
+        if self.relief is None:
+            return
+        painter.drawImage(self.boundingRect(), self._image)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        # Pens and words keep their size in a zoom, and grow with a picture that is saved large.
+        to_box = self.itemTransform(self.getViewBox())[0]
+        painter.setTransform(to_box.inverted()[0], combine=True)
+        for path, colour, width in (
+            (self._lines, translucent(colours().muted, 0.42), 0.8),
+            (self._cut_line, QColor(colours().flagged), 2),
+        ):
+            pen = pg.mkPen(colour, width=width, cosmetic=False)
+            pen.setJoinStyle(Qt.PenJoinStyle.BevelJoin)
+            painter.strokePath(to_box.map(path), pen)
+        font = small_font()
+        font.setPointSizeF(font.pointSizeF() * 0.9)
+        painter.setFont(font)
+        painter.setPen(QColor(colours().muted))
+        for label in self.relief.labels:
+            painter.save()
+            painter.translate(to_box.map(QPointF(label.x, label.y)))
+            painter.rotate(-label.angle)
+            painter.drawText(QRectF(-1, -1, 2, 2), _CENTRED, label.text)
+            painter.restore()
+
+
+class ColourBar(pg.GraphicsWidget):
+    """As tall as the plot's box, with the cut marked on it."""
+
+    def __init__(self, plot: Plot, layer: ContourLayer) -> None:
+        super().__init__()
+        self._plot, self._layer = plot, layer
+        self.setFont(small_font())
+        self.refit()
+
+    def refit(self) -> None:
+        relief, metrics = self._layer.relief, QFontMetricsF(self.font())
+        texts = ["Score", *(map(tick_text, relief.levels) if relief else ())]
+        widest = max(metrics.horizontalAdvance(text) for text in texts[1:] or texts)
+        # Never narrower than before: a new width resizes the plot, which asks for a new relief.
+        self.setFixedWidth(max(_BAR_WIDTH + 6 + widest, 36, self.minimumWidth()))
+        self.update()
+
+    def paint(self, painter: QPainter, *_: object) -> None:
+        if (relief := self._layer.relief) is None:
+            return
+        levels, cut, metrics = relief.levels, self._layer.cut, QFontMetricsF(self.font())
+        box = self.mapRectFromItem(self._plot.box, self._plot.box.rect())
+        step = box.height() / (len(levels) + 1)
+        ends = np.array([relief.mesh.min(), *levels, relief.mesh.max()])
+        cut_y = box.bottom() - step * np.interp(cut, ends, np.arange(len(ends)))
+        painter.setFont(self.font())
+        painter.setPen(QColor(colours().muted))
+        for k, (below, above) in enumerate(band_colours(levels, cut)):
+            top = box.bottom() - (k + 1) * step
+            change = min(max(cut_y, top), top + step)
+            painter.fillRect(QRectF(0, top, _BAR_WIDTH, change - top), above)
+            painter.fillRect(QRectF(0, change, _BAR_WIDTH, top + step - change), below)
+            if k < len(levels) and k % int(metrics.height() / step + 1) == 0:
+                at = QPointF(_BAR_WIDTH + 5, top + metrics.capHeight() / 2)
+                painter.drawText(at, tick_text(levels[k]))
+        painter.drawText(QPointF(0, box.bottom() + metrics.ascent() + 6), "Score")
+        painter.setPen(pg.mkPen(colours().edge))
+        painter.drawRect(QRectF(0, box.top(), _BAR_WIDTH, box.height()))
+        if ends[0] <= cut <= ends[-1]:
+            painter.fillRect(QRectF(0, cut_y - 1, _BAR_WIDTH + 2, 2), QColor(colours().flagged))
+
+
+def _path(points: Floats) -> QPainterPath:
+    return pg.arrayToQPath(points[:, 0], points[:, 1], connect="finite")
