@@ -12,7 +12,7 @@ from engine.forest import Forest
 # The room that a node needs, given whether it is open. It is asked of parents first.
 WidthOf = Callable[[int, bool], float]
 
-_MOST_FITTED = 50
+_MOST_FITTED = 60
 _MOST_MISSES = 4
 
 
@@ -26,8 +26,12 @@ class Layout:
     depth: Integers
     is_open: Flags
     is_folded: Flags  # A split whose children are not on show.
-    left: float
-    right: float
+    widths: Floats
+
+    def extent(self, depth: float = np.inf) -> tuple[float, float]:
+        """The left and right edge of the nodes down to a depth."""
+        x, half = self.x[self.depth <= depth], self.widths[self.depth <= depth] / 2
+        return float((x - half).min()), float((x + half).max())
 
 
 def largest_splits(forest: Forest, root: int, most: int) -> list[int]:
@@ -49,12 +53,12 @@ def fitting_splits(
     """Splits to open: those given, and as many large ones as fit in a `width` and `levels`."""
     opened, misses = {root, *always}, 0
     layout = lay_out(forest, root, opened, width_of)
-    width, levels = max(width, layout.right - layout.left), max(levels, layout.depth.max())
-    for node in largest_splits(forest, root, _MOST_FITTED):
+    width, levels = max(width, np.ptp(layout.extent())), max(levels, layout.depth.max())
+    for node in largest_splits(forest, root, _MOST_FITTED - len(always)):
         if node in opened or node not in layout.nodes or forest.depth[node] >= levels:
             continue
         wider = lay_out(forest, root, opened | {node}, width_of)
-        if wider.right - wider.left <= width:
+        if np.ptp(wider.extent()) <= width:
             opened, layout = opened | {node}, wider
         elif (misses := misses + 1) == _MOST_MISSES:
             break
@@ -94,5 +98,4 @@ def lay_out(forest: Forest, root: int, opened: Set[int], width_of: WidthOf) -> L
     shown = np.array(nodes)
     is_open = np.array([place in first_children for place in range(len(nodes))])
     is_folded = ~is_open & ~forest.is_leaf(shown)
-    edges = outlines[0].min(), outlines[0].max()
-    return Layout(shown, np.array(parents), x, forest.depth[shown], is_open, is_folded, *edges)
+    return Layout(shown, np.array(parents), x, forest.depth[shown], is_open, is_folded, widths)

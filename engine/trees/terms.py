@@ -58,7 +58,9 @@ class Quantity:
                 yield (rounded := float(math.ceil(cut / step)) * step), show_date(rounded)
             return
         if self._step and abs(cut) < 1e15:
-            yield math.ceil(cut), show_number(math.ceil(cut))
+            whole = math.ceil(cut)
+            could_be_years = 1_000 <= self._sample[0] <= self._sample[-1] < 3_000
+            yield whole, str(whole) if could_be_years else show_number(whole)
         for digits in range(3, 17):
             text = show_number(cut, digits)
             yield float(text.replace(",", "")), text

@@ -31,9 +31,7 @@ def test_a_layout_is_ordered_and_has_no_overlaps(seed, most):
     layout = lay_out(forest, 0, set(largest_splits(forest, 0, most)), room)
     assert len(layout.nodes) == 2 * min(most, 199) + 1
     half = np.array(list(map(room, layout.nodes, layout.is_open))) / 2
-    assert (layout.left, layout.right) == pytest.approx(
-        [(layout.x - half).min(), (layout.x + half).max()]
-    )
+    assert layout.extent() == pytest.approx([(layout.x - half).min(), (layout.x + half).max()])
     neighbours = np.diff(layout.depth) == 0
     gaps = (layout.x - half)[1:] - (layout.x + half)[:-1]
     assert (gaps[neighbours] > -1e-9).all()
@@ -48,7 +46,7 @@ def test_the_branches_that_fit_include_the_path():
     opened = fitting_splits(forest, 0, path, room, 900, 8)
     layout = lay_out(forest, 0, opened, room)
     assert opened > path
-    assert layout.right - layout.left <= 900
+    assert np.ptp(layout.extent()) <= 900
 
 
 @given(seed=st.integers(0, 999))
@@ -90,6 +88,7 @@ def test_a_huge_tree_keeps_the_path_among_its_limited_cuts():
         (Role.NUMBER, [0.5, 9000.5], 1234.5678, 0.5, "< 1,235"),
         (Role.NUMBER, [0.5, 2.5], 1.23456, 1.232, "< 1.235"),
         (Role.NUMBER, [1, 20], 12.01, 1, "< 13"),
+        (Role.NUMBER, [1970, 2013], 1985.2, 1970, "< 1986"),
         (Role.NUMBER, [1, 20], 12.01, 12.5, "< 12"),
         (Role.NUMBER, [1e15, 1e15 + 8], 1e15 + 4.25, 1e15, "< 1000000000000004"),
         (Role.DATE, [0, 9 * DAY], 2.4 * DAY, 0, "before 1970-01-04"),

@@ -138,6 +138,15 @@ def test_a_fully_grown_tree_opens_folded(app, rng):
     app.open({name: rng.normal(size=5_000).round(6) for name in "ab"})
     parameters = {"trees": 3, "subsample_size": 5_000, "height_limit": "none"}
     app.document.edit(replace(app.document.settings, method="forest", parameters=parameters))
-    layout = app.view("trees").diagram.drawing.layout
+    viewer = app.view("trees")
+    click(app, viewer.jumps[1.0])
+    layout = viewer.diagram.drawing.layout
     assert len(layout.nodes) < 150
     assert layout.is_folded.any()
+
+    app.document.select([0])
+    app.settle()
+    box, end = viewer.diagram.plot.box, viewer.rules.table.rowCount()
+    assert box.viewRange()[1][1] < end
+    viewer.depth_slider.setValue(end - 1)
+    assert box.viewRange()[1][1] > end - 1

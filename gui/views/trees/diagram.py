@@ -21,7 +21,7 @@ from gui.widgets.controls import tooltip
 _MOST_SPLITS = 400
 _SPLITS_PER_CLICK = 3
 _ABOVE, _BELOW = 11, 18  # Pixels above the root, and below the deepest leaves.
-_TIGHTEST_LEVEL, _WIDEST_LEVEL = 26, 64
+_LEAST_LEVEL, _TIGHTEST_LEVEL, _WIDEST_LEVEL = 20, 26, 64  # Pixels from one depth to the next.
 _MOST_STRETCH = 1.8
 
 
@@ -43,12 +43,14 @@ class TreeDiagram(Picture):
         self.plot.box.hovered.connect(self._describe)
         self.plot.box.sigResized.connect(self._on_resized)
         self._opened: set[int] = set()
-        self._detail: Detail | None = None  # None once the user has folded a node.
+        self._detail = Detail.PATH
+        self._is_hand_folded = False
         self._refit = QTimer(self, singleShot=True, interval=0)
         self._refit.timeout.connect(self._unfold)
 
     def show_tree(self, subject: Subject, path: Path, is_lit: bool, detail: Detail) -> None:
         self._subject, self._path, self._detail = subject, path, detail
+        self._is_hand_folded = False
         self._lit = path.nodes if is_lit else path.nodes[:0]
         self._captions = Captions(subject, path, self.font())
         self.set_title(f"Tree {path.tree + 1:,} of {subject.forest.tree_count:,}")
@@ -61,8 +63,18 @@ class TreeDiagram(Picture):
         keys += [Key("Left if true", colours().edge, "line"), Key("Folded", colours().normal, "t1")]
         self.set_legend(keys)
 
+    def bring_into_view(self, depth: int) -> None:
+        layout, box = self.drawing.layout, self.plot.box
+        if layout is None or not len(self._lit):
+            return
+        depth = min(depth, len(self._lit) - 1)
+        for x in layout.x[layout.nodes == self._lit[depth]]:
+            view = box.viewRect()
+            if not view.contains(x, depth):
+                box.translateBy(x=x - view.center().x(), y=depth - view.center().y())
+
     def _unfold(self) -> None:
-        if self._detail is None:
+        if self._is_hand_folded:
             return
         forest, root, box = self._subject.forest, self._path.root, self.plot.box
         self._opened = {root, *self._lit.tolist()}
@@ -92,19 +104,22 @@ class TreeDiagram(Picture):
         if layout is None:
             return
         width, height = max(box.width(), 60), max(box.height(), 60)
-        span = max(layout.right - layout.left, width / _MOST_STRETCH)
-        middle = (layout.left + layout.right) / 2
-        level = min((height - _ABOVE - _BELOW) / max(layout.depth.max(), 1), _WIDEST_LEVEL)
-        top, bottom = -_ABOVE / level, (height - _ABOVE) / level
+        room = height - _ABOVE - _BELOW
+        whole_level = min(room / max(layout.depth.max(), 1), _WIDEST_LEVEL)
+        # A long path runs off the bottom, sooner than be squeezed until it cannot be read.
+        level = whole_level if self._detail is Detail.ALL else max(whole_level, _LEAST_LEVEL)
+        left, right = layout.extent(height / level)
+        middle, span = (left + right) / 2, max(right - left, width / _MOST_STRETCH)
         # Zooming in stops spreading the levels once their labels fit.
         box.setLimits(
             minXRange=width / _MOST_STRETCH,
-            maxXRange=2 * span,
-            minYRange=min(height / _TIGHTEST_LEVEL, bottom - top),
-            yMin=top,
-            yMax=bottom,
+            maxXRange=2 * max(np.ptp(layout.extent()), span),
+            minYRange=height / max(level, _TIGHTEST_LEVEL),
+            yMin=-_ABOVE / whole_level,
+            yMax=(height - _ABOVE) / whole_level,
         )
-        box.set_home((middle - span / 2, middle + span / 2), (top, bottom))
+        top = -_ABOVE / level
+        box.set_home((middle - span / 2, middle + span / 2), (top, top + height / level))
 
     def _fold(self, position: QPointF) -> None:
         place, before = self.drawing.place_at(position), self.drawing.layout
@@ -117,10 +132,15 @@ class TreeDiagram(Picture):
             self._opened.update(largest_splits(forest, node, _SPLITS_PER_CLICK))
         else:
             return
-        box, self._detail = self.plot.box, None
+        box, self._is_hand_folded = self.plot.box, True
         left, right = box.viewRange()[0]
-        is_zoomed = left > before.x.min() or right < before.x.max()
-        down = box.viewRange()[1]
+        top, bottom = down = box.viewRange()[1]
+        is_zoomed = (
+            left > before.x.min()
+            or right < before.x.max()
+            or top > 0
+            or bottom < before.depth.max()
+        )
         self._lay_out()
         if is_zoomed and (after := self.drawing.layout):  # The node stays under the pointer.
             shift = after.x[after.nodes == node][0] - before.x[place]

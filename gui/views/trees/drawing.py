@@ -3,7 +3,16 @@
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPainterPath, QPen, QPolygonF
+from PySide6.QtGui import (
+    QColor,
+    QFont,
+    QFontInfo,
+    QFontMetricsF,
+    QPainter,
+    QPainterPath,
+    QPen,
+    QPolygonF,
+)
 
 from engine.arrays import Flags, Floats, Integers
 from engine.trees.layout import Layout
@@ -30,7 +39,7 @@ class Captions:
         self._ancestries = {path.root: [path.root]}
         self._questions: dict[int, str] = {}
         self.font = QFont(font)
-        self.font.setPointSizeF(font.pointSizeF() * 0.9)
+        self.font.setPixelSize(round(QFontInfo(font).pixelSize() * 0.9))  # The same in an SVG.
         self.metrics = QFontMetricsF(self.font)
         self._widths: dict[tuple[int, bool], float] = {}
 

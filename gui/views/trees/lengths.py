@@ -8,11 +8,11 @@ from PySide6.QtCore import QPointF, Qt, Signal
 
 from engine.arrays import Floats
 from engine.data.features import Field
+from engine.projections.scale import Scale
 from engine.trees.subject import Subject
 from gui.document import Document
 from gui.plots.band import Key
 from gui.plots.picture import Picture
-from gui.plots.scale import Scale
 from gui.theme import colours, translucent
 
 _MOST_BARS = 40
@@ -60,7 +60,8 @@ class PathLengths(Picture):
         bar = self._bars[tree : tree + 1]
         above = heights[0][bar] + 0.16 * tallest
         self._marker.setData(x=x[bar] - 0.21 * step, y=above, brush=theme.text)
-        self.plot.box.set_home((0.3 * step, step * (count - 0.3)), (0, 1.3 * tallest))
+        first = 0.3 if step == 1 else -0.7  # No path is shorter than 1.
+        self.plot.box.set_home((first * step, step * (count - 0.3)), (0, 1.3 * tallest))
 
         keys = [Key(f"Typical row, mean {typical.mean():.1f}", theme.faint)]
         if len(own):

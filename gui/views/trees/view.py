@@ -52,6 +52,7 @@ class TreeViewer(View):
 
         self.diagram, self.cuts = TreeDiagram(document), CutsPane(document)
         self.rules, self.lengths = RuleList(), PathLengths(document)
+        self.depth_slider.valueChanged.connect(self.diagram.bring_into_view)
         self.rules.depth_chosen.connect(self.depth_slider.setValue)
         self.lengths.tree_chosen.connect(lambda tree: self.tree_number.setValue(tree + 1))
         self.panes = Panes(self.diagram, self.cuts, self.rules, self.lengths)
