@@ -10,6 +10,7 @@ from engine.arrays import Floats, Integers, read_only, sample_rows
 from engine.neighbour_search import FullSearch, TreeSearch, lengths
 from engine.parallel import map_threads, row_blocks
 from engine.progress import SILENT, Progress
+from engine.thread_pools import one_native_thread
 
 __all__ = ["MOST_REFERENCE_ROWS", "Neighbours", "lengths"]
 
@@ -93,8 +94,6 @@ class Neighbours:
         keep: Callable[[slice, Floats, Integers], None],
         progress: Progress,
     ) -> None:
-        from threadpoolctl import threadpool_limits
-
         done = 0.0
 
         def report(step: str, share: float) -> None:
@@ -115,7 +114,7 @@ class Neighbours:
             keep(block, *copies.expand(found, at, count))
 
         blocks = row_blocks(len(points), search.block_rows(wanted))
-        with threadpool_limits(1, "blas"):  # The blocks already use every core.
+        with one_native_thread():  # The blocks already use every core.
             map_threads(work, blocks, Progress(report))
 
     @cached_property
