@@ -1,0 +1,45 @@
+"""The disk image, signed and notarised if there is an identity to do it with."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from subprocess import check_call
+
+from product import BUILD, COMMAND, DIST, NAME, NOTICES, SIGNING_IDENTITY, WINDOW, download_path
+
+DISK_IMAGE = download_path("macos", ".dmg")
+_APP = f"{NAME}.app"
+
+
+def package() -> Path:
+    folder = BUILD / "disk-image"
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    check_call(["ditto", DIST / _APP, folder / _APP])  # It keeps links and signatures.
+    shutil.copy(BUILD / NOTICES, folder)
+    (folder / "Applications").symlink_to("/Applications")
+    layout = ["-volname", NAME, "-fs", "HFS+", "-format", "ULMO"]
+    check_call(["hdiutil", "create", "-ov", *layout, "-srcfolder", folder, DISK_IMAGE])
+    if SIGNING_IDENTITY:
+        check_call(["codesign", "--timestamp", "--sign", SIGNING_IDENTITY, DISK_IMAGE])
+        if profile := os.environ.get("ISOSCOPE_NOTARY_PROFILE"):
+            submit = ["xcrun", "notarytool", "submit", "--wait", "--keychain-profile", profile]
+            check_call([*submit, DISK_IMAGE])
+            check_call(["xcrun", "stapler", "staple", DISK_IMAGE])  # Fails if Apple refused it.
+    return DISK_IMAGE
+
+
+@contextmanager
+def installed(folder: Path) -> Iterator[tuple[Path, Path]]:
+    """The command and the window, dragged out of the disk image."""
+    volume = folder / "volume"
+    check_call(["hdiutil", "attach", "-nobrowse", "-readonly", "-mountpoint", volume, DISK_IMAGE])
+    try:
+        check_call(["ditto", volume / _APP, folder / _APP])
+    finally:
+        check_call(["hdiutil", "detach", "-force", volume])
+    check_call(["codesign", "--verify", "--deep", "--strict", folder / _APP])
+    programs = folder / _APP / "Contents" / "MacOS"
+    yield programs / COMMAND, programs / WINDOW

@@ -1,0 +1,116 @@
+"""The per-user installer, signed if there is a certificate to do it with."""
+
+import os
+import re
+import shutil
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from subprocess import call, check_call, list2cmdline
+
+import product
+from product import COMMAND, FROZEN, NAME, SIGNING_IDENTITY, WINDOW, expect
+
+INSTALLER = product.download_path("windows", "-setup.exe")
+VERSION_NUMBERS = (*map(int, re.findall(r"\d+", product.VERSION)[:3]), 0)
+_TIMESTAMP_SERVER = "http://timestamp.digicert.com"
+_UNINSTALL_SECONDS = 120
+
+
+def package() -> Path:
+    definitions = {
+        "NAME": NAME,
+        "VERSION": product.VERSION,
+        "VERSION_NUMBERS": ".".join(map(str, VERSION_NUMBERS)),
+        "PUBLISHER": product.PUBLISHER,
+        "COPYRIGHT": product.COPYRIGHT,
+        "COMMAND": f"{COMMAND}.exe",
+        "WINDOW": f"{WINDOW}.exe",
+        "NOTICES": product.NOTICES,
+        "FILES": FROZEN / "*",
+        "KILOBYTES": sum(path.stat().st_size for path in FROZEN.rglob("*")) // 1024,
+        "ICON": product.ICONS / "isoscope.ico",
+        "OUTPUT": INSTALLER,
+    }
+    if SIGNING_IDENTITY:
+        sign = ["signtool", "sign", "/sha1", SIGNING_IDENTITY, "/fd", "sha256"]
+        sign += ["/tr", _TIMESTAMP_SERVER, "/td", "sha256"]
+        check_call([*sign, *FROZEN.glob("*.exe")])
+        definitions["SIGN"] = list2cmdline(sign)
+    options = [f"-D{name}={value}" for name, value in definitions.items()]
+    script = product.PACKAGING / "windows" / "installer.nsi"
+    check_call([_makensis(), "-V2", "-WX", *options, script])
+    return INSTALLER
+
+
+def _makensis() -> str:
+    usual_folder = Path(os.environ.get("PROGRAMFILES(X86)", ""), "NSIS")
+    found = shutil.which("makensis") or shutil.which("makensis", path=usual_folder)
+    return found or sys.exit("NSIS is missing. To install:\n\n    winget install NSIS.NSIS\n")
+
+
+@contextmanager
+def installed(folder: Path) -> Iterator[tuple[Path, Path]]:
+    """The command and the window. Afterwards, the uninstaller must leave all as it was."""
+    before = _traces()
+    expect(before["uninstall entry"] is None, f"{NAME} is installed here. Uninstall it first.")
+    home = folder / NAME
+    command, window = home / f"{COMMAND}.exe", home / f"{WINDOW}.exe"
+    for _ in "install", "upgrade":
+        stale = home / "_internal" / "stale.dll"
+        stale.parent.mkdir(parents=True, exist_ok=True)
+        stale.touch()
+        check_call(f'"{INSTALLER}" /S /D={home}')  # NSIS wants no quotes around the folder.
+        expect(not stale.exists(), "The installer kept a file of an older version.")
+    own_file = home / "kept.csv"
+    own_file.touch()
+    try:
+        traces = _traces()
+        for name, value in traces.items():
+            expect(value != before[name], f"The installer made no {name}.")
+        expect(traces["project command"] == f'"{window}" "%1"', "Projects open something else.")
+        expect(str(traces["PATH entry"]).count(str(home)) == 1, "PATH is wrong.")
+        yield command, window
+    finally:
+        call([home / "uninstall.exe", "/S"])  # It hands over to a copy, and returns at once.
+        deadline = time.monotonic() + _UNINSTALL_SECONDS
+        while _traces()["uninstall entry"] and time.monotonic() < deadline:
+            time.sleep(0.5)
+    expect(_traces() == before, f"The uninstaller left {_traces()}.")
+    left = list(home.iterdir())
+    expect(left == [own_file], f"The uninstaller left {left}, and not just the user's own file.")
+
+
+def _traces() -> dict[str, object]:
+    """What the installer changes outside its folder. None stands for absent."""
+    classes = r"Software\Classes"
+    uninstall = r"Software\Microsoft\Windows\CurrentVersion\Uninstall"
+    menu = Path(os.environ["APPDATA"], "Microsoft", "Windows", "Start Menu", "Programs")
+    return {
+        "Start menu entry": (menu / f"{NAME}.lnk").exists(),
+        "PATH entry": _registry_value("Environment", "Path"),
+        "uninstall entry": _registry_value(rf"{uninstall}\{NAME}", "UninstallString"),
+        "project association": _registry_value(rf"{classes}\{product.PROJECT_SUFFIX}"),
+        "project command": _registry_value(rf"{classes}\{NAME}.Project\shell\open\command"),
+        "table command": _registry_value(rf"{classes}\{NAME}.Table\shell\open\command"),
+        **{
+            f'"Open with" for {suffix}': _registry_value(
+                rf"{classes}\{suffix}\OpenWithProgids", f"{NAME}.Table"
+            )
+            for suffix in product.TABLE_SUFFIXES
+        },
+    }
+
+
+def _registry_value(key: str, name: str = "") -> object:
+    if sys.platform != "win32":  # The installer is also packed on Linux.
+        raise NotImplementedError
+    import winreg
+
+    try:
+        with winreg.OpenKey(winreg.HKEY_CURRENT_USER, key) as opened:
+            return winreg.QueryValueEx(opened, name)[0]
+    except FileNotFoundError:
+        return None
