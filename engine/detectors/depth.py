@@ -13,6 +13,7 @@ from engine.detectors.base import Fit, Method, Model
 from engine.parallel import map_threads, row_blocks
 from engine.parameters import Number
 from engine.progress import SILENT, Progress
+from engine.thread_pools import one_native_thread
 from engine.thresholds import robust_fence
 
 _MOST_PROJECTIONS = 1_000_000
@@ -36,7 +37,9 @@ class DepthModel(Model):
         points = self.encoder.centred(rows)
         most_rows = int(np.clip(400_000_000 // self.directions.size, 16, 16_384))
         blocks = row_blocks(len(points), min(most_rows, 4_000_000 // len(self.directions)))
-        return np.concatenate(map_threads(lambda at: self._score(points[at]), blocks, progress))
+        with one_native_thread():
+            parts = map_threads(lambda at: self._score(points[at]), blocks, progress)
+        return np.concatenate(parts)
 
     def automatic_cut(self, scores: Floats) -> float:
         # In many columns most rows are on the hull. Only a clear gap then sets one apart.

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -16,6 +15,7 @@ from engine.detectors.scaling import SCALING, Space, distance_fence
 from engine.parallel import map_threads, row_blocks
 from engine.parameters import Number
 from engine.progress import SILENT, Progress
+from engine.thread_pools import one_native_thread
 from engine.wording import counted
 
 _ROWS_PER_CLUSTER = 10
@@ -51,14 +51,6 @@ class KMeansModel(Model):
         return cdist(self.centres, np.ascontiguousarray(points), "sqeuclidean")
 
 
-@cache
-def _thread_pools() -> Any:
-    """Kept, because finding the loaded libraries takes longer than clustering a small table."""
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()
-
-
 def _cluster(points: Floats, count: int, seed: int, progress: Progress) -> tuple[Floats, Integers]:
     """Centres and their sizes, a few iterations at a time so that a cancel is heard."""
     from sklearn.cluster import KMeans
@@ -67,7 +59,7 @@ def _cluster(points: Floats, count: int, seed: int, progress: Progress) -> tuple
     at_once = int(np.clip(_STEPS_AT_ONCE // (points.size * count), 2, _MOST_ITERATIONS))
     start: Any = "k-means++"
     # One thread adds in a fixed order, so a seed gives the same centres on any number of cores.
-    with warnings.catch_warnings(), _thread_pools().limit(limits=1, user_api="openmp"):
+    with warnings.catch_warnings(), one_native_thread():
         warnings.simplefilter("ignore", ConvergenceWarning)  # Fewer distinct rows than clusters.
         for done in range(0, _MOST_ITERATIONS, at_once):
             progress(done / _MOST_ITERATIONS)

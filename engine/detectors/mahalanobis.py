@@ -15,6 +15,7 @@ from engine.errors import AnalysisError
 from engine.parallel import call_in_process, map_threads, row_blocks
 from engine.parameters import Choice
 from engine.progress import SILENT, Progress
+from engine.thread_pools import one_native_thread
 
 _LEVEL = 0.975
 # The least variance of any direction, among columns of variance 1. Far above rounding, so that
@@ -34,15 +35,12 @@ class Ellipsoid:
     @classmethod
     def fit(cls, points: Floats, progress: Progress = SILENT) -> "Ellipsoid":
         centre = points.mean(axis=0)
-
-        def products(block: slice) -> Floats:
-            offsets = points[block] - centre
-            return offsets.T @ offsets
-
         covariance = np.zeros((len(centre), len(centre)))
-        for block in _blocks(points):
-            progress(block.start / len(points))
-            covariance += products(block) / max(len(points) - 1, 1)
+        with one_native_thread():
+            for block in _blocks(points):
+                progress(block.start / len(points))
+                offsets = points[block] - centre
+                covariance += offsets.T @ offsets / max(len(points) - 1, 1)
         deviations = np.sqrt(covariance.diagonal())
         deviations[deviations < _FLAT] = 1
         correlation = covariance / np.outer(deviations, deviations)
@@ -60,7 +58,8 @@ class Ellipsoid:
             white = self.whitening.T @ (points[block] - self.centre).T
             return np.einsum("ij,ij->j", white, white)
 
-        return np.sqrt(np.concatenate(map_threads(measure, _blocks(points), progress, threads=1)))
+        with one_native_thread():
+            return np.sqrt(np.concatenate(map_threads(measure, _blocks(points), progress)))
 
     def quantile(self, level: float) -> float:
         """The distance within which this share of normally distributed rows lies."""
@@ -86,7 +85,8 @@ def _blocks(points: Floats) -> list[slice]:
 
 
 def _axes(progress: Progress, correlation: Floats) -> tuple[Floats, Floats]:
-    variances, axes = np.linalg.eigh(correlation)
+    with one_native_thread():
+        variances, axes = np.linalg.eigh(correlation)
     return variances, axes
 
 
@@ -121,7 +121,7 @@ def _tightest_half(points: Floats, seed: int, progress: Progress) -> Any:
         offsets = subset - subset.mean(axis=0)
         return offsets.T @ offsets / len(subset) + ridge
 
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), one_native_thread():
         warnings.filterwarnings("ignore", "Determinant has increased")  # It keeps the better one.
         # Its pseudo-inverse drops what is tiny beside an absurd cell, so those are drawn in.
         return fast_mcd(points.clip(-1e3, 1e3), None, covariance, seed)[2]

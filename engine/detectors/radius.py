@@ -15,6 +15,7 @@ from engine.neighbours import Neighbours
 from engine.parallel import map_threads, row_blocks
 from engine.parameters import Number
 from engine.progress import SILENT, Progress
+from engine.thresholds import robust_fence
 from engine.wording import show_number
 
 _STEPS_AT_ONCE = 4_000_000
@@ -27,7 +28,7 @@ class RadiusModel(Model):
     space: Space
     references: Floats
     radius: float
-    share: float
+    share: float | None
 
     def score(self, rows: Features, progress: Progress = SILENT) -> Floats:
         from scipy.spatial.distance import cdist
@@ -54,6 +55,8 @@ class RadiusModel(Model):
         return np.concatenate(map_threads(share_beyond, blocks, progress))
 
     def automatic_cut(self, scores: Floats) -> float:
+        if self.share is None:  # With heavy tails, many rows have hardly any other in reach.
+            return max(0.995, min(robust_fence(scores), float(np.quantile(scores, 0.98))))
         return float(np.nextafter(self.share, 0))  # The definition says "at least".
 
 
@@ -73,7 +76,8 @@ def _fit(rows: Features, values: Mapping[str, Any], seed: int, progress: Progres
     if radius == "auto":
         radius = _typical_distance(neighbours.rows, space.unit, seed)
         notes += (f"The radius is {show_number(radius, 3)}, a typical distance between rows.",)
-    model = RadiusModel(space, neighbours.rows, radius, values["share"])
+    share = None if values["share"] == "auto" else values["share"]
+    model = RadiusModel(space, neighbours.rows, radius, share)
     return Fit(model, model.score(rows, progress), notes)
 
 
@@ -96,10 +100,11 @@ METHOD = Method(
             name="share",
             label="Share that is far",
             help="The automatic cut flags a row when at least this share of the rows is far (p).",
-            default=0.995,
+            default="auto",
             minimum=0.01,
             maximum=1,
             whole=False,
+            words={"auto": "Automatic"},
         ),
         SCALING,
     ),
