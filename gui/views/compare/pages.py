@@ -20,8 +20,13 @@ from gui.widgets.figure_table import Cell, FigureTable
 
 Areas = list[tuple[float | None, float | None]]  # For each run: ROC-AUC and average precision.
 
-_SHORT_NAMES = {"lof": "LOF", "kmeans": "k-means", "knn": "kNN", "mahalanobis": "Mahal."}
-_SHORT_NAMES["transformed"] = "Transf."
+_SHORT_NAMES = {
+    "lof": "LOF",
+    "kmeans": "k-means",
+    "knn": "kNN",
+    "mahalanobis": "Mahal.",
+    "transformed": "Transf.",
+}
 
 
 def _short_name(run: Run) -> str:
@@ -138,15 +143,17 @@ class AgreementPage(Picture):
 
     def _select_shared(self, one: int, other: int) -> None:
         if tally := self._tally:
-            tops = (tally.comparison.runs[k].ranking.order[: tally.top] for k in (one, other))
-            self.document.select(np.intersect1d(*tops, assume_unique=True))
+            first, second = (
+                tally.comparison.runs[k].ranking.order[: tally.top] for k in (one, other)
+            )
+            self.document.select(np.intersect1d(first, second, assume_unique=True))
 
 
 class RowsPage(QWidget):
     def __init__(self, document: Document) -> None:
         super().__init__()
         self.table = FigureTable("Rows by method")
-        self.table.picked.connect(lambda line: document.select([self._rows[line]]))
+        self.table.picked.connect(lambda line: document.select(self._rows[line : line + 1]))
         caption = "Each row's rank by each method. ◆ means that the method flags it."
         self.setLayout(column(self.table, label(caption, "muted", wrap=True), spacing=2))
         self._rows: Integers = np.empty(0, np.intp)
@@ -172,5 +179,5 @@ class RowsPage(QWidget):
         self.table.fill(headings, len(votes.rows), cell)
 
     def follow(self, current: int | None) -> None:
-        lines = np.flatnonzero(self._rows == current) if current is not None else ()
+        lines = np.flatnonzero(self._rows == (-1 if current is None else current))
         self.table.follow(int(lines[0]) if len(lines) else None)

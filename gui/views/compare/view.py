@@ -59,7 +59,8 @@ class CompareView(View):
             self._stack.addWidget(page)
         self.body.addWidget(self._stack)
         self.page = Chooser(self._turn_to, {0: "Summary", 1: "Agreement", 2: "Rows"})
-        self.top = QSpinBox(minimum=1, keyboardTracking=False)
+        self.top = QSpinBox(minimum=1)
+        self.top.setKeyboardTracking(False)
         self.top.setToolTip(tooltip("How many of each method's most unusual rows are compared."))
         self.top.valueChanged.connect(self._count)
         self.reference = Chooser(

@@ -9,6 +9,7 @@ from engine.data.features import Field
 from engine.projections.scale import Scale
 from gui.document import Document
 from gui.plots.band import Key
+from gui.plots.pens import line_pen
 from gui.plots.picture import Picture
 from gui.theme import colours
 
@@ -50,11 +51,11 @@ class CurvePicture(Picture):
         """`chance` is the height, at each end, of the line that random scores would give."""
         self._x, self._y, self._drawn = x, y, drawn
         theme = colours()
-        self.curve.setData(x[drawn], y[drawn], pen=pg.mkPen(theme.accent, width=2))
-        dotted = pg.mkPen(theme.faint, width=1.2, style=Qt.PenStyle.DotLine)
+        self.curve.setData(x[drawn], y[drawn], pen=line_pen(theme.accent))
+        dotted = line_pen(theme.faint, 1.2, dotted=True)
         self._chance.setData([0, 1], list(chance), pen=dotted)
-        self.marker.setPen(pg.mkPen(theme.surface, width=1.5))
-        self.marker.setHoverPen(pg.mkPen(theme.text, width=1.5))
+        self.marker.setPen(line_pen(theme.surface, 1.5))
+        self.marker.setHoverPen(line_pen(theme.text, 1.5))
         self.marker.setBrush(pg.mkBrush(theme.flagged))
         self.marker.setHoverBrush(pg.mkBrush(theme.flagged))
         self.set_legend([Key("Cut", theme.flagged, "o"), Key("Chance", theme.faint, "dashes")])

@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import Qt
 
 from engine.analysis import Result
 from engine.data.features import Field
@@ -15,6 +14,7 @@ from engine.studies.convergence import FORESTS
 from engine.wording import show_number
 from gui.document import Document
 from gui.plots.band import Key
+from gui.plots.pens import line_pen
 from gui.plots.picture import Picture
 from gui.theme import colours, translucent
 from gui.views.studies.page import StudyPage, draw_lines
@@ -61,8 +61,8 @@ class ConvergencePage(StudyPage):
         study, theme = self.study, colours()
         estimate = getattr(study, self.quantity.value)
         x = _TREES.position(study.tree_counts.astype(float))
-        draw_lines(self._forests, x, estimate.values, pg.mkPen(translucent(theme.accent, 0.6)))
-        self._target.setData(x[[0, -1]], [estimate.target] * 2, pen=pg.mkPen(theme.text, width=1.5))
+        draw_lines(self._forests, x, estimate.values, line_pen(translucent(theme.accent, 0.6), 1))
+        self._target.setData(x[[0, -1]], [estimate.target] * 2, pen=line_pen(theme.text, 1.5))
         self._values.y_axis.set_scale(Scale(Field(_QUANTITIES[self.quantity.value])))
         shown = np.append(estimate.values, estimate.target)
         self._values.box.set_home(padded_range(x, 0.03), padded_range(shown))
@@ -88,9 +88,7 @@ class ConvergencePage(StudyPage):
         x, y = _TREES.position(counts.astype(float)), _ERRORS.position(estimate.errors)
         self._dots.setData(x, y, brush=theme.accent)
         line = y.mean() + estimate.slope * (x - x.mean())
-        self._fitted.setData(
-            x, line, pen=pg.mkPen(theme.text, width=1.5, style=Qt.PenStyle.DotLine)
-        )
+        self._fitted.setData(x, line, pen=line_pen(theme.text, 1.5, dotted=True))
         self._errors.box.set_home(padded_range(x, 0.03), padded_range(y))
         self.errors_picture.set_legend([Key(f"Slope {estimate.slope:.2f}", theme.text, "dashes")])
         at_100 = show_number(float(np.interp(100, counts, estimate.errors)), 2)

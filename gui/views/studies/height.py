@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import Qt
 
 from engine.analysis import Result
 from engine.data.features import Field
@@ -14,6 +13,7 @@ from engine.studies import HeightStudy, Subject, study_height_limit
 from engine.wording import counted
 from gui.document import Document
 from gui.plots.band import Key
+from gui.plots.pens import line_pen
 from gui.plots.picture import Picture
 from gui.theme import colours
 from gui.views.studies.page import RowLines, StudyPage, line_keys
@@ -53,7 +53,7 @@ class HeightPage(StudyPage):
         self._scores.box.set_home(x_range, padded_range(study.scores.ravel()))
         for line in self._automatic:
             line.setValue(study.automatic_limit)
-            line.setPen(pg.mkPen(theme.muted, width=1.2, style=Qt.PenStyle.DotLine))
+            line.setPen(line_pen(theme.muted, 1.2, dotted=True))
         self.scores_picture.set_legend(line_keys())
         sampled = study.ranked_count < len(result.scores)
         among = f", among {study.ranked_count:,} of the rows" if sampled else ""
@@ -63,8 +63,8 @@ class HeightPage(StudyPage):
         )
 
         kept_colour, isolated_colour = theme.series[2], theme.series[1]
-        self._kept.setData(x, 1 - study.mistakes / top, pen=pg.mkPen(kept_colour, width=2))
-        self._isolated.setData(x, study.isolated, pen=pg.mkPen(isolated_colour, width=2))
+        self._kept.setData(x, 1 - study.mistakes / top, pen=line_pen(kept_colour))
+        self._isolated.setData(x, study.isolated, pen=line_pen(isolated_colour))
         self._shares.box.set_home(x_range, (-0.04, 1.04))
         self.shares_picture.set_legend(
             [

@@ -13,6 +13,7 @@ from engine.arrays import Floats, Integers
 from engine.progress import Progress
 from gui.document import Document
 from gui.plots.band import Key
+from gui.plots.pens import line_pen, sharpness
 from gui.plots.plot import Plot
 from gui.theme import colours, translucent
 
@@ -71,14 +72,15 @@ class RowLines:
 
     def colour(self, result: Result) -> None:
         theme, flagged = colours(), result.scores[self.rows] > result.cut.score
-        opacity = float(np.clip(12 / max(len(self.rows), 1), 0.18, 0.6))
+        # Only one-pixel lines draw fast, so on a sharper screen they are darker and not wider.
+        opacity = min(float(np.clip(12 / max(len(self.rows), 1), 0.18, 0.6)) * sharpness(), 0.8)
         for item, chosen, pen in (
             (self._normal, ~flagged, pg.mkPen(translucent(theme.normal, opacity))),
             (self._flagged, flagged, pg.mkPen(translucent(theme.flagged, opacity + 0.2))),
             (
                 self.selected,
                 self.rows == self._document.selection.current,
-                pg.mkPen(theme.accent, width=2),
+                line_pen(theme.accent),
             ),
         ):
             draw_lines(item, self._x, self._lines[chosen], pen)
