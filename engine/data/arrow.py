@@ -26,6 +26,12 @@ def strings(cells: Sequence[str]) -> Strings:
     return pa.Array.from_buffers(pa.string(), len(encoded), buffers)
 
 
+def one_cell(data: bytes) -> pa.Array:
+    """Bytes as a binary array of one cell, without a copy."""
+    bounds = pa.py_buffer(np.array([0, len(data)], np.int32))
+    return pa.Array.from_buffers(pa.binary(), 1, [None, bounds, pa.py_buffer(data)])
+
+
 def literal(text: str) -> pa.Scalar:
     return strings([text])[0]
 
@@ -63,6 +69,19 @@ def all_bytes(text: Strings) -> bytes:
     return bytes(memoryview(text.buffers()[2] or b"")[bounds[0] : bounds[-1]])
 
 
+def translated(text: Strings, table: bytes) -> Strings:
+    """With some ASCII characters swapped for others, by a table from `bytes.maketrans`."""
+    bounds = offsets(text)
+    buffers = [None, *map(pa.py_buffer, (bounds - bounds[0], all_bytes(text).translate(table)))]
+    return pa.Array.from_buffers(pa.string(), len(text), buffers)
+
+
+def byte_at(text: Strings, place: int) -> NDArray[np.uint8]:
+    """Each cell's byte at `place`. It means nothing for a cell that is too short."""
+    data = np.frombuffer(text.buffers()[2] or b"\0", np.uint8)
+    return data.take(offsets(text)[:-1] + place, mode="clip")
+
+
 def empty_as_null(text: Strings) -> pa.Array:
     sizes = lengths(text)
     return text if sizes.all() else pc.if_else(from_numpy(sizes > 0), text, pa.nulls(1)[0])
@@ -89,7 +108,8 @@ def joined(parts: Sequence[Strings | str], separator: str = "") -> Strings:
 
 def try_cast(text: pa.Array, kind: pa.DataType) -> pa.Array | None:
     try:
-        text[:16].cast(kind)  # A cast that fails still visits every cell, and slowly.
+        if len(text) > 64:  # A cast that fails still visits every cell, and slowly.
+            text[:16].cast(kind)
         return text.cast(kind)
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
         return None

@@ -21,6 +21,7 @@ AddsUp = Callable[[int, str, int], bool]
 _TAIL_ROWS = 12
 _PARTING = "\x1f"
 _NOTHING = f"[{SPACES}\x1a]*"
+_ODD_START = np.isin(np.arange(256), [mark.encode()[0] for mark in SPACES + "\x1a=_*#"])
 _TOTAL = (
     r"(?i:(?:(?:grand|sub)[- ]?)?totals?\b.{0,40}|.{1,40} (?:sub-?)?total:?"
     r"|(?:sum|summe|gesamt|gesamtsumme|zwischensumme|totaal|totale|somme|suma|average|mean):?)"
@@ -74,11 +75,10 @@ class Body:
         return blocks
 
     def _not_data(self, block: Block, left_out: dict[str, Tally]) -> Flags:
-        layout = self._layout
+        header = self._layout.header
         suspect = np.zeros(len(block), bool)
         for k in self._telling:
-            name = _literal(layout.header[k].strip()) if layout.header else ""
-            suspect |= arrow.matches(block.columns[k], f"^{_NOTHING}(?:{name} *$|$|[-=_*]{{3}}|#)")
+            suspect |= _is_suspect(block.columns[k], header[k].strip() if header else "")
         if not suspect.any():
             return suspect
         suspects = block.only(suspect)
@@ -159,6 +159,20 @@ class Body:
             if is_prose or (kind is Kind.DATE and not re.search("[0-9]", cell)):
                 return "footer row"
         return None
+
+
+def _is_suspect(text: arrow.Strings, name: str) -> Flags:
+    """Cells that are empty, a rule, a comment or the column's name."""
+    # Lengths and first bytes clear nearly all cells, far sooner than the pattern would.
+    first, sizes, own = arrow.byte_at(text, 0), arrow.lengths(text), name.encode()
+    suspect = _ODD_START[first] | (sizes == 0)
+    suspect |= (first == ord("-")) & (arrow.byte_at(text, 1) == ord("-"))
+    if own:
+        suspect |= (first == own[0]) & (sizes >= len(own)) & (sizes <= len(own) + 1)
+    if suspect.any():
+        pattern = f"^{_NOTHING}(?:{_literal(name)} *$|$|[-=_*]{{3}}|#)"
+        suspect[suspect] = arrow.matches(arrow.where(text, suspect), pattern)
+    return suspect
 
 
 def _literal(text: str) -> str:

@@ -30,24 +30,11 @@ class Categories:
     merged: tuple[str, str] | None  # Two spellings that became one level.
 
 
-def encode(text: pa.ChunkedArray, tick: Callable[[], None]) -> tuple[Integers, Strings]:
-    """Each cell's position among the distinct spellings, and those spellings."""
-    parts = []
-    for piece in arrow.pieces(text.chunks):
-        tick()
-        parts.append(piece.dictionary_encode())
-    if not parts:
-        return np.zeros(0, np.int32), arrow.strings([])
-    merged = pa.chunked_array([part.dictionary for part in parts]).dictionary_encode()
-    codes = [
-        arrow.to_numpy(known.indices)[arrow.to_numpy(part.indices)]
-        for part, known in zip(parts, merged.chunks, strict=True)
-    ]
-    return np.concatenate(codes), merged.chunk(0).dictionary
-
-
-def find_categories(text: pa.ChunkedArray, tick: Callable[[], None]) -> Categories:
-    codes, spellings = encode(text, tick)
+def find_categories(
+    text: pa.ChunkedArray, tick: Callable[[], None], room: Floats | None = None
+) -> Categories:
+    """The codes go in `room`, if there is one."""
+    spellings, counts, parts = _distinct_spellings(text, tick)
     spellings = trimmed(spellings)
     keys = level_keys(spellings)
     blank = arrow.to_numpy(pc.is_in(keys, _BLANKS))
@@ -60,8 +47,7 @@ def find_categories(text: pa.ChunkedArray, tick: Callable[[], None]) -> Categori
     truths = _truths(keys)
     groups = keys if truths is None else arrow.from_numpy(truths)
     level_of = arrow.to_numpy(groups.dictionary_encode().indices)
-    counts = np.bincount(codes, minlength=len(blank))[~blank]
-    order = np.lexsort((-counts, level_of))
+    order = np.lexsort((-counts[~blank], level_of))
     leads = np.diff(level_of[order], prepend=-1) > 0
     levels = spellings.take(arrow.from_numpy(order[leads]))
 
@@ -71,7 +57,34 @@ def find_categories(text: pa.ChunkedArray, tick: Callable[[], None]) -> Categori
     lookup = np.full(len(blank), np.nan)
     lookup[~blank] = level_of
     truths = None if truths is None else truths[order[leads]]
-    return Categories(lookup[codes], levels, truths, merged)
+    codes, start = np.empty(len(text)) if room is None else room, 0
+    for own, known in parts:
+        lookup[known].take(own, out=codes[start : start + len(own)], mode="clip")
+        start += len(own)
+    return Categories(codes, levels, truths, merged)
+
+
+def _distinct_spellings(
+    text: pa.ChunkedArray, tick: Callable[[], None]
+) -> tuple[Strings, Integers, list[tuple[Integers, Integers]]]:
+    """The spellings and their counts. Then, for each piece, the cells' positions among its own
+    spellings, and the positions of those among all."""
+    pieces = []
+    for piece in arrow.pieces(text.chunks):
+        tick()
+        pieces.append(piece.dictionary_encode())
+    if not pieces:
+        return arrow.strings([]), np.zeros(0, int), []
+    merged = pa.chunked_array([piece.dictionary for piece in pieces]).dictionary_encode()
+    spellings = merged.chunk(0).dictionary
+    parts = [
+        (arrow.to_numpy(piece.indices), arrow.to_numpy(known.indices))
+        for piece, known in zip(pieces, merged.chunks, strict=True)
+    ]
+    counts = np.zeros(len(spellings), int)
+    for own, known in parts:
+        counts[known] += np.bincount(own)
+    return spellings, counts, parts
 
 
 def level_keys(spellings: Strings) -> Strings:

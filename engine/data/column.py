@@ -40,7 +40,10 @@ class Column:
         chunk_starts: Integers,
         spelling: Spelling,
         stored_type: pa.DataType | None = None,
+        room: Floats | None = None,
     ) -> None:
+        """The first reading goes in `room`, so neighbours can be one matrix without a copy."""
+        self._rooms = [] if room is None else [room]
         self.name, self.text, self.spelling = name, text, spelling
         self.stored_type = stored_type  # In a file whose columns have types.
         self._source_rows, self._chunk_starts = source_rows, chunk_starts
@@ -94,7 +97,7 @@ class Column:
 
     def levels(self, tick: Tick = _carry_on) -> Categories:
         if self._categories is None:
-            self._categories = find_categories(self.text, tick)
+            self._categories = find_categories(self.text, tick, self._room())
             read_only(self._categories.codes)
         return self._categories
 
@@ -149,8 +152,14 @@ class Column:
         ranks = arrow.to_numpy(pc.rank(keys, tiebreaker="dense"))
         return np.append(ranks, np.nan)[np.nan_to_num(found.codes, nan=-1).astype(np.intp)]
 
+    def _room(self) -> Floats:
+        try:
+            return self._rooms.pop()
+        except IndexError:
+            return np.empty(len(self))
+
     def _parse(self, parse: Callable[[Strings], Parsed], found: Findings, tick: Tick) -> Floats:
-        values, start = np.empty(len(self)), 0
+        values, start = self._room(), 0
         for piece in arrow.pieces(self.text.chunks):
             tick()
             parsed, rows = parse(piece), slice(start, start + len(piece))

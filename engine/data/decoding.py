@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
-from engine.data import limits
+from engine.data import arrow, limits
 from engine.errors import ReadError
 
 _DETECTED = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
@@ -48,8 +49,8 @@ class TextFile:
                 is_last = len(data) < piece_bytes
                 if self.encoding is None and (not data.isascii() or (at_start and b"\0" in data)):
                     self.encoding = _detect(data, is_last)
-                if self.encoding is not None:
-                    decoder = decoder or codecs.getincrementaldecoder(self.encoding)()
+                if self.encoding not in (None, "utf-8"):
+                    decoder = decoder or self._decoder()
                     data = self._recode(decoder, data, is_last, line + count_lines(held))
                 data = held + (data.removeprefix(codecs.BOM_UTF8) if at_start else data)
                 if is_last and data and not data.endswith((b"\n", b"\r")):
@@ -62,12 +63,17 @@ class TextFile:
                         f"Line {line + count_lines(data)} is longer than "
                         f"{limits.MOST_ROW_BYTES // 10**6} MB, which is the limit."
                     )
+                if self.encoding == "utf-8" and not _is_utf8(data):
+                    self._recode(self._decoder(), data, True, line)  # Raises, naming the line.
                 if data:
                     count = count_lines(data)
                     yield Lines(data, line, count, 1.0 if is_last else file.tell() / self.size)
                     line += count
                 if is_last:
                     return
+
+    def _decoder(self) -> codecs.IncrementalDecoder:
+        return codecs.getincrementaldecoder(self.encoding or "utf-8")()
 
     def _recode(
         self, decoder: codecs.IncrementalDecoder, data: bytes, is_last: bool, line: int
@@ -79,6 +85,10 @@ class TextFile:
                 before = error.object[: error.start].decode(error.encoding.replace("charmap", "l1"))
                 line += count_lines(before.encode())
             raise ReadError(f"Line {line} is not {self.encoding} text. {_ADVICE}") from None
+
+
+def _is_utf8(data: bytes) -> bool:
+    return arrow.try_cast(arrow.one_cell(data), pa.string()) is not None
 
 
 def _detect(data: bytes, is_whole: bool) -> str:

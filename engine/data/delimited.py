@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
@@ -19,6 +19,7 @@ import pyarrow.csv
 from engine.arrays import Integers
 from engine.data import arrow, limits
 from engine.data.decoding import Lines, TextFile
+from engine.data.delimiters import find_delimiter
 from engine.data.options import DELIMITERS, ImportOptions
 from engine.data.quoting import Quoting
 from engine.data.source import HEAD_ROWS, Block, Record, Source
@@ -44,7 +45,9 @@ class DelimitedText(Source):
         self._head_text = self._read_head()
         stated = _SEP_LINE.match(self._head_text)
         self._sep_lines = int(bool(stated))
-        self._delimiter = options.delimiter or (stated[1] if stated else self._find_delimiter())
+        self._delimiter = options.delimiter or (
+            stated[1] if stated else find_delimiter(self._head_text)
+        )
         self.options = replace(options, delimiter=self._delimiter, sheet=None)
         self._note_encoding()
 
@@ -104,25 +107,6 @@ class DelimitedText(Source):
                 "choose another encoding in the import options."
             )
         self.options = replace(self.options, encoding=encoding)
-
-    def _find_delimiter(self) -> str:
-        text = self._head_text[:200_000]
-        unquoted = re.sub(r'(?<![^\s,;|])"[^"]*(?:""[^"]*)*"', '""', text)
-        lines = [line for line in re.split(r"[\r\n]+", unquoted, maxsplit=60)[:60] if line.strip()]
-        likely = [d for d in ",;\t|" if 2 * sum(d in line for line in lines) >= len(lines)]
-        if likely in ([], [","]) and _has_spaced_numbers(lines):
-            return " "
-        if likely == [","] and _is_one_column_of_numbers(lines):
-            return ";"
-        # A delimiter is in the header too, which is a line that no number's comma can be in.
-        named = [d for d in likely if any(d in x and not re.search("[0-9]", x) for x in lines[:10])]
-        if len(likely := named or likely) > 1:
-            import clevercsv  # Slow to import, and few files leave a choice.
-
-            sample = "\n".join(line[:2000] for line in lines[:30])
-            dialect = clevercsv.Sniffer().sniff(sample, delimiters=likely)
-            return dialect.delimiter if dialect and dialect.delimiter else likely[-1]
-        return next(iter(likely), None) or next((d for d in ",;\t" if d in lines[0]), ",")
 
     def _squeezed(self, data: bytes) -> bytes:
         """Where spaces separate the cells, several in a row only line them up."""
@@ -226,22 +210,3 @@ def _line_breaks(columns: list[arrow.Strings]) -> Integers:
         if b"\n" in data or b"\r" in data:
             breaks += arrow.to_numpy(pc.count_substring_regex(text, r"\r\n|\r|\n"))
     return breaks
-
-
-def _has_spaced_numbers(lines: list[str]) -> bool:
-    """Whether spaces part the lines into as many fields as a header has, some of them numbers."""
-    rows = [line.split() for line in lines]
-    width, count = Counter(map(len, rows)).most_common(1)[0]
-    has_number = sum(any(re.fullmatch(r"[-+]?[0-9][-+0-9.,eE]*", x) for x in row) for row in rows)
-    return (
-        width > 1
-        and len(rows[0]) == width
-        and "," not in lines[0]
-        and min(count, has_number + 1) >= 0.9 * len(rows)
-    )
-
-
-def _is_one_column_of_numbers(lines: list[str]) -> bool:
-    """Whether the commas are all inside numbers, below a header of one name."""
-    number = r"[^0-9,]{0,4}[0-9][0-9. \u00a0]*(,[0-9]+|(,[0-9]{3})+(\.[0-9]*)?)[^0-9,]{0,4}"
-    return "," not in lines[0] and all(re.fullmatch(number, x) for x in lines if "," in x)

@@ -13,6 +13,7 @@ from engine.data.features import Features, Field, Role
 from engine.data.table import Table
 from engine.data.tally import quoted
 from engine.errors import AnalysisError, SettingsError
+from engine.parallel import map_threads
 from engine.progress import SILENT, Progress
 from engine.wording import listed
 
@@ -82,24 +83,34 @@ def _gather(
 ) -> Features:
     wanted = [*fields, group] if group else list(fields)
     columns = find_columns(table, wanted)
-    positions = {column: k for k, column in enumerate(columns)}
-    matrix = np.empty((len(table), len(wanted)), order="F")
+    field_of = dict(zip(columns, wanted, strict=True))
 
-    def fill(column: Column, tick: Tick) -> tuple[Field, list[str]]:
-        k = positions[column]
-        field, matrix[:, k], notes = _read(column, wanted[k], tick, is_new)
-        return field, column.notes(field.role) + notes
+    def read(column: Column, tick: Tick) -> tuple[Field, Floats, list[str]]:
+        field, values, notes = _read(column, field_of[column], tick, is_new)
+        return field, values, column.notes(field.role) + notes
 
-    read, notes = zip(*map_columns(fill, columns, progress), strict=True)
-    read_only(matrix)
+    found, values, notes = zip(*map_columns(read, columns, progress.part(0, 0.7)), strict=True)
     known, count = set(table.notes), len(fields)
     return Features(
-        read[:count],
-        matrix[:, :count],
-        read[count] if group else None,
-        matrix[:, count] if group else None,
+        found[:count],
+        read_only(_side_by_side(values[:count], progress.part(0.7, 1))),
+        found[count] if group else None,
+        values[count] if group else None,
         tuple(note for some in notes for note in some if note not in known),
     )
+
+
+def _side_by_side(columns: Sequence[Floats], progress: Progress) -> Floats:
+    """A column-major matrix. Columns that are already neighbours in one are not copied."""
+    first, whole = columns[0], columns[0].base
+    if isinstance(whole, np.ndarray) and whole.ndim == 2 and first.size:
+        start = (first.ctypes.data - whole.ctypes.data) // first.nbytes
+        rooms = whole[start : start + len(columns)]
+        if [room.ctypes.data for room in rooms] == [column.ctypes.data for column in columns]:
+            return rooms.T
+    matrix = np.empty((len(columns), len(first)))
+    map_threads(lambda k: np.copyto(matrix[k], columns[k]), range(len(columns)), progress)
+    return matrix.T
 
 
 def _read(

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -28,6 +29,8 @@ _CURRENCY = (
 )
 _GAPS = " \u00a0\u2009\u202f"
 _GROUP_MARKS = _GAPS + "'’"
+_SHAPE = bytes.maketrans(b"23456789", b"11111111")
+_COMMA_TO_POINT = bytes.maketrans(b",", b".")
 _MINUS = "[-−–]"
 _AMBIGUOUS = r"^[^0-9.,]*[1-9][0-9]{0,2}[.,][0-9]{3}[^0-9.,]*$"
 _CLOCK = (
@@ -56,8 +59,7 @@ class Parsed:
         return cls(values, nowhere, nowhere)
 
 
-@dataclass(frozen=True)
-class MarkVotes:
+class MarkVotes(NamedTuple):
     points: int = 0  # Cells that can only have a decimal point.
     commas: int = 0
     unsure_points: int = 0  # Cells such as 1.234.
@@ -111,7 +113,7 @@ def parse_numbers(
     data = arrow.all_bytes(text)
     own = mark() if b"." in data or b"," in data else "."
     if OTHER_MARK[own].encode() not in data:
-        plain = arrow.empty_as_null(text if own == "." else pc.replace_substring(text, ",", "."))
+        plain = arrow.empty_as_null(text if own == "." else arrow.translated(text, _COMMA_TO_POINT))
         if (numbers := arrow.try_cast(plain, pa.float64())) is not None:
             values = arrow.to_numpy(numbers)
             if numbers.null_count:
@@ -124,8 +126,8 @@ def parse_numbers(
 
 def _parse_decorated(text: Strings, mark: str, unit: str, insist: bool) -> Parsed:
     values = np.full(len(text), np.nan)
-    read = matches(text, _pattern(mark, unit))
-    values[read], affixes = _convert(where(text, read), mark)
+    read, numbers, affixes = _convert(text, mark, unit)
+    values[read] = numbers
     strays, contrary = ~read, np.zeros(len(text), bool)
     strays[~read] = ~is_blank(where(text, ~read))
     if not strays.any():
@@ -135,11 +137,10 @@ def _parse_decorated(text: Strings, mark: str, unit: str, insist: bool) -> Parse
     rest = pc.utf8_normalize(where(text, strays), "NFKC")  # For full-width digits and signs.
     rest = pc.utf8_ltrim(rest, "'")  # A spreadsheet's sign that the cell is text.
     for attempt in mark, OTHER_MARK[mark]:
-        read = matches(rest, _pattern(attempt, unit)) & strays[rows]
-        values[rows[read]], more = _convert(where(rest, read), attempt)
-        affixes |= more
-        strays[rows[read]] = False
+        read, numbers, more = _convert(rest, attempt, unit)
+        values[rows[read]], strays[rows[read]] = numbers, False
         contrary[rows[read]] = attempt != mark
+        rows, rest, affixes = rows[~read], where(rest, ~read), affixes | more
     for pattern, value in _WORDS:
         read = matches(rest, pattern)
         values[rows[read]], strays[rows[read]] = value, False
@@ -181,26 +182,39 @@ def _pattern(mark: str, unit: str) -> str:
     return f"^(?:{'|'.join(forms)})$"
 
 
-def _convert(text: Strings, mark: str) -> tuple[Floats, frozenset[str]]:
-    """Cells that match `_pattern`. The digits go through one cast, so the result is exact."""
+def _convert(text: Strings, mark: str, unit: str) -> tuple[Flags, Floats, frozenset[str]]:
+    """Which cells match `_pattern`, their values and their affixes.
+
+    The digits go through one cast, so the values are exact.
+    """
+    # $12.50 and $34.70 have one shape, and a column has few, so patterns are tried on those.
+    shapes = arrow.translated(text, _SHAPE).dictionary_encode()
+    shape_of = arrow.to_numpy(shapes.indices)
+    fits = matches(shapes.dictionary, _pattern(mark, unit))
+    negative = matches(shapes.dictionary, f"^[^0-9]*[-−–(]|{_MINUS}[^0-9]*$")
+    read, fitting = fits[shape_of], where(shapes.dictionary, fits)
+    text = where(text, read)
+
     signs = SPACES + "+-−–()"
-    around = pc.unique(pc.utf8_trim(text, signs + _GROUP_MARKS + "0123456789.,")).to_pylist()
+    around = pc.unique(pc.utf8_trim(fitting, signs + _GROUP_MARKS + "0123456789.,")).to_pylist()
     affixes = frozenset(around) - {"", "e", "E"}
     digits = text
     if any(affix.endswith(("r", "s")) for affix in affixes):
         digits = pc.replace_substring_regex(digits, r"([rs])\.", r"\1")
-    digits = pc.utf8_trim(digits, signs + "".join(affixes))
-    data = arrow.all_bytes(digits)
+    around_digits = signs + "".join(affixes)
+    digits = pc.utf8_trim(digits, around_digits)
+    data = arrow.all_bytes(pc.utf8_trim(fitting, around_digits))
     for group in OTHER_MARK[mark] + _GROUP_MARKS:
         if group.encode() in data:
             digits = pc.replace_substring(digits, group, "")
     if mark == ",":
-        digits = pc.replace_substring(digits, ",", ".")
+        digits = arrow.translated(digits, _COMMA_TO_POINT)
     if "%" in affixes:
         digits = pc.if_else(pc.match_substring(text, "%"), arrow.joined([digits, "e-2"]), digits)
     values = arrow.to_numpy(digits.cast(pa.float64()))
-    negative = matches(text, f"^[^0-9]*[-−–(]|{_MINUS}[^0-9]*$")
-    return np.where(negative, -values, values), affixes
+    if negative.any():
+        values = np.where(negative[shape_of[read]], -values, values)
+    return read, values, affixes
 
 
 def _parse_clock(text: Strings) -> Parsed:

@@ -6,9 +6,6 @@ pyarrow accepts any quoting, so that one stray quote can swallow the rows after 
 import re
 from collections.abc import Iterable, Iterator
 
-import numpy as np
-import pyarrow as pa
-
 from engine.data import arrow, limits
 from engine.data.decoding import Lines, count_lines
 from engine.errors import ReadError
@@ -53,11 +50,7 @@ class Quoting:
             raise _never_closed(held.first + count_lines(held.data[:opening]))
 
     def _is_regular(self, data: bytes) -> bool:
-        if b'"' not in data:
-            return True
-        bounds = pa.py_buffer(np.array([0, len(data)], np.int32))
-        as_one_cell = pa.Array.from_buffers(pa.binary(), 1, [None, bounds, pa.py_buffer(data)])
-        return bool(arrow.matches(as_one_cell, self._all_regular)[0])
+        return b'"' not in data or bool(arrow.matches(arrow.one_cell(data), self._all_regular)[0])
 
     def _regularise(self, piece: Lines) -> tuple[bytes, bytes]:
         """The whole records, and the start of one that goes on in the next piece."""

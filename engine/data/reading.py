@@ -1,41 +1,23 @@
 """Opens a file as one table, or as a stream of batches."""
 
-import stat
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
-from functools import partial
-from itertools import chain
 from pathlib import Path
 
-import numpy as np
-import pyarrow as pa
-
-from engine.arrays import read_only
-from engine.data import arrow, limits
-from engine.data.body import Body
-from engine.data.column import Column, map_columns
-from engine.data.dates import order_votes
-from engine.data.delimited import DelimitedText
+from engine.data.column import map_columns
 from engine.data.extract import find_columns
-from engine.data.features import Field, Role
-from engine.data.layout import find_layout
-from engine.data.numbers import MarkVotes
-from engine.data.options import DECIMAL_MARKS, ImportOptions
-from engine.data.source import Block, Source
-from engine.data.spelling import FileHabits, Spelling
+from engine.data.features import Field
+from engine.data.options import ImportOptions
+from engine.data.reader import Reader
+from engine.data.source import Block
 from engine.data.table import Table
-from engine.data.tally import quoted
 from engine.errors import ReadError
 from engine.progress import SILENT, Progress
-from engine.wording import counted, listed
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".parquet")
 BATCH_CELLS = 2_000_000
 
 _DETECT = ImportOptions()
-_HABIT_CELLS = 20_000
-_WORKBOOK_SIGNS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def read_table(
@@ -50,7 +32,7 @@ def read_table(
     file leaves open.
     """
     with _explained(Path(path)):
-        reader = _Reader(Path(path), options, earlier, progress.part(0, 0.6))
+        reader = Reader(Path(path), options, earlier, progress.part(0, 0.6))
         table = reader.table(list(reader.blocks(keep=True)))
         roles = map_columns(lambda c, tick: c.infer(tick)[0], table.columns, progress.part(0.6, 1))
         return reader.with_findings(table, zip(table.columns, roles, strict=True))
@@ -69,7 +51,7 @@ def read_batches(
     The notes of each cover the file so far, and the columns of `fields`, so the last has them all.
     """
     with _explained(Path(path)):
-        reader = _Reader(Path(path), options, earlier, progress)
+        reader = Reader(Path(path), options, earlier, progress)
         for blocks in _grouped(reader.blocks(keep=False), batch_cells):
             table = reader.table(blocks)
             columns = find_columns(table, fields)
@@ -81,7 +63,7 @@ def read_batches(
 def read_start(path: Path, options: ImportOptions, progress: Progress = SILENT) -> Table:
     """The first thousands of rows with their roles, quickly, to show what the options do."""
     with _explained(Path(path)):
-        reader = _Reader(Path(path), options, _DETECT, progress)
+        reader = Reader(Path(path), options, _DETECT, progress)
         table = reader.table(next(_grouped(reader.blocks(keep=False), 1)))
         roles = map_columns(lambda column, tick: column.infer(tick)[0], table.columns, progress)
         return reader.with_findings(table, zip(table.columns, roles, strict=True))
@@ -115,199 +97,3 @@ def _explained(path: Path) -> Iterator[None]:
     else:
         return
     raise ReadError(f"Cannot read {path.name}. {cause}") from None
-
-
-def _open_source(path: Path, options: ImportOptions, progress: Progress) -> Source:
-    """By its first bytes, because many an "xls" export is text."""
-    if not stat.S_ISREG(path.stat().st_mode):
-        raise ReadError("It is a folder." if path.is_dir() else "It is not an ordinary file.")
-    with path.open("rb") as file:
-        start = file.read(5)
-    if start.startswith(_WORKBOOK_SIGNS):
-        from engine.data.workbook import Workbook
-
-        return Workbook(path, options, progress)
-    if start.startswith(b"PAR1") and (start[4:] < b" " or path.suffix.lower() == ".parquet"):
-        from engine.data.parquet import Parquet
-
-        return Parquet(path, options)
-    if start.startswith(b"\x1f\x8b"):
-        raise ReadError("It is compressed. Unpack it first.")
-    return DelimitedText(path, options)
-
-
-class _Reader:
-    """What all the batches of one file share."""
-
-    def __init__(
-        self, path: Path, options: ImportOptions, earlier: ImportOptions, progress: Progress
-    ) -> None:
-        progress(0)
-        self._path, self._asked, self._earlier = path, options, earlier
-        self._source = _open_source(path, options, progress.part(0, 0.9))
-        self._progress = progress.part(0.9, 1) if self._source.sheets else progress
-        self._layout = find_layout(self._source)
-        self._body = Body(self._source, self._layout)
-        self._kept: list[Block] = []  # The first blocks, or all, to look through without reading.
-        self._done = 0.0
-        self._is_whole = False
-        self._spellings: dict[int, Spelling] = {}
-        self._column_notes: dict[str, list[str]] = {}
-
-    def blocks(self, keep: bool) -> Iterator[Block]:
-        cell_count = 0
-        for block in self._body.blocks(self._adds_up):
-            self._done = block.done
-            self._progress(block.done)
-            if keep or not self._kept:
-                self._kept.append(block)
-            cell_count += len(block) * len(block.columns)
-            if keep:
-                cells, size = self._source.size(self._kept[0])
-                limits.check_size(max(cell_count, cells), size)
-            yield block
-        if not cell_count:
-            raise ReadError("It has a header, but no rows of data.")
-        self._is_whole = cell_count == sum(map(len, self._kept)) * len(self._layout.names)
-
-    def table(self, blocks: list[Block]) -> Table:
-        if not self._spellings:
-            self._habits = self._find_habits(blocks[0])
-            self._spellings = {k: self._spelling(k, self._habits) for k in self._used_columns()}
-        rows = read_only(np.concatenate([block.rows for block in blocks]))
-        starts = np.cumsum([0, *map(len, blocks[:-1])])
-        types = self._source.stored_types
-        columns = tuple(
-            Column(
-                self._layout.names[k],
-                pa.chunked_array([block.columns[k] for block in blocks]),
-                rows,
-                starts,
-                spelling,
-                types[k] if types else None,
-            )
-            for k, spelling in self._spellings.items()
-        )
-        source = self._source
-        return Table(
-            self._path,
-            columns,
-            rows,
-            starts,
-            self._asked,
-            source.options,
-            row_noun=source.row_noun,
-            sheets=source.sheets,
-        )
-
-    def with_findings(self, table: Table, read_as: Iterable[tuple[Column, Role]]) -> Table:
-        """The table with its notes and resolved options, once its columns have been read."""
-        used = list(read_as)
-        for column, role in used:
-            self._column_notes[column.name] = column.notes(role) or self._column_notes.get(
-                column.name, []
-            )
-        numbers = [column for column, role in used if role is Role.NUMBER]
-        marks = {c.spelling.found_mark for c in numbers} - {None}
-        orders = {c.spelling.found_order for c, role in used if role is Role.DATE} - {None}
-        mark = marks.pop() if len(marks) == 1 else None
-        source, layout = self._source, self._layout
-        options = replace(
-            source.options,
-            header_row=None if source.names else layout.header_row,
-            decimal_mark=self._asked.decimal_mark or mark,
-            date_order=self._asked.date_order or (orders.pop() if len(orders) == 1 else None),
-        )
-        usual = "," if options.delimiter == ";" else "."
-        notes = chain(
-            source.notes,
-            layout.notes,
-            self._body.notes(),
-            self._unnamed_notes(),
-            _guessed_mark_notes(numbers),
-            *self._column_notes.values(),
-        )
-        return replace(
-            table,
-            options=options,
-            decimal_mark=options.decimal_mark or self._habits.decimal_mark or usual,
-            notes=tuple(notes),
-        )
-
-    def _all_blocks(self) -> Iterator[Block]:
-        yield from self._kept
-        if not self._is_whole:
-            last_kept = self._kept[-1].rows[-1] if self._kept else 0
-            for block in self._body.blocks():
-                self._progress(self._done)
-                if block.rows[-1] > last_kept:
-                    yield block.only(block.rows > last_kept)
-
-    def _spelling(self, position: int, habits: FileHabits) -> Spelling:
-        chunks: Callable[[], Iterator[arrow.Strings]] = partial(self._chunks, position)
-        is_real = position in self._source.real_numbers
-        return Spelling(self._layout.names[position], chunks, habits, is_real)
-
-    def _chunks(self, position: int) -> Iterator[arrow.Strings]:
-        return (block.columns[position] for block in self._all_blocks())
-
-    def _find_habits(self, first: Block) -> FileHabits:
-        rows = max(_HABIT_CELLS // len(first.columns), 10)
-        written = (t for k, t in enumerate(first.columns) if k not in self._source.real_numbers)
-        cells = pa.concat_arrays([arrow.strings([]), *(text[:rows] for text in written)])
-        day_first, month_first = order_votes(cells)
-        order = None if bool(day_first) == bool(month_first) else "dmy" if day_first else "mdy"
-        source = self._source
-        mark = MarkVotes.of(cells).mark
-        return FileHabits(
-            self._asked, self._earlier, source.options.delimiter, source.row_noun, mark, order
-        )
-
-    def _unnamed(self) -> list[int]:
-        names = self._layout.names
-        return [k for k, name in enumerate(names) if name == f"Column {k + 1}"]
-
-    def _used_columns(self) -> list[int]:
-        """All but those with neither a name nor a filled cell."""
-        empty = set(self._unnamed())
-        blocks = self._all_blocks()
-        while empty and (block := next(blocks, None)):
-            empty = {k for k in empty if not arrow.all_bytes(block.columns[k]).strip()}
-        return [k for k in range(len(self._layout.names)) if k not in empty]
-
-    def _unnamed_notes(self) -> list[str]:
-        names, notes = self._layout.names, []
-        if empty := len(names) - len(self._spellings):
-            notes.append(f"Left out {counted(empty, 'empty column')} without a name.")
-        numbered = [quoted(names[k]) for k in self._unnamed() if k in self._spellings]
-        if numbered and self._layout.header_row:
-            notes.append(f"Columns without a name were given one: {listed(numbered)}.")
-        return notes
-
-    def _adds_up(self, position: int, cell: str, row: int) -> bool:
-        habits = FileHabits(
-            self._asked, self._earlier, self._source.options.delimiter, "", None, None
-        )
-        spelling, total, count = self._spelling(position, habits), 0.0, 0
-        with np.errstate(over="ignore", invalid="ignore"):
-            for block in self._all_blocks():
-                self._progress(self._done)
-                values = spelling.parse_numbers(block.columns[position]).values[block.rows < row]
-                total, count = total + np.nansum(values), count + int((values > 0).sum())
-            stated = spelling.parse_numbers(arrow.strings([cell])).values[0]
-            # The total may be of amounts that are only shown rounded.
-            return count >= 2 and bool(abs(stated - total) <= 1e-3 * abs(total))
-
-
-def _guessed_mark_notes(columns: list[Column]) -> list[str]:
-    notes = []
-    for mark, word in DECIMAL_MARKS.items():
-        guessed = [c for c in columns if c.spelling.guessed_mark and c.spelling.found_mark == mark]
-        if guessed:
-            notes.append(
-                f"In {listed([quoted(c.name) for c in guessed])}, a mark before the last three "
-                "digits could stand for decimals or for thousands. The decimal mark was taken to "
-                f"be a {word}, so 1{mark}234 is a little over 1 and 1{',' if mark == '.' else '.'}"
-                "234 is over a thousand. If that is wrong, set it in the import options."
-            )
-    return notes

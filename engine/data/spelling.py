@@ -3,8 +3,9 @@
 It is decided once, from the top of the column, so a file reads the same whole or in batches.
 """
 
+import operator
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import astuple, dataclass, field
+from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
@@ -152,7 +153,7 @@ class Spelling:
         for piece in self._pieces():
             data = arrow.all_bytes(piece)
             if b"." in data or b"," in data:
-                votes = MarkVotes(*np.add(astuple(votes), astuple(MarkVotes.of(piece))).tolist())
+                votes = MarkVotes(*map(operator.add, votes, MarkVotes.of(piece)))
             # Whoever separates cells with commas writes 1.234 for a little more than one.
             usual = habits.delimiter == "," and habits.decimal_mark != ","
             if votes.mark is None and usual and votes.unsure_points and not votes.unsure_commas:

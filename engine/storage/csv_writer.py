@@ -68,9 +68,7 @@ class CsvWriter:
 
 def defuse(cells: Strings) -> Strings:
     """Put an apostrophe before text that a spreadsheet would run. -12.50 is not such text."""
-    data = np.frombuffer(cells.buffers()[2] or b"", np.uint8)
-    risky = arrow.lengths(cells) > 0
-    risky[risky] = _CAN_START_FORMULA[data[arrow.offsets(cells)[:-1][risky]]]
+    risky = _CAN_START_FORMULA[arrow.byte_at(cells, 0)]
     if risky.any():
         suspects = arrow.where(cells, risky)
         runs = ~is_number(suspects)

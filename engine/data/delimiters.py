@@ -1,0 +1,57 @@
+"""Which character separates a file's cells, where a comma may as well be a decimal mark."""
+
+import re
+from collections import Counter
+
+_CANDIDATES = "\t;|,"  # From the least likely to occur inside a cell.
+_LINES = 60
+_QUOTED = re.compile(r'(?<![^\s,;|])"[^"]*(?:""[^"]*)*"')
+_COMMA_OUTSIDE_NUMBER = re.compile(r"(?<![0-9]),|,(?![0-9])")
+_NUMBER_WITH_COMMA = re.compile(
+    r"[^0-9,]{0,4}[0-9][0-9. \u00a0\u202f]*(,[0-9]+|(,[0-9]{3})+(\.[0-9]*)?)[^0-9,]{0,4}"
+)
+
+
+def find_delimiter(text: str) -> str:
+    """From the start of the file. One column gets a delimiter that does not occur in it."""
+    unquoted = _QUOTED.sub('""', text[:500_000].strip())
+    lines = [
+        line for line in re.split(r"[\r\n]+", unquoted, maxsplit=_LINES)[:_LINES] if line.strip()
+    ]
+    likely = [mark for mark in _CANDIDATES if 2 * sum(mark in x for x in lines) >= len(lines)]
+    if likely in ([], [","]) and _has_spaced_numbers(lines):
+        return " "
+    if not likely and (in_header := [mark for mark in _CANDIDATES if mark in lines[0]]):
+        return in_header[0]
+    if likely in ([], [","]) and _is_one_column_of_numbers(lines):
+        return ";"
+    if len(likely) > 1 and likely[-1] == ",":
+        loose = sum(bool(_COMMA_OUTSIDE_NUMBER.search(line)) for line in lines)
+        likely = likely[:-1] if 2 * loose < len(lines) else likely
+    return max(likely, key=lambda mark: _agreement(lines, mark), default=",")
+
+
+def _agreement(lines: list[str], mark: str) -> int:
+    """The most lines that the mark parts into the same number of fields."""
+    return max(Counter(line.count(mark) for line in lines if mark in line).values())
+
+
+def _has_spaced_numbers(lines: list[str]) -> bool:
+    """Whether spaces part the lines into as many fields as the first has, some of them numbers."""
+    rows = [line.split() for line in lines]
+    width, count = Counter(map(len, rows)).most_common(1)[0]
+    has_number = sum(any(re.fullmatch(r"[-+]?[0-9][-+0-9.,eE]*", x) for x in row) for row in rows)
+    return (
+        width > 1
+        and len(rows[0]) == width
+        and "," not in lines[0]
+        and not all(re.fullmatch(r"\W?[-+0-9][0-9.,]* \D+", line) for line in lines[1:])  # 12 kg
+        and min(count, has_number + 1) >= 0.9 * len(rows)
+    )
+
+
+def _is_one_column_of_numbers(lines: list[str]) -> bool:
+    """Whether there are commas, all inside numbers, below a header of one name."""
+    with_commas = [line for line in lines if "," in line]
+    is_named = "," not in lines[0]
+    return is_named and bool(with_commas) and all(map(_NUMBER_WITH_COMMA.fullmatch, with_commas))
