@@ -16,6 +16,8 @@ __all__ = ["MOST_REFERENCE_ROWS", "Neighbours", "lengths"]
 
 MOST_REFERENCE_ROWS = 50_000
 _MOST_REFERENCE_CELLS = 10_000_000
+_MOST_PAIRS = 20_000_000_000
+_SAMPLE_IN_LONG_TABLES = 20_000
 # Only the Euclidean norm is a matrix product. The others cost many times as much for each pair.
 _SAMPLE_IN_OTHER_NORMS = 5_000
 
@@ -35,6 +37,7 @@ class Neighbours:
     ) -> "Neighbours":
         """All the rows, or a seeded sample of a large table."""
         most_rows = min(most_rows, max(_MOST_REFERENCE_CELLS // matrix.shape[1], 1000))
+        most_rows = min(most_rows, max(_MOST_PAIRS // len(matrix), _SAMPLE_IN_LONG_TABLES))
         if len(matrix) > most_rows and norm != 2:
             most_rows = min(most_rows, _SAMPLE_IN_OTHER_NORMS)
         positions = sample_rows(len(matrix), most_rows, seed)

@@ -74,6 +74,14 @@ def test_a_large_table_is_sampled_by_seed_and_says_so(rng):
     assert Neighbours.fit(X).notes == ()
 
 
+@pytest.mark.parametrize(
+    ("rows", "norm", "kept"),
+    [(50_000, 1, 50_000), (50_001, 1, 5_000), (400_000, 2, 50_000), (1_000_000, 2, 20_000)],
+)
+def test_the_stated_sample_sizes(rows, norm, kept):
+    assert len(Neighbours.fit(np.zeros((rows, 1)), norm).rows) == kept
+
+
 def test_a_summary_equals_the_whole_and_can_be_cancelled(rng):
     X = rng.normal(size=(900, 9))
     neighbours = Neighbours.fit(X)
