@@ -1,13 +1,13 @@
 """Table and settings in, result out: the one door for the window and the command."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from engine.arrays import read_only
-from engine.data.extract import column_roles, extract_features, match_features
-from engine.data.features import Features, Role
+from engine.arrays import Integers, read_only
+from engine.data.extract import column_roles, extract_features, find_columns, match_features
+from engine.data.features import Features, Field, Role
 from engine.data.table import Table
 from engine.fitted import fit_model
 from engine.progress import SILENT, Progress
@@ -49,7 +49,7 @@ def analyse(
             features, settings.method, settings.parameters, settings.seed, scoring
         )
     progress.part(0.95, 1, "Ranking")(0)
-    notes = (*_blank_notes(features), *(fitted.notes_on(features) if model else fitted.notes))
+    notes = _scoring_notes(features, fitted.notes_on(features) if model else fitted.notes)
     return Result(
         table,
         settings,
@@ -68,7 +68,7 @@ def restore(
 ) -> Result:
     """The result that a project saved, from the very file that its model was fitted on."""
     judged = analyse(table, settings, progress, model=model)
-    notes = (*_blank_notes(judged.features), *model.fitted.notes)
+    notes = _scoring_notes(judged.features, model.fitted.notes)
     return replace(judged, scoring_notes=notes, judged_by=None)
 
 
@@ -78,7 +78,10 @@ def roles_for(table: Table, settings: Settings, model: SavedModel | None = None)
     if model is None:
         return roles
     passing = dict.fromkeys(model_roles(roles), Role.IGNORED)
-    return {name: model.roles.get(name, passing.get(name, role)) for name, role in roles.items()}
+    fields = model.fields
+    matched = {c.name: f.role for c, f in zip(find_columns(table, fields), fields, strict=True)}
+    kept = {name: role for name, role in model.roles.items() if name in roles}
+    return roles | passing | kept | matched
 
 
 def settings_for(table: Table, settings: Settings) -> Settings:
@@ -91,14 +94,23 @@ def model_roles(roles: Mapping[str, Role]) -> dict[str, Role]:
     return {name: role for name, role in roles.items() if role.is_analysed or role is Role.GROUP}
 
 
-def _blank_notes(features: Features) -> list[str]:
-    counts = {
-        field.name: int(np.count_nonzero(np.isnan(column)))
-        for field, column in zip(features.fields, features.values.T, strict=True)
-        if field.role is not Role.CATEGORY
+def blank_counts(features: Features) -> Integers:
+    return np.array([np.count_nonzero(np.isnan(column)) for column in features.values.T])
+
+
+def blank_notes(fields: Sequence[Field], counts: Integers) -> list[str]:
+    """A blank category is a level like any other, so only numbers and dates are counted."""
+    found = {
+        f.name: int(n)
+        for f, n in zip(fields, counts, strict=True)
+        if n and f.role is not Role.CATEGORY
     }
-    columns = [f"{name} ({count:,})" for name, count in counts.items() if count]
-    if not columns:
+    if not found:
         return []
-    blanks = counted(sum(counts.values()), "blank cell")
-    return [f"{blanks} scored as typical for the column, with no row dropped: {listed(columns)}."]
+    blanks = counted(sum(found.values()), "blank cell")
+    columns = listed([f"{name} ({count:,})" for name, count in found.items()])
+    return [f"{blanks} filled in with a typical value for scoring: {columns}."]
+
+
+def _scoring_notes(features: Features, model_notes: Sequence[str]) -> tuple[str, ...]:
+    return (*features.notes, *blank_notes(features.fields, blank_counts(features)), *model_notes)

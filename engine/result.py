@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from engine.arrays import Flags, Floats, Integers, read_only
-from engine.data.features import Features, Role
+from engine.data.features import Features, Field, Role
 from engine.data.options import ImportOptions
 from engine.data.table import Table
 from engine.fitted import FittedModel
@@ -30,6 +30,11 @@ class SavedModel:
     fitted: FittedModel
     cut: float
     score_sample: Floats  # Evenly spaced in rank, to draw beside another file's scores.
+
+    @property
+    def fields(self) -> list[Field]:
+        """The columns that a file must have."""
+        return [*self.fitted.fields, *filter(None, [self.fitted.group_field])]
 
 
 @dataclass(frozen=True, eq=False)

@@ -46,7 +46,9 @@ def ledger(seed: int = 0, row_count: int = 3_000) -> Columns:
     total = net + tax
     total[874] += 90
     items[2108] = 999
-    date = np.busday_offset("2025-01-02", np.sort(rng.integers(0, 258, row_count)))
+    date = np.busday_offset(
+        np.array("2025-01-02", "M8[D]"), np.sort(rng.integers(0, 258, row_count))
+    )
     date[1290] = np.datetime64(str(date[1290]).replace("2025", "1925"))
     vendor = rng.choice(np.array(_VENDORS, dtype=object), row_count)
     vendor[2542] = "Corvain Print"
@@ -166,9 +168,14 @@ SAMPLES = {
         Sample(
             "counterexample",
             "Outliers near the centre",
-            "Thesis: where distances mislead",
+            "Thesis: only neighbours find them",
             lambda: _columns(*counterexample()),
-            Settings("transformed", roles=_LABELLED, threshold=Threshold(Rule.TOP, 4)),
+            Settings(
+                "transformed",
+                {"transform": "neighbours"},
+                roles=_LABELLED,
+                threshold=Threshold(Rule.TOP, 4),
+            ),
         ),
         Sample(
             "subspace",

@@ -57,18 +57,21 @@ class Ranking:
 
     @classmethod
     def of(cls, scores: Floats) -> "Ranking":
+        count = len(scores)
         order = np.argsort(-scores)
-        descending = scores[order]
-        places = np.arange(1, len(scores) + 1)
-        tied = descending[1:] == descending[:-1]
+        ascending = scores[order[::-1]]
+        places = np.arange(1, count + 1, dtype=np.int32)
+        tied = (ascending[1:] == ascending[:-1])[::-1]
         if tied.any():
             places[1:][tied] = 0
             np.maximum.accumulate(places, out=places)
-            # Much faster than a stable sort of the scores.
-            order = np.sort(places * len(scores) + order) % len(scores)
+            # Sorting rank and row as one number is much faster than a stable sort of the scores.
+            order += np.multiply(places, count, dtype=np.int64)
+            order.sort()
+            order %= count
         ranks = np.empty_like(places)
         ranks[order] = places
-        return cls(read_only(order), read_only(ranks), read_only(descending[::-1].copy()))
+        return cls(read_only(order), read_only(ranks), read_only(ascending))
 
     def count_above(self, score: float) -> int:
         return len(self.ascending) - int(np.searchsorted(self.ascending, score, "right"))
@@ -101,5 +104,8 @@ def robust_fence(scores: Floats) -> float:
     Scores lean to the right even on clean data, so the fence is measured on that side: from the
     median to the 90th percentile, and one and a half times as far again.
     """
-    median, high = np.quantile(scores, [0.5, 0.9], method="lower")
-    return float(high + 1.5 * (high - median))
+    median, high, top = np.quantile(scores, [0.5, 0.9, 0.98], method="lower")
+    fence = high + 1.5 * (high - median)
+    # A few distinct scores, as counts give, understate the spread. Then 2% is the limit.
+    is_coarse = np.count_nonzero(scores == high) > max(0.01 * len(scores), 1)
+    return float(max(fence, top) if is_coarse else fence)

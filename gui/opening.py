@@ -42,6 +42,7 @@ class Request:
 
     path: Path
     options: ImportOptions = field(default_factory=ImportOptions)
+    earlier: ImportOptions = field(default_factory=ImportOptions)  # Of a file like this one.
     settings: Settings = field(default_factory=Settings)
     model: SavedModel | None = None
     is_own_model: bool = False  # The model was fitted on this very file.
@@ -61,7 +62,8 @@ class _Opened:
 
 
 def _read_and_analyse(request: Request, progress: Progress) -> _Opened:
-    table = read_table(request.path, request.options, progress.part(0, 0.45, "Reading"))
+    reading = progress.part(0, 0.45, "Reading")
+    table = read_table(request.path, request.options, reading, request.earlier)
     source_hash = file_hash(request.path, progress.part(0.45, 0.5, "Reading"))
     settings, analysing = settings_for(table, request.settings), progress.part(0.5, 0.98)
     outcome: Result | IsoscopeError
@@ -120,7 +122,9 @@ class Opener:
     def ask_import_options(self) -> None:
         document = self._document
         if (table := document.table) is not None:
-            request = Request(table.path, table.options, document.settings, document.model)
+            request = Request(
+                table.path, table.asked, settings=document.settings, model=document.model
+            )
             self._ask_import_options(self._continuing(request))
 
     def close(self) -> None:
@@ -157,6 +161,10 @@ class Opener:
     def _continuing(self, request: Request) -> Request:
         path = self._saver.project_path
         is_saved = path is None and not self._saver.has_unsaved_work
+        if (result := self._document.result) and (
+            result.judged_by or request.path != result.table.path
+        ):
+            request = replace(request, earlier=result.saved_model().options)
         return replace(request, continues=True, project_path=path, is_saved=is_saved)
 
     def _open_project(self, path: Path) -> None:
@@ -178,6 +186,8 @@ class Opener:
     ) -> None:
         source = unchanged or (places[0] if places else Path(project.source))
         request = _with_recovered(Request(source, review=project.review, project_path=project_path))
+        if not (unchanged and project.is_fitted_on_source):
+            request = replace(request, earlier=project.model.options)
         if unchanged:
             self._open(
                 replace(

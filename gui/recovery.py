@@ -26,7 +26,7 @@ class Recovery:
                 return
             journal = Journal(data_folder("recovery") / f"{secrets.token_hex(8)}.journal", subject)
             lock = _lock_for(journal.path)
-            lock.tryLock()
+            lock.tryLock(0)
             journal.record(review)
         except OSError as error:
             raise WriteError(
@@ -48,7 +48,7 @@ def abandoned_journals() -> Iterator[tuple[Path, Recovered]]:
     paths = data_folder("recovery").glob("*.journal")
     for path in sorted(paths, key=lambda path: -path.stat().st_mtime):
         lock = _lock_for(path)
-        if lock.tryLock():
+        if lock.tryLock(0):
             lock.unlock()
             if recovered := read_journal(path):
                 yield path, recovered

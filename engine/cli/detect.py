@@ -10,6 +10,7 @@ from engine.cli.arguments import add_import_options, add_output_options, import_
 from engine.cli.terminal import say
 from engine.data.features import Role
 from engine.data.reading import read_table
+from engine.data.repeats import find_repeats
 from engine.detectors import METHOD_NAMES, find_method
 from engine.errors import SettingsError
 from engine.evaluation import evaluate
@@ -17,7 +18,7 @@ from engine.groups import suggest_group
 from engine.parameters import resolve
 from engine.progress import Progress
 from engine.storage.atomic import check_destination
-from engine.storage.export import export_rows
+from engine.storage.export import check_export, export_rows
 from engine.wording import counted, listed
 
 
@@ -25,6 +26,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("file", type=Path, metavar="FILE")
     add_output_options(parser)
 
+    parser.add_argument(
+        "--repeats",
+        nargs="*",
+        metavar="COLUMN",
+        help="export the rows that repeat, whole or in these columns, in place of the flagged",
+    )
     parser.add_argument("--save", type=Path, metavar="PROJECT", help="keep the model, for `score`")
     parser.add_argument("--report", type=Path, metavar="HTML", help="write a report as well")
 
@@ -48,6 +55,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace, progress: Progress) -> None:
     settings = _settings(arguments)
+    if arguments.all_rows and arguments.repeats is not None:
+        raise SettingsError("Choose either --all-rows or --repeats.")
+    check_export(arguments.output)
     outputs = [path for path in (arguments.output, arguments.save, arguments.report) if path]
     for path in outputs:
         check_destination(path, [arguments.file])
@@ -57,6 +67,10 @@ def run(arguments: Namespace, progress: Progress) -> None:
     result = analyse(table, settings, progress.part(0.4, 0.8))
     measures = _measures(result)
     rows = np.arange(len(table)) if arguments.all_rows else result.flagged_rows
+    if arguments.repeats is not None:
+        repeats = find_repeats(table, arguments.repeats, progress.part(0.8, 0.8, "Comparing rows"))
+        rows = repeats.rows
+        measures.append(f"Repeats: {repeats.summary}")
     export_rows(result, arguments.output, rows, progress.part(0.8, 1, "Exporting"))
     _print_summary(result)
     for line in measures:

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from engine.arrays import Integers
+from engine.data import arrow
 from engine.data.features import Role
 from engine.data.table import Column, Table
 
@@ -47,9 +48,7 @@ class Identity:
         present = set(table.names)
         ids = [""] * len(rows)
         if self.id_column in present:
-            ids = _plain_ids(
-                pa.array(table.column(self.id_column).cells(rows), pa.string())
-            ).to_pylist()
+            ids = _plain_ids(table.column(self.id_column).take(rows)).to_pylist()
         texts = [table.column(name).cells(rows) for name in self.text_columns if name in present]
         keys = []
         for row_id, values, *cells in zip(
@@ -69,8 +68,8 @@ class Identity:
             found = np.isin(self._hashed_values(table, slice(None)), np.array(hashes, np.uint64))
         if self.id_column in table.names:
             ids = _plain_ids(table.column(self.id_column).text)
-            wanted = pa.array([row_id for row_id, _ in keys if row_id], ids.type)
-            found |= np.asarray(pc.is_in(ids, wanted))
+            wanted = arrow.strings([row_id for row_id, _ in keys if row_id])
+            found |= arrow.to_numpy(pc.is_in(ids, wanted).combine_chunks())
         return np.flatnonzero(found)
 
     def _hashed_values(self, table: Table, rows: Integers | slice) -> np.ndarray:

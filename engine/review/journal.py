@@ -8,6 +8,7 @@ import os
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from engine.review.identity import Identity
 from engine.review.marks import Mark, Review, Verdict
@@ -53,7 +54,8 @@ class Journal:
 
 
 def read_journal(path: Path) -> Recovered | None:
-    head, marks = None, {}
+    head = None
+    marks: dict[int, Any] = {}
     with suppress(OSError), path.open(encoding="ascii", errors="replace") as file:
         for text in file:
             try:

@@ -69,13 +69,29 @@ class Review:
                 marks[row] = new
         return Review(identity if marks or self.elsewhere else None, marks, self.elsewhere)
 
-    def on(self, table: Table, progress: Progress = SILENT) -> "Review":
-        """The same marks, on whichever rows of this table they belong to."""
+    @property
+    def all_marks(self) -> tuple[Mark, ...]:
+        return (*self.marks.values(), *self.elsewhere)
+
+    def candidates(self, table: Table) -> Integers:
+        """The rows that these marks could belong to."""
+        if self.identity is None:
+            return np.empty(0, np.intp)
+        return self.identity.candidates(table, {(m.row_id, m.digest) for m in self.all_marks})
+
+    def on(
+        self, table: Table, progress: Progress = SILENT, positions: Integers | None = None
+    ) -> "Review":
+        """The same marks, on whichever rows of this table they belong to.
+
+        If the table is part of a file, `positions` has its rows' places in the whole.
+        """
         if self.identity is None:
             return self
-        known = [*self.marks.values(), *self.elsewhere]
-        candidates = self.identity.candidates(table, {(m.row_id, m.digest) for m in known})
-        keys = dict(_keyed(self.identity, table, candidates, progress))
+        known = list(self.all_marks)
+        keys = dict(_keyed(self.identity, table, self.candidates(table), progress))
+        if positions is not None:
+            keys = {int(positions[row]): key for row, key in keys.items()}
         free: dict[tuple[str, str], list[int]] = defaultdict(list)
         for row, key in keys.items():
             free[key].append(row)

@@ -5,8 +5,10 @@ import io
 from collections.abc import Callable, Sequence
 
 from engine.arrays import Integers
+from engine.data.arrow import strings
 from engine.parallel import row_blocks
 from engine.progress import SILENT, Progress
+from engine.storage.csv_writer import defuse
 
 _BLOCK_CELLS = 10_000
 
@@ -19,8 +21,12 @@ def as_tabbed_text(
     """`columns` holds each column's title, and the function that gives its cells."""
     text = io.StringIO()
     writer = csv.writer(text, delimiter="\t", lineterminator="\n")
-    writer.writerow([title for title, _ in columns])
+    writer.writerow(_as_text([title for title, _ in columns]))
     for block in row_blocks(len(rows), _BLOCK_CELLS // len(columns) + 1):
         progress(block.start / len(rows))
-        writer.writerows(zip(*(cells(rows[block]) for _, cells in columns), strict=True))
+        writer.writerows(zip(*(_as_text(cells(rows[block])) for _, cells in columns), strict=True))
     return text.getvalue()
+
+
+def _as_text(cells: list[str]) -> list[str]:
+    return defuse(strings(cells)).to_pylist()

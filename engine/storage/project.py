@@ -48,7 +48,7 @@ class Project:
             source=str(result.table.path.absolute()),
             source_from_project="",
             source_hash=source_hash,
-            options=result.table.options,
+            options=result.table.asked,
             settings=result.settings,
             model=result.saved_model(),
             is_fitted_on_source=result.judged_by is None,

@@ -58,7 +58,7 @@ def from_json(data: Json, hint: Any, load: Callable[[str], np.ndarray]) -> Any:
             if "$pairs" in data and kind is Mapping:
                 return dict(from_json(pair, tuple[parts], load) for pair in data["$pairs"])  # type: ignore[valid-type]
             if data.get("$type") == kind.__name__ and is_dataclass(kind):
-                hints = _field_hints(kind)
+                hints = _field_hints(option)
                 return option(**{name: from_json(data[name], hints[name], load) for name in hints})
         elif issubclass(kind, Enum) and data is not None:
             return kind(data)

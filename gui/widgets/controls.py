@@ -99,7 +99,8 @@ def button(text: str, on_click: Callable[[], object], kind: str = "", tip: str =
 
 
 def tool_button(action: QAction) -> QToolButton:
-    made = QToolButton(iconSize=QSize(17, 17))
+    made = QToolButton()
+    made.setIconSize(QSize(17, 17))
     made.setDefaultAction(action)
     return made
 

@@ -1,7 +1,7 @@
 import gc
 
 import pytest
-from PySide6.QtCore import QCoreApplication, QEvent
+from PySide6.QtCore import QCoreApplication, QEvent, Qt
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QMessageBox
 
 from engine.samples import SAMPLES
@@ -11,11 +11,12 @@ from gui.window import MainWindow
 class Driver:
     """Works the real main window as a user would."""
 
-    def __init__(self, qtbot, write_csv):
+    def __init__(self, qtbot, write_csv, size):
         self.qtbot, self._write_csv = qtbot, write_csv
         self.window = MainWindow()
         self.document = self.window.document
-        self.window.resize(1280, 720)
+        if size:
+            self.window.resize(*size)
         self.window.show()
         self.window.activateWindow()
 
@@ -73,8 +74,6 @@ class Driver:
 
 @pytest.fixture(autouse=True)
 def own_home(tmp_path, monkeypatch, qapp):
-    from PySide6.QtCore import Qt
-
     monkeypatch.setenv("ISOSCOPE_HOME", str(tmp_path / "home"))
     qapp.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
 
@@ -83,7 +82,12 @@ def own_home(tmp_path, monkeypatch, qapp):
 def start_app(qtbot, write_csv):
     drivers = []
     gc.disable()  # As in the application: a collection in a job's thread could destroy Qt objects.
-    yield lambda: drivers.append(Driver(qtbot, write_csv)) or drivers[-1]
+
+    def start(size=(1280, 720)):
+        drivers.append(Driver(qtbot, write_csv, size))
+        return drivers[-1]
+
+    yield start
     for driver in drivers:
         driver.quit()
     drivers.clear()

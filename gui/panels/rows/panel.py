@@ -46,7 +46,8 @@ class RowsPanel(Panel):
             lambda _: self._narrow(), {s: s.value for s in Show}, characters=9
         )
         self.show_choice.setAccessibleName("Rows to show")
-        self.search = QLineEdit(placeholderText="Find in any column", maximumWidth=220)
+        self.search = QLineEdit(placeholderText="Find in any column")
+        self.search.setMaximumWidth(220)
         self.search.setAccessibleName("Find")
         self.search.setClearButtonEnabled(True)
         self.search.addAction(icon("search"), QLineEdit.ActionPosition.LeadingPosition)

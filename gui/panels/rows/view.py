@@ -48,6 +48,8 @@ class RowsView(QTableView):
             texts = [column.title]
             if k in (RANK, LINE):
                 texts.append(f"{len(model.rows) * 2:,}")
+            if k == SCORE:  # Room for any method's scores.
+                texts.append("-0.00000")
             if k not in (REASON, VERDICT):
                 texts += column.cells(model.rows[:_MEASURED_ROWS])
             width = max(metrics.horizontalAdvance(text[:28]) for text in texts)

@@ -1,0 +1,162 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+
+from engine.data.features import Role
+from engine.review import Verdict
+from engine.samples import ledger
+from gui.panels.rows.panel import Show
+from gui.recovery import abandoned_journals
+
+
+def press(app, key):
+    app.window.activateWindow()
+    app.qtbot.waitUntil(app.window.isActiveWindow)
+    app.qtbot.keyClick(app.window.workspace.rows.view, key)
+    app.settle()
+
+
+def verdicts_by_invoice(app):
+    invoices = app.document.table.column("invoice")
+    marks = app.document.review.marks
+    return {invoices.cells([row])[0]: (m.verdict, m.note) for row, m in marks.items()}
+
+
+@pytest.fixture
+def week_one(app, write_csv, tmp_path):
+    """A saved project with two verdicts, whose window has been closed."""
+    result = app.open(write_csv(ledger(), "week1.csv"))
+    press(app, Qt.Key.Key_C)
+    app.qtbot.keyClicks(app.window.workspace.review.note, "Dad's card")
+    press(app, Qt.Key.Key_D)
+    first, second = result.table.column("invoice").cells(result.ranking.order[:2])
+    given = {first: (Verdict.CONFIRMED, ""), second: (Verdict.DISMISSED, "Dad's card")}
+    assert verdicts_by_invoice(app) == given
+
+    app.window.close()
+    assert app.window.isVisible()
+    app.answer("Save…")
+    app.choose_file(tmp_path / "spend.isoscope")
+    assert not app.window.isVisible()
+    return tmp_path / "spend.isoscope", result, given
+
+
+def test_two_weeks_of_work(week_one, start_app, write_csv, read_export, tmp_path):
+    project, first, given = week_one
+    app = start_app()
+    np.testing.assert_array_equal(app.open(project).scores, first.scores)
+    assert verdicts_by_invoice(app) == given and not app.window.isWindowModified()
+
+    # Next week's file has later, new invoices, followed by the two that were reviewed.
+    later, old = dict(ledger(1)), ledger()
+    later["invoice"] = np.array([f"{20_000 + k:06d}" for k in range(3_000)])
+    later["date"] = later["date"] + 364
+    later = {name: np.append(later[name], old[name][first.ranking.order[:2]]) for name in later}
+    app.run("score")
+    app.choose_file(write_csv(later, "week2.csv"))
+    second = app.document.result
+    assert second.judged_by.source_name == "week1.csv" and second.cut.score == first.cut.score
+    assert 8 <= len(second.flagged_rows) <= 30 and verdicts_by_invoice(app) == given
+    assert not app.window.workspace.method.method.isEnabled()
+
+    rows = app.window.workspace.rows
+    rows.show_choice.choose(Show.TO_REVIEW)
+    assert len(rows.shown_rows) == len(second.flagged_rows) - 2
+    app.run("select_all")
+    press(app, Qt.Key.Key_C)
+    assert len(rows.shown_rows) == 0
+    app.run("undo")
+    assert verdicts_by_invoice(app) == given
+    app.run("redo")
+    app.run("save")
+    app.settle()
+    app.window.close()
+    assert not app.window.isVisible() and not list(abandoned_journals())
+
+    app = start_app()
+    np.testing.assert_array_equal(app.open(project).scores, second.scores)
+    app.run("export_flagged")
+    app.choose_file(tmp_path / "out.csv")
+    exported = read_export(tmp_path / "out.csv")
+    assert [r["outlier_note"] for r in exported if r["outlier_verdict"] != "confirmed"] == [
+        "Dad's card"
+    ]
+
+
+def test_refitting_on_another_file_keeps_settings_and_verdicts(week_one, start_app, write_csv):
+    project, _, given = week_one
+    app = start_app()
+    app.open(project)
+    app.document.set_role("tax", Role.IGNORED)
+    app.document.set_method("forest")
+    app.settle()
+    app.run("refit")
+    app.choose_file(write_csv({name: cells[::-1] for name, cells in ledger().items()}, "b.csv"))
+    result = app.document.result
+    assert result.table.path.name == "b.csv" and result.judged_by is None
+    assert result.settings.method == "forest" and "tax" not in result.features.names
+    assert verdicts_by_invoice(app) == given
+
+
+def test_a_moved_source_can_be_located(week_one, start_app, tmp_path):
+    project, first, given = week_one
+    moved = (tmp_path / "week1.csv").rename(tmp_path / "renamed.csv")
+    app = start_app()
+    assert app.open(project) is None and "no longer" in app.message.text()
+    app.answer("Locate…")
+    app.choose_file(moved)
+    np.testing.assert_array_equal(app.document.result.scores, first.scores)
+    assert verdicts_by_invoice(app) == given
+
+
+@pytest.mark.parametrize(("choice", "is_judged"), [("Score it", True), ("Fit again", False)])
+def test_a_changed_source_is_noticed(week_one, start_app, write_csv, choice, is_judged):
+    project, _, given = week_one
+    write_csv({name: cells[::-1] for name, cells in ledger().items()}, "week1.csv")
+    app = start_app()
+    assert app.open(project) is None and "not as it was" in app.message.text()
+    app.answer(choice)
+    app.settle()
+    assert (app.document.model is not None) == is_judged
+    assert verdicts_by_invoice(app) == given and app.window.isWindowModified()
+
+
+def test_cancelling_the_question_keeps_the_work(app, write_csv):
+    app.open("ledger")
+    press(app, Qt.Key.Key_C)
+    app.window.opener.open_path(write_csv({"size": [1.5, 2.5, 9.5]}))
+    app.answer("Cancel")
+    app.settle()
+    assert len(app.document.review) == 1 and len(app.document.table) == 3_000
+
+
+def test_a_crash_loses_no_verdict(start_app, write_csv):
+    path = write_csv(ledger())
+    script = (
+        "import os, pathlib, sys\n"
+        "from gui.app import Application\n"
+        "from gui.window import MainWindow\n"
+        "application = Application()\n"
+        "window = MainWindow()\n"
+        "window.opener.open_path(pathlib.Path(sys.argv[1]))\n"
+        "while window.document.result is None:\n"
+        "    application.processEvents()\n"
+        "window.document.select([5, 8])\n"
+        "window.commands['dismiss'].trigger()\n"
+        "os._exit(9)"
+    )
+    crashed = subprocess.run(
+        [sys.executable, "-c", script, path], cwd=Path(__file__).parents[2], timeout=120
+    )
+    assert crashed.returncode == 9
+
+    app = start_app()
+    app.window.opener.offer_recovery()
+    app.answer("Recover")
+    app.settle()
+    assert set(app.document.review.marks) == {5, 8} and app.window.isWindowModified()
+    assert not list(abandoned_journals())
