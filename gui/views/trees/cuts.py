@@ -47,7 +47,7 @@ class _Plane:
                 scales.append(Scale(Field("", levels=("",))))
             else:
                 places = subject.row_places(column)
-                scales.append(Scale.of(subject.terms(column).field, places, log=None))
+                scales.append(Scale.for_rows(subject.terms(column).field, places))
                 is_blank = np.isnan(subject.features.values[:, column])
                 has_blanks |= not scales[-1].field.levels and bool(is_blank.any())
             positions.append(scales[-1].spread(places, seed=axis))

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, Qt, Signal
+from PySide6.QtCore import QPointF, Signal
 
 from engine.arrays import Floats
 from engine.data.features import Field
@@ -13,6 +13,7 @@ from engine.trees.subject import Subject
 from gui.document import Document
 from gui.plots.band import Key
 from gui.plots.picture import Picture
+from gui.plots.rows import Markers
 from gui.theme import colours, translucent
 
 _MOST_BARS = 40
@@ -33,8 +34,7 @@ class PathLengths(Picture):
         self.plot.box.setMouseEnabled(False, False)
         self.plot.box.clicked.connect(self._choose_tree)
         self.typical_bars, self.row_bars = (pg.BarGraphItem(x=[], width=1, height=[]) for _ in "ab")
-        self._marker = pg.ScatterPlotItem(symbol="t", size=9, pen=None)
-        self._marker.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
+        self._marker = Markers(symbol="t", size=9, pen=None)
         for item in self.typical_bars, self.row_bars, self._marker:
             self.plot.addItem(item, ignoreBounds=True)
         self._bars, self._step, self._tree = np.empty(0, int), 1, 0
