@@ -11,7 +11,7 @@ from engine.arrays import Floats, Integers, sample_rows
 from engine.data.encoder import Encoder
 from engine.data.features import Features
 from engine.errors import AnalysisError
-from engine.parallel import call_in_process, map_threads, row_blocks
+from engine.parallel import call_in_process, core_count, map_threads, row_blocks
 from engine.progress import SILENT, Progress
 from engine.result import Result
 
@@ -103,6 +103,7 @@ def _directions(centred: Floats, count: int) -> Floats:
 
 def _embed(progress: Progress, points: Floats, seed: int) -> Floats:
     from sklearn.manifold import TSNE
+    from threadpoolctl import threadpool_limits
 
     class Log(io.StringIO):
         """scikit-learn tells of its progress only by printing."""
@@ -119,5 +120,6 @@ def _embed(progress: Progress, points: Floats, seed: int) -> Floats:
     embedder = TSNE(
         perplexity=perplexity, max_iter=_TSNE_ITERATIONS, init=start, random_state=seed, verbose=2
     )
-    with contextlib.redirect_stdout(Log()):
+    # Its threads wait for each other by spinning, which is very slow once one loses its core.
+    with contextlib.redirect_stdout(Log()), threadpool_limits(max(core_count() // 2, 1)):
         return embedder.fit_transform(points).astype(np.float64)

@@ -22,7 +22,8 @@ from engine.wording import show_date, show_number
 _FARTHEST = 1e100  # Qt's transforms need room to multiply coordinates.
 _SAMPLE = 20_000
 _MARGIN = 0.13  # The width of a squeezed end, as a share of the bulk's.
-_WORTH_SQUEEZING = 0.4  # How far past the bulk values must reach, likewise.
+_CROWDED = 10  # How many times the middle rows' range an axis may span before it is broken.
+_WORTH_SQUEEZING = 0.4  # How far past the bulk one end must then reach, as a share of it.
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ class Scale:
     percent: bool = False  # 0.5 reads 50%.
     years: bool = False  # 2020 has no comma.
     squeezes: tuple[Squeeze, ...] = ()
+    level_order: tuple[int, ...] = ()  # The category at each position, if not in their own order.
 
     @classmethod
     def of(cls, field: Field, values: Floats, log: bool | None = False) -> "Scale":
@@ -84,14 +86,24 @@ class Scale:
         """
         sample = np.clip(values[sample_rows(len(values), _SAMPLE)], -_FARTHEST, _FARTHEST)
         sample = sample[~np.isnan(sample)]
-        if field.levels or not sample.size:
+        if field.levels:  # In the order of first appearance, they would seem to follow the date.
+            counts = np.bincount(sample.astype(np.intp), minlength=len(field.levels))
+            return cls(field, level_order=tuple(np.argsort(-counts, kind="stable").tolist()))
+        if not sample.size:
             return cls(field)
         scale = cls.of(field, sample, _is_skewed(sample) if log is None else log)
         ends = scale.position(np.array([np.fmin.reduce(values), np.fmax.reduce(values)]))
         return replace(scale, squeezes=_squeezes(scale.position(sample), *ends))
 
+    @property
+    def title(self) -> str:
+        return self.field.name.replace("\n", " ") + (" (log)" if self.log_unit else "")
+
     def position(self, values: Floats) -> Floats:
         """Axis coordinates. A blank stays NaN, and so is not drawn."""
+        if self.level_order:
+            places = np.append(np.argsort(self.level_order), np.nan)
+            return places[np.nan_to_num(values, nan=-1).astype(np.intp)]
         positions = np.clip(values, -_FARTHEST, _FARTHEST)
         positions = np.arcsinh(positions / self.log_unit) if self.log_unit else positions
         for squeeze in self.squeezes:
@@ -102,11 +114,16 @@ class Scale:
         """As `position`, with each category's rows scattered so that they do not overlap."""
         if not self.field.levels:
             return self.position(values)
-        return values + np.random.default_rng(seed).uniform(-0.3, 0.3, len(values))
+        return self.position(values) + np.random.default_rng(seed).uniform(-0.3, 0.3, len(values))
 
     def value(self, positions: Floats) -> Floats:
         if self.field.levels:
-            return np.clip(np.round(positions), 0, len(self.field.levels) - 1)
+            places = np.clip(np.round(positions), 0, len(self.field.levels) - 1)
+            return (
+                np.array(self.level_order, float)[places.astype(int)]
+                if self.level_order
+                else places
+            )
         for squeeze in self.squeezes:
             positions = squeeze.undone(positions)
         if self.log_unit:
@@ -118,7 +135,8 @@ class Scale:
         if not low < high:
             return []
         if self.field.levels:
-            return level_ticks(self.field.levels, low, high, most)
+            order = self.level_order or range(len(self.field.levels))
+            return level_ticks(self.field.levels, order, low, high, most)
         if not self.squeezes:
             return self._plain_ticks(low, high, most)
         # The farthest values come first, as an axis keeps the earlier of two labels that collide.
@@ -195,13 +213,16 @@ def _is_skewed(sample: Floats) -> bool:
         return False
     least, low, middle, high, most = np.quantile(sample, [0.11, 0.25, 0.5, 0.75, 0.89])
     if least >= 0:
-        return bool(most - middle > 2 * (middle - least) and most > 3.6 * middle and high > low)
+        is_wide = most > 3.6 * middle or np.quantile(sample, 0.97) > 10 * middle
+        return bool(most - middle > 2 * (middle - least) and is_wide and high > low)
     return bool(most - least > 6 * (high - low) > 0 and abs(middle) < high - low)
 
 
 def _squeezes(sample: Floats, lowest: float, highest: float) -> tuple[Squeeze, ...]:
     low, high = np.quantile(_varied(sample), [0.11, 0.89], method="nearest")
     low, high = min(low, np.median(sample)), max(high, np.median(sample))
+    if highest - lowest < _CROWDED * (high - low):
+        return ()
     bulk = sample[(sample >= low - 2 * (high - low)) & (sample <= high + 2 * (high - low))]
     span = float(np.ptp(bulk))
     ends = (float(bulk.min()), lowest, -span), (float(bulk.max()), highest, span)

@@ -1,6 +1,7 @@
 """Round numbers, dates and categories to label an axis with."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -29,10 +30,12 @@ def tick_text(value: float) -> str:
     return show_number(value, 13)
 
 
-def level_ticks(levels: tuple[str, ...], low: float, high: float, most: int) -> list[Tick]:
+def level_ticks(
+    levels: tuple[str, ...], order: Sequence[int], low: float, high: float, most: int
+) -> list[Tick]:
     first, last = max(math.ceil(low), 0), min(math.floor(high), len(levels) - 1)
     stride = max(math.ceil((last - first + 1) / most), 1)
-    names = {k: levels[k].replace("\n", " ") for k in range(first, last + 1, stride)}
+    names = {k: levels[order[k]].replace("\n", " ") for k in range(first, last + 1, stride)}
     return [
         (k, name if len(name) <= _LONGEST_LEVEL else name[: _LONGEST_LEVEL - 1] + "…")
         for k, name in names.items()

@@ -17,6 +17,7 @@ class Axis(pg.AxisItem):
     def __init__(self, orientation: str) -> None:
         self.column_scale = Scale()
         self._texts: dict[float, str] = {}
+        self.keeps_within = False  # Whether labels must stay clear of a neighbouring axis.
         self._title = self._fitted_title = ""
         self._metrics = QFontMetricsF(small_font())
         super().__init__(orientation, maxTickLength=3)
@@ -30,8 +31,7 @@ class Axis(pg.AxisItem):
         self.column_scale = scale
         self.picture = None
         self.update()
-        name = scale.field.name.replace("\n", " ")
-        self.set_title(name + (" (log)" if scale.log_unit else "") if title is None else title)
+        self.set_title(scale.title if title is None else title)
 
     def set_title(self, title: str) -> None:
         self._title = title
@@ -46,14 +46,16 @@ class Axis(pg.AxisItem):
     def tickValues(self, low: float, high: float, pixels: float) -> list[tuple[float, list[float]]]:
         scale, low, high = self.column_scale, min(low, high), max(low, high)
         if self._is_upright:
-            most = max(int(pixels / (16 if scale.field.levels else 32)), 3)
+            most = max(int(pixels / (16 if scale.field.levels else 32)), 4)
         else:
-            most = max(int(pixels / 40), 3)
+            most = max(int(pixels / 40), 6)
         # Fewer, rounder ticks read better than many with some left out.
-        for count in most, max(most * 2 // 3, 2), max(most // 2, 2), max(most // 3, 2):
+        kept: list[Tick] = []
+        for count in dict.fromkeys(max(most * share // 6, 2) for share in (6, 4, 3, 2)):
             ticks = scale.ticks(low, high, count)
-            kept = self._apart(ticks, pixels / ((high - low) or 1))
-            if len(ticks) - len(kept) <= len(scale.squeezes):
+            apart, collisions = self._apart(ticks, low, high, pixels)
+            kept = apart if len(apart) >= min(len(kept), 2) else kept
+            if collisions <= len(scale.squeezes):
                 break
         self._texts = {float(position): text for position, text in kept}
         return [(1.0, list(self._texts))]
@@ -76,24 +78,32 @@ class Axis(pg.AxisItem):
             else:
                 centre, slant, gap = QPointF(at.x(), 3), (2, -4), (2, 0)
             stroke = QLineF(centre - QPointF(*slant), centre + QPointF(*slant))
-            painter.setPen(pg.mkPen(colours().muted, width=1.1))
+            painter.setPen(pg.mkPen(colours().muted, width=1.1, cosmetic=False))
             painter.drawLines([stroke.translated(QPointF(*gap) * side) for side in (-1, 1)])
 
     @property
     def _is_upright(self) -> bool:
         return self.orientation in ("left", "right")
 
-    def _apart(self, ticks: list[Tick], pixels_per_unit: float) -> list[Tick]:
-        """Without those whose label would touch an earlier one."""
+    def _apart(
+        self, ticks: list[Tick], low: float, high: float, pixels: float
+    ) -> tuple[list[Tick], int]:
+        """Without those whose label would touch an earlier one, and how many such there were."""
         kept: list[Tick] = []
         taken: list[tuple[float, float]] = []
+        collisions = 0
         for position, text in ticks:
             length = self._metrics.horizontalAdvance(text) + _LABEL_GAP
-            half = (self._metrics.height() if self._is_upright else length) / 2 / pixels_per_unit
-            if all(abs(position - other) >= half + other_half for other, other_half in taken):
+            length = self._metrics.height() - 2 if self._is_upright else length
+            half = length / 2 * (high - low) / max(pixels, 1)
+            if self.keeps_within and not low + 0.6 * half < position < high - 0.6 * half:
+                continue
+            if any(abs(position - other) < half + other_half for other, other_half in taken):
+                collisions += 1
+            else:
                 kept.append((position, text))
                 taken.append((position, half))
-        return kept
+        return kept, collisions
 
     def _fit_title(self) -> None:
         room = self.size().height() if self._is_upright else self.size().width()

@@ -98,7 +98,9 @@ def _draw_mark(painter: QPainter, key: Key, centre: QPointF) -> None:
         painter.fillPath(place.map(Symbols[key.mark]), QColor(key.colour))
         return
     style = Qt.PenStyle.DotLine if key.mark == "dashes" else Qt.PenStyle.SolidLine
-    painter.setPen(pg.mkPen(key.colour, width=1.6 if key.mark == "ring" else 2, style=style))
+    painter.setPen(
+        pg.mkPen(key.colour, width=1.6 if key.mark == "ring" else 2, style=style, cosmetic=False)
+    )
     painter.setBrush(Qt.BrushStyle.NoBrush)
     if key.mark == "ring":
         painter.drawEllipse(centre, 4.5, 4.5)

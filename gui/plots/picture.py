@@ -15,6 +15,7 @@ from gui.dialogs.files import ask_to_save
 from gui.document import Change, Document
 from gui.following import Follower
 from gui.plots.band import Key, TextBand
+from gui.plots.pens import pens_scaled
 from gui.plots.plot import Plot
 from gui.theme import colours
 
@@ -133,12 +134,11 @@ class Picture(pg.GraphicsLayoutWidget):
     def _draw_on(self, device: QImage | QSvgGenerator, area: QRectF) -> None:
         # In export mode, markers are drawn as shapes and not as cached pixels.
         items = [item for item in self.scene().items() if hasattr(item, "setExportMode")]
+        scale = area.width() / self.width()
         for item in items:
-            item.setExportMode(
-                True, {"antialias": True, "resolutionScale": area.width() / self.width()}
-            )
+            item.setExportMode(True, {"antialias": True, "resolutionScale": scale})
         try:
-            with QPainter(device) as painter:
+            with QPainter(device) as painter, pens_scaled(items, scale):
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
                 painter.fillRect(area, QColor(colours().surface))
                 self.render(painter, area, self.viewport().rect())

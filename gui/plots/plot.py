@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QGraphicsPathItem
 from engine.projections.raster import Frame
 from gui.document import Document
 from gui.plots.axis import Axis
+from gui.plots.pens import line_pen
 from gui.theme import colours, translucent
 
 Range = tuple[float, float]
@@ -22,6 +23,7 @@ class PlotBox(pg.ViewBox):
 
     clicked = Signal(object, bool)  # The position in pixels, and whether it adds to a selection.
     lassoed = Signal(object, bool)  # A QPolygonF in pixels, likewise.
+    went_home = Signal()  # At the user's double click.
     hovered = Signal(object)  # The position in pixels, or None on leaving.
 
     def __init__(self, document: Document) -> None:
@@ -32,6 +34,7 @@ class PlotBox(pg.ViewBox):
         self._lasso_points: list[QPointF] = []
         self._lasso = QGraphicsPathItem(self)
         self._lasso.setZValue(1e6)
+        self._lasso.hide()
         self.takes_lasso = False
 
     def set_home(self, x_range: Range, y_range: Range) -> None:
@@ -56,6 +59,7 @@ class PlotBox(pg.ViewBox):
         event.accept()
         if event.double():
             self.go_home()
+            self.went_home.emit()
         else:
             self.clicked.emit(QPointF(event.pos()), bool(event.modifiers() & _ADDING))
 
@@ -72,7 +76,7 @@ class PlotBox(pg.ViewBox):
         is_left = event.button() == Qt.MouseButton.LeftButton
         if event.isStart() and self.takes_lasso and wanted and is_left and axis is None:
             self._lasso_points = [QPointF(event.buttonDownPos())]
-            self._lasso.setPen(pg.mkPen(colours().accent, width=1.5))
+            self._lasso.setPen(line_pen(colours().accent, 1.5))
             self._lasso.setBrush(translucent(colours().accent, 0.12))
         if not self._lasso_points:
             super().mouseDragEvent(event, axis)
@@ -87,6 +91,7 @@ class PlotBox(pg.ViewBox):
             path.addPolygon(outline)
             path.closeSubpath()
         self._lasso.setPath(path)
+        self._lasso.setVisible(not event.isFinish())
 
 
 class Plot(pg.PlotItem):
@@ -100,5 +105,5 @@ class Plot(pg.PlotItem):
 
     def restyle(self) -> None:
         for axis in self.x_axis, self.y_axis:
-            axis.setPen(colours().edge)
+            axis.setPen(line_pen(colours().edge, 1))
             axis.setTextPen(colours().muted)

@@ -1,5 +1,6 @@
 """The table's rows as points in a plot, linked to the flags and the selection."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -82,7 +83,7 @@ class RowScatter(QObject):
         self.clear()
         plot.box.takes_lasso = True
         plot.box.sigRangeChanged.connect(self._on_moved)
-        plot.box.sigResized.connect(self._on_moved)
+        plot.box.sigResized.connect(self._on_resized)
         plot.box.clicked.connect(self._on_click)
         plot.box.lassoed.connect(self._on_lasso)
         plot.box.hovered.connect(self._on_hover)
@@ -165,6 +166,10 @@ class RowScatter(QObject):
         if len(self._x) > MOST_DOTS and not self._settle.isActive():
             self._settle.start()
 
+    def _on_resized(self) -> None:
+        if len(self._x):
+            self._settle.start()
+
     def _rasterise(self) -> None:
         x, y, ranks, frame = self._x, self._y, self._ranks, self._plot.box.frame()
         if len(x) <= MOST_DOTS:  # All are drawn, so a pan or zoom needs no more work.
@@ -187,9 +192,10 @@ class RowScatter(QObject):
             self._density.setImage(pixels, levels=None, autoLevels=False)
             self._density.setRect(QRectF(frame.left, frame.bottom, *span))
         dots = raster.pickable if raster.shade is None else raster.pickable[:0]
-        is_sparse = len(dots) < 400
-        brush = translucent(colours().normal, 0.8 if is_sparse else 0.55)
-        size = self._size * (0.62 if is_sparse else 0.42)
+        # Dots shrink and fade as each has less room, so that the thick of a cloud still shows.
+        room = np.sqrt(frame.width * frame.height / max(len(dots), 1))
+        brush = translucent(colours().normal, float(np.interp(room, [2, 7, 20], [0.35, 0.5, 0.8])))
+        size = round(np.interp(room, [2, 7, 20, 60], [2, 3.2, 5, 6.5]) * 2) / 2
         self._place(self._dots, dots, size=size, brush=brush, pen=None)
         self._ring(self._known, self._known_points, colours().known, 1.3)
         self._draw_flags()
@@ -198,7 +204,7 @@ class RowScatter(QObject):
     def _draw_flags(self) -> None:
         if self._raster:
             points = self._raster.markable[: self._flagged_among(self._raster.markable)]
-            outline = pg.mkPen(colours().surface, width=0.6)
+            outline = pg.mkPen(colours().surface, width=0.06, cosmetic=False)  # Of its size.
             style = {"symbol": "d", "size": self._size * 1.15, "brush": colours().flagged}
             self._place(self._flagged, points[::-1], pen=outline, **style)
 
@@ -223,8 +229,10 @@ class RowScatter(QObject):
             points = points[sample_rows(len(points), 40 * _MOST_RINGS)]
             points = points[self._plot.box.frame().cells(self._x[points], self._y[points], 1, 1)[0]]
             points = points[sample_rows(len(points), _MOST_RINGS)]
-        pen = pg.mkPen(colour, width=width)
-        self._place(layer, points, size=self._size * size, pen=pen, brush=None)
+        size = self._size * size + width
+        self._place(
+            layer, points, symbol=_ring_shape(width / size), size=size, pen=None, brush=colour
+        )
 
     def _place(self, layer: Markers, points: Integers, **style: object) -> None:
         points = points[np.isfinite(self._x[points]) & np.isfinite(self._y[points])]
@@ -254,6 +262,15 @@ class RowScatter(QObject):
         axes = self._plot.x_axis, self._plot.y_axis
         text = describe_row(result, row, tuple(axis.column_scale.field.name for axis in axes))
         QToolTip.showText(QCursor.pos(), tooltip(text), self._plot.getViewWidget())
+
+
+@cache
+def _ring_shape(thickness: float) -> QPainterPath:
+    """Filled and not stroked, as pyqtgraph's strokes do not grow on HiDPI or in a saved picture."""
+    shape = QPainterPath()
+    for radius in 0.5, 0.5 - thickness:
+        shape.addEllipse(QPointF(), radius, radius)
+    return shape
 
 
 def _fill_outline(outline: QPolygonF, width: int, height: int) -> Flags:

@@ -82,7 +82,8 @@ class TileGrid(pg.GraphicsWidget):
             painter.drawText(area.translated(0, 0.65 * line), _CENTRE, tile.note)
             area = area.translated(0, -0.55 * line)
             font.setWeight(QFont.Weight.DemiBold)
-            font.setPointSizeF(font.pointSizeF() * (1.4 if len(tile.text) <= 5 else 1))
+            longest = max(len(each.text) for tiles in self.tiles for each in tiles)
+            font.setPointSizeF(font.pointSizeF() * (1.4 if longest <= 5 else 1.1))
         painter.setFont(font)
         painter.drawText(area, _CENTRE, tile.text)
 

@@ -14,6 +14,7 @@ from gui.document import Change, Document
 from gui.plots.band import Key
 from gui.plots.picture import Picture
 from gui.plots.rows import Markers
+from gui.plots.pens import line_pen
 from gui.theme import colours, translucent
 from gui.views.base import View
 
@@ -66,7 +67,7 @@ class ScoreHistogram(View):
         # The fitted file's counts are scaled to this file's size, so that the shapes compare.
         other_counts = np.diff(self._below(other)) * len(ascending) / max(len(other), 1)
         outline = _COUNT_SCALE.position(other_counts)
-        pen = pg.mkPen(colours().text, width=1.2)
+        pen = line_pen(colours().text, 1.2)
         self._fitted_file.setData(self._edges, outline, stepMode="center", pen=pen)
         self._fitted_file.setVisible(bool(len(other)))
 
@@ -75,8 +76,8 @@ class ScoreHistogram(View):
         cut = self._scale.position(np.array([result.cut.score]))
         x_range = padded_range(np.append(self._edges, cut), 0.04)
         self.plot.box.set_home(x_range, (self._floor, 1.12 * tallest))
-        self.cut_line.setPen(pg.mkPen(colours().flagged, width=2))
-        self.cut_line.setHoverPen(pg.mkPen(colours().flagged, width=4))
+        self.cut_line.setPen(line_pen(colours().flagged))
+        self.cut_line.setHoverPen(line_pen(colours().flagged, 4))
 
     def _below(self, ascending: Floats) -> np.ndarray:
         """How many of these scores lie below each edge."""

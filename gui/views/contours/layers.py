@@ -127,7 +127,7 @@ class ColourBar(pg.GraphicsWidget):
                 at = QPointF(_BAR_WIDTH + 5, top + metrics.capHeight() / 2)
                 painter.drawText(at, tick_text(levels[k]))
         painter.drawText(QPointF(0, box.bottom() + metrics.ascent() + 6), "Score")
-        painter.setPen(pg.mkPen(colours().edge))
+        painter.setPen(pg.mkPen(colours().edge, width=0.8, cosmetic=False))
         painter.drawRect(QRectF(0, box.top(), _BAR_WIDTH, box.height()))
         if ends[0] <= cut <= ends[-1]:
             painter.fillRect(QRectF(0, cut_y - 1, _BAR_WIDTH + 2, 2), QColor(colours().flagged))

@@ -18,6 +18,7 @@ from engine.projections.scale import padded_range
 from engine.wording import counted
 from gui.document import Change, Document
 from gui.plots.band import Key
+from gui.plots.pens import line_pen
 from gui.plots.picture import Picture
 from gui.plots.rows import RowScatter, row_legend
 from gui.theme import colours
@@ -255,8 +256,8 @@ class ContourMap(View):
         cut = surface.cut(result)
         self.layer.show_relief(relief, cut)
         self._bar.refit()
-        self.curve.setPen(pg.mkPen(colours().faint, width=1.2))
-        self._level_cut.setPen(pg.mkPen(colours().flagged, width=2))
+        self.curve.setPen(line_pen(colours().faint, 1.2))
+        self._level_cut.setPen(line_pen(colours().flagged))
         self._level_cut.setValue(float(sheet.score_scale.position(np.array(cut))))
         keys = row_legend(sheet.known is not None)
         self.picture.set_legend([*keys, Key("Cut", colours().flagged, "line")])
