@@ -15,7 +15,8 @@ from engine.parallel import row_blocks
 from engine.parameters import Value, resolve
 from engine.progress import SILENT, Progress
 from engine.reasons.evidence import Evidence
-from engine.reasons.explanation import Explanation
+from engine.reasons.explanation import NOTHING, Explanation
+from engine.thread_pools import one_native_thread
 from engine.thresholds import robust_fence
 from engine.wording import counted, listed
 
@@ -68,7 +69,8 @@ class FittedModel:
         """For a screenful of rows. Pass their scores if known, and the cut if it was moved."""
         scores = self.score(rows) if scores is None else scores
         cut = self.automatic_cut if cut is None else cut
-        own, alone = self.model.contributions(self.model_rows(rows)), None
+        with one_native_thread():
+            own, alone = self.model.contributions(self.model_rows(rows)), None
         if isinstance(self.model, AutoModel):
             own, alone = None, own
         evidence = Evidence.of(self.baseline, rows)
@@ -82,8 +84,11 @@ class FittedModel:
         cut: float | None = None,
     ) -> list[str]:
         """One short sentence for each row."""
-        parts = self._explanations(rows, progress, scores, cut)
-        return [sentence for part in parts for sentence in part.sentences]
+        sentences = [NOTHING] * len(rows)
+        for places, part in self._explanations(rows, progress, scores, cut):
+            for place, sentence in zip(places.tolist(), part.sentences, strict=True):
+                sentences[place] = sentence
+        return sentences
 
     def leading_columns(
         self,
@@ -93,8 +98,10 @@ class FittedModel:
         cut: float | None = None,
     ) -> Integers:
         """The field that each row's reason names first, or -1 if nothing stands out."""
-        parts = self._explanations(rows, progress, scores, cut)
-        return np.concatenate([np.empty(0, np.intp), *(part.leading_columns for part in parts)])
+        columns = np.full(len(rows), -1)
+        for places, part in self._explanations(rows, progress, scores, cut):
+            columns[places] = part.leading_columns
+        return columns
 
     def notes_on(self, rows: Features) -> tuple[str, ...]:
         """What the user should know about how another file's rows were judged."""
@@ -117,11 +124,20 @@ class FittedModel:
 
     def _explanations(
         self, rows: Features, progress: Progress, scores: Floats | None, cut: float | None
-    ) -> Iterator[Explanation]:
-        size = min(max(_EXPLAINED_CELLS // len(rows.fields), 1), _EXPLAINED_ROWS)
-        for block in row_blocks(len(rows), size):
+    ) -> Iterator[tuple[Integers, Explanation]]:
+        """Of the rows about which there is something to say, a few at a time."""
+        if scores is None:
+            scores, progress = self.score(rows, progress.part(0, 0.3)), progress.part(0.3, 1)
+        high = min(self.automatic_cut if cut is None else cut, self.high_score)
+        size = min(max(_EXPLAINED_CELLS // len(rows.fields), 64), _EXPLAINED_ROWS)
+        for block in row_blocks(len(rows), 10 * size):
+            some = rows.take(block)
+            strengths = self.baseline.check(some, self.baseline.prepare(some)).strongest(len(some))
+            telling = block.start + np.flatnonzero((scores[block] > high) | (strengths > 1))
             progress(block.start / len(rows))
-            yield self.explain(rows.take(block), None if scores is None else scores[block], cut)
+            for places in (telling[part] for part in row_blocks(len(telling), size)):
+                progress(places[0] / len(rows))
+                yield places, self.explain(rows.take(places), scores[places], cut)
 
 
 def fit_model(

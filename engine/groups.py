@@ -42,7 +42,7 @@ class PeerGroups:
         codes = level_slots(rows.groups, level_count)
         sizes = np.bincount(codes, minlength=level_count + 2)
         is_large = (sizes >= SMALLEST_GROUP) & (np.arange(len(sizes)) < level_count)
-        slots = np.cumsum(is_large) * is_large
+        slots = np.where(is_large, np.cumsum(is_large), 0)
         slot, slot_count = slots[codes], int(is_large.sum()) + 1
 
         most = max(min(_MOST_PER_GROUP, 4_000_000 // (slot_count * len(rows.fields))), 100)

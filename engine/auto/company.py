@@ -35,8 +35,9 @@ class Company:
     def fit(cls, sample: Floats, grains: Floats, rng: np.random.Generator) -> "Company | None":
         if len(sample) < _FEWEST_ROWS or sample.shape[1] < 2:
             return None
-        sample = sample[rng.permutation(len(sample))[: 3 * _MOST_POINTS]]
-        points = sample[:_MOST_POINTS].astype(np.float32)
+        most = _MOST_POINTS if sample.shape[1] <= 200 else _MOST_POINTS // 3
+        sample = sample[rng.permutation(len(sample))[: 3 * most]]
+        points = sample[:most].astype(np.float32)
         count = max(round(_NEIGHBOUR_SHARE * len(points)), 3)
         grain = max(float(np.sqrt(np.square(np.minimum(grains, 2)).sum())), 0.1)
         fitted = cls(points, np.zeros(len(points)), count, grain, math.inf)
@@ -85,7 +86,7 @@ class Company:
             which = np.where(is_match, keys[:, 1:], keys[:, :-1]) & 1023
             return np.vstack([np.sqrt(closest).mean(1), which.T])
 
-        found = by_tiles(extended, nearest, 128)
+        found = by_tiles(extended, nearest, 128 if width <= 200 else 32)
         return found[0], np.ascontiguousarray(found[1:].T, np.intp)
 
     @cached_property

@@ -13,11 +13,11 @@ from engine.data.features import Features
 from engine.forest import Forest, grow_forest
 from engine.progress import Progress
 
-MEMBER_NAMES = ("Isolation Forest", "Nearest rows", "Overall shape", "Column tails")
 _WEIGHTS = (1, 4, 1, 1)
 _FEW_DRAWS = 10
 _CORE_SHARE = 2 / 3
 _HIGH_VOTE = 1.8
+_ALL_EXAMINED = 5_000  # In a table up to this size, every row gets the closer look.
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,11 +73,12 @@ class Ensemble:
         low, centres, high = np.quantile(logs, [0.16, 0.5, 0.84], axis=1)
         spreads = np.max([high - centres, (high - low) / 2, np.full(4, 0.01)], axis=0)
         vote = np.sort(combine((logs - centres[:, None]) / spreads[:, None]))
+        high_vote = min(_HIGH_VOTE, float(np.quantile(vote, 0.96)))
         return replace(
             fitted,
             centres=centres,
             spreads=spreads,
-            high_vote=min(_HIGH_VOTE, float(np.quantile(vote, 0.96))),
+            high_vote=high_vote if row_count > _ALL_EXAMINED else -np.inf,
             cluster_vote=_cluster_vote(vote),
         )
 

@@ -16,7 +16,7 @@ _RIDGE = 0.05  # Added to every variance, so that a direction with none does not
 
 
 def _tile_width(matrix: Singles) -> int:
-    return 1024 if len(matrix) <= 18 else 256
+    return 1024 if len(matrix) <= 18 else 256 if len(matrix) <= 200 else 64
 
 
 @dataclass(frozen=True, eq=False)

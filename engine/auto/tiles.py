@@ -25,8 +25,7 @@ def by_tiles(matrix: Singles, work: Callable[[Singles], np.ndarray], width: int)
 
 
 def product(left: Singles, tile: Singles) -> Singles:
-    """`left @ tile`. A thin product goes in strips too small for BLAS to start its own threads,
-    which would only fight with ours."""
+    """`left @ tile`. A thin product goes in strips, for which BLAS has faster kernels."""
     strip = next((rows for rows in (24, 16, 8) if len(left) % rows == 0), 0)
     if not strip or strip * tile.size > 500_000:
         return left @ tile

@@ -16,6 +16,7 @@ from engine.baseline.relations import Relation, check_relations, find_relations
 from engine.data.features import Features, Role
 from engine.groups import PeerGroups
 from engine.progress import SILENT, Progress
+from engine.thread_pools import one_native_thread
 
 # It depends on no setting, so changing the method or comparing several need not learn it again.
 _learnt: "WeakKeyDictionary[Features, Baseline]" = WeakKeyDictionary()
@@ -37,7 +38,8 @@ class Baseline:
     @classmethod
     def of(cls, rows: Features, progress: Progress = SILENT) -> "Baseline":
         if rows not in _learnt:
-            _learnt[rows] = cls._fit(rows, progress)
+            with one_native_thread():
+                _learnt[rows] = cls._fit(rows, progress)
         return _learnt[rows]
 
     @classmethod

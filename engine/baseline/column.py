@@ -145,7 +145,7 @@ def _placeholders(values: Floats, spike: float, is_date: bool, chance: float) ->
         edge = rest[0] if code < middle else rest[-1]
         if rest[0] <= code <= rest[-1] or abs(code - edge) <= step:
             return False
-        repeated = np.count_nonzero(values == code) > 2
+        repeated = bool(np.count_nonzero(values == code) > 2)
         is_far = not low <= code <= high
         if code < 0 <= rest[0]:
             return True
@@ -194,7 +194,7 @@ def _scale(values: Floats, resolution: float, step: float, is_date: bool) -> tup
     low, middle, high = _eighths(values)
     below, above = max(middle - low, step), max(high - middle, step)
     doubt = 1 + 2.5 / math.sqrt(count)
-    is_skewed = above > max(doubt, 1.15) * below if count >= FEW else high > 2 * low
+    is_skewed = above > max(doubt, 1.3) * below if count >= FEW else high > 2 * low
     if values[0] >= 0 and low > 0 and is_skewed and not is_date:
         return 0.0, max(resolution or low / 1e6, 1 / LARGEST)
     distances = np.sort(np.abs(values - middle))

@@ -56,7 +56,17 @@ def detached_count(values: Floats, grain: float) -> int:
         width = beyond[3 * len(beyond) // 4] - beyond[len(beyond) // 4]
         if len(beyond) < smallest_group(count) or width > 6 * spread:
             return len(beyond)
-    return 0
+    return _shelf_count(values, spread)
+
+
+def _shelf_count(values: Floats, spread: float) -> int:
+    """How many values are strewn past a sharp edge of the rest. A true tail thins out gradually."""
+    counts = np.arange(10, int(1.5 * GROUP_SHARE * len(values)))
+    edges, runs = len(values) - 1 - counts, counts // 2
+    after, before = values[edges + runs] - values[edges], values[edges] - values[edges - runs]
+    is_strewn = values[edges + runs] - values[edges + runs // 2] > spread
+    contrasts = is_strewn * (before > 0) * after / np.maximum(before, 1e-3 * spread)
+    return int(counts[contrasts.argmax()]) if len(counts) and contrasts.max() > 30 else 0
 
 
 def upper_fence(values: Floats, chance: float, grain: float) -> float:

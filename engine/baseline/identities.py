@@ -98,7 +98,7 @@ def find_identities(
     for is_product in False, True:
         free = np.setdiff1d(columns, [identity.target for identity in found])
         if is_product:
-            free = free[(sample[:, free] > 0).mean(0) > 0.5]
+            free = free[(sample[:, free] > 0).sum(0) > 10 * (sample[:, free] < 0).sum(0)]
         if len(free) > 1:
             part = progress.part(is_product / 2, (is_product + 1) / 2)
             found += _search(sample, free, roundings, is_product, part)
@@ -126,11 +126,13 @@ def _adjacent_sums(
 def _search(
     sample: Floats, columns: Integers, roundings: Floats, is_product: bool, progress: Progress
 ) -> list[Identity]:
-    readings = _readings(sample[:, columns], is_product)
+    # An exact pattern shows in few rows, which keeps the search of a wide table short.
+    some = sample[:: max(len(columns) // 400, 1)] if len(sample) > 500 else sample
+    readings = _readings(some[:, columns], is_product)
     blank = np.isnan(readings)
     # Rows with a gap would blur an exact pattern, so they are left out if enough others remain.
     whole = ~blank[:, blank.mean(0) < 0.3].any(1)
-    if whole.sum() >= max(len(whole) / 5, _FEWEST_ROWS):
+    if whole.sum() >= max(len(blank) / 5, _FEWEST_ROWS):
         readings, blank = readings[whole], blank[whole]
     readings[blank] = 0
     means = readings.sum(0) / np.maximum((~blank).sum(0), 1)

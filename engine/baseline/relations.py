@@ -39,7 +39,7 @@ class Relation:
         total = np.zeros(len(terms))
         for weight, column in zip(self.weights, terms.T, strict=True):
             total += weight * column
-        return np.polyval(self.curve, total)
+        return np.asarray(np.polyval(self.curve, total), np.float64)
 
     def check(self, target: Floats, terms: Floats, number: int) -> Findings:
         expected = self.expected(terms)
@@ -60,7 +60,7 @@ def find_relations(
     if len(columns) < 2 or len(sample) < _FEWEST_ROWS:
         return ()
     standard = np.asfortranarray(numbers.ordinary(sample[:, columns], columns))
-    held = np.clip(standard, -4, 4).astype(np.float32)
+    held: np.ndarray = np.clip(standard, -4, 4).astype(np.float32)
     held -= np.nansum(held, 0) / np.maximum((~np.isnan(held)).sum(0), 1)
     is_small = len(sample) < FEW and len(columns) <= 100
     products = correlations_less_one_row(held) if is_small else correlations(held)

@@ -15,6 +15,7 @@ from engine.data.features import Features
 from engine.detectors.base import Fit, Method, Model
 from engine.parallel import core_count, map_threads, row_blocks
 from engine.progress import SILENT, Progress
+from engine.thread_pools import one_native_thread
 
 CUT = 5.0
 _BLOCK_CELLS = 650_000
@@ -33,7 +34,8 @@ class AutoModel(Model):
     def score(self, rows: Features, progress: Progress = SILENT) -> Floats:
         most = min(_BLOCK_CELLS // len(rows.fields), max(-(-len(rows) // core_count()), 4_096))
         blocks = row_blocks(len(rows), min(max(most, 256), 65_536))
-        scores = map_threads(lambda block: self._score(rows.take(block)), blocks, progress)
+        with one_native_thread():  # The blocks already use every core.
+            scores = map_threads(lambda block: self._score(rows.take(block)), blocks, progress)
         return np.concatenate([np.empty(0), *scores])
 
     def automatic_cut(self, scores: Floats) -> float:
@@ -50,7 +52,7 @@ class AutoModel(Model):
             # A rare category or a seldom used column also makes a cluster, but not a broad one.
             is_broad = (np.abs(standard) > 2).sum(1) >= max(2, 0.1 * standard.shape[1])
             in_cluster = is_broad * vote[high] / self.ensemble.cluster_vote
-            apartness[high] = np.maximum(self.company.strengths(standard), in_cluster**2)
+            apartness[high] = np.maximum(self.company.strengths(standard), in_cluster.clip(0) ** 2)
         return votes, apartness
 
     def contributions(self, rows: Features) -> Floats:
@@ -91,22 +93,22 @@ def _standard(baseline: Baseline, columns: Integers, rows: Features, prepared: F
 
 
 def _fit(rows: Features, values: Mapping[str, Any], seed: int, progress: Progress) -> Fit:
-    baseline = Baseline.of(rows, progress.part(0, 0.15))
+    baseline = Baseline.of(rows, progress.part(0, 0.05))
     width = len(rows.fields)
     sample = rows.take(sample_rows(len(rows), max(min(2_000_000 // width, 8_192), 1_000), seed))
     prepared = baseline.prepare(sample)
     voters = np.setdiff1d(np.arange(width), baseline.totals)
-    ensemble = Ensemble.fit(
-        prepared.select(list(voters)), len(rows), seed, progress.part(0.15, 0.25)
-    )
-
     numbers = baseline.prepared_numbers
     measures = voters[numbers.other_counts[voters] > 0]
     grains = (numbers.each.grain / numbers.each.spread)[measures]
-    standard = _standard(baseline, measures, sample, prepared)
-    company = Company.fit(standard, grains, np.random.default_rng(seed))
+    with one_native_thread():
+        voting = prepared.select(list(voters))
+        ensemble = Ensemble.fit(voting, len(rows), seed, progress.part(0.05, 0.2))
+        progress(0.2)
+        standard = _standard(baseline, measures, sample, prepared)
+        company = Company.fit(standard, grains, np.random.default_rng(seed))
     model = AutoModel(baseline, voters, ensemble, measures, company)
-    return Fit(model, model.score(rows, progress.part(0.3, 1, "Scoring")))
+    return Fit(model, model.score(rows, progress.part(0.25, 1, "Scoring")))
 
 
 METHOD = Method(

@@ -24,8 +24,8 @@ class Clauses:
         self._fields, self._values = evidence.rows.fields, evidence.rows.values
         self._names = evidence.rows.names
         self._levels = {levels.column: levels for levels in self._baseline.levels}
-        self._speller = cache(self._make_speller)
-        self._usual = cache(self._make_usual)
+        self.speller = cache(self._make_speller)
+        self.usual = cache(self._make_usual)
 
     def finding(self, row: int, column: int, check: int, detail: int) -> str:
         name, value = self._names[column], float(self._values[row, column])
@@ -36,7 +36,7 @@ class Clauses:
             case Check.RARE_VALUE if math.isnan(self._numbers.spikes[column]):
                 return f"{cell} is new: the column was empty in all {total} fitted rows"
             case Check.RARE_VALUE:
-                spike = self._speller(column).cell(self._numbers.spikes[column])
+                spike = self.speller(column).cell(self._numbers.spikes[column])
                 others = f"all but {detail:,} of {total}" if detail else f"all {total} fitted"
                 return f"{cell} differs from the {spike} in {others} rows"
             case Check.RARE_LEVEL if detail:
@@ -73,13 +73,13 @@ class Clauses:
             return f"{self._cell(row, column)} {often}"
         if math.isnan(self._evidence.standard[row, column]):
             return ""
-        low, high, usual = self._usual(int(self._evidence.slots[row]), column)
+        low, high, usual = self.usual(int(self._evidence.slots[row]), column)
         if value < low or value > high:
             side = self._side(column, value > high)
             return f"{self._cell(row, column)} is {side} the usual {usual}{self.among(row, column)}"
         share = self._spike_share(column)
         if share > 0.75 and is_uncommon:
-            spike = self._speller(column).cell(numbers.spikes[column])
+            spike = self.speller(column).cell(numbers.spikes[column])
             most = percent(min(share, 0.99))
             return f"{self._cell(row, column)} differs from the {spike} in {most} of rows"
         return ""
@@ -102,20 +102,20 @@ class Clauses:
 
     def _cell(self, row: int, column: int) -> str:
         return (
-            f"{self._names[column]} {self._speller(column).cell(float(self._values[row, column]))}"
+            f"{self._names[column]} {self.speller(column).cell(float(self._values[row, column]))}"
         )
 
     def _extreme(self, row: int, column: int, is_sign: bool) -> str:
         cell, value = self._cell(row, column), float(self._values[row, column])
-        low, high, usual = self._usual(int(self._evidence.slots[row]), column)
+        low, high, usual = self.usual(int(self._evidence.slots[row]), column)
         if math.isinf(value) or math.isnan(low):
-            return f"{self._names[column]} is {self._speller(column).cell(value)}"
+            return f"{self._names[column]} is {self.speller(column).cell(value)}"
         usual += self.among(row, column)
         is_date = self._fields[column].role is Role.DATE
         if looks_like_placeholder(value, is_date) or value in self._numbers.placeholders[:, column]:
-            return f"{cell} looks like a placeholder; it is usually {usual}"
+            return f"{cell} looks like a placeholder (usually {usual})"
         if is_sign:
-            return f"{cell} is {'negative' if value < 0 else 'positive'}; it is usually {usual}"
+            return f"{cell} is {'negative' if value < 0 else 'positive'} (usually {usual})"
         side = self._side(column, value > low / 2 + high / 2)
         return f"{cell} is {'long' if is_date else 'far'} {side} the usual {usual}"
 
@@ -125,7 +125,7 @@ class Clauses:
         rounding = self._numbers.each.rounding[identity.target]
         expected = round(expected, round(-math.log10(rounding))) if rounding else expected
         sum_text = formula(identity, self._names)
-        shown = self._speller(identity.target).cell(expected)
+        shown = self.speller(identity.target).cell(expected)
         return f"{self._cell(row, identity.target)} is not {sum_text}, which is {shown}"
 
     def _relation(self, row: int, number: int) -> str:
@@ -135,7 +135,7 @@ class Clauses:
         expected = baseline.prepared_numbers.restore(standard, target)
         if baseline.peers and self._fields[relation.target].role is Role.NUMBER:
             expected = baseline.peers.restore(expected, self._evidence.slots[row : row + 1], target)
-        about = self._speller(relation.target).about(float(expected[0]))
+        about = self.speller(relation.target).about(float(expected[0]))
         if any(self.mild(row, column) for column in (relation.target, *terms)):
             others = listed([self._cell(row, column) for column in terms])
             cell = self._cell(row, relation.target)
@@ -154,8 +154,9 @@ class Clauses:
         return float(1 - numbers.other_counts[column] / filled)
 
     def _make_usual(self, slot: int, column: int) -> tuple[float, float, str]:
+        """The ends of the usual range in a peer group's slot, and the range in words."""
         low, high = map(float, self._baseline.usual_range(column, slot))
-        spike, speller = float(self._numbers.spikes[column]), self._speller(column)
+        spike, speller = float(self._numbers.spikes[column]), self.speller(column)
         if math.isnan(low):
             return spike, spike, speller.cell(spike)
         if not slot and (spike < low or spike > high):

@@ -74,9 +74,11 @@ class Evidence:
         is_wrong = np.zeros(self.rows.values.shape, bool)
         own = found.where(found.are(Check.PLACEHOLDER, Check.SIGN, Check.FAR))
         is_wrong[own.rows, own.columns] = own.strengths > 1
-        for place in np.flatnonzero(found.are(Check.IDENTITY)):
-            if is_wrong[found.rows[place], self.terms(Check.IDENTITY, found.details[place])].any():
-                strengths[place] = 1 + 1e-9  # It only follows from the wrong part.
+        for identity in self.baseline.identities:
+            # Whatever is odd about a total only follows from a part that is wrong.
+            places = np.flatnonzero((found.columns == identity.target) & (strengths > 1))
+            follows = is_wrong[np.ix_(found.rows[places], identity.terms)].any(1)
+            strengths[places[follows]] = 1 + 1e-9
         # Of two columns that disagree, the one farther from its own centre is the likelier cause.
         odd = np.flatnonzero(found.are(Check.RELATION) & (strengths > 1))
         strengths[odd] *= 1 + 0.1 * np.abs(self.standard[found.rows[odd], found.columns[odd]])

@@ -9,7 +9,7 @@ from engine.arrays import Flags, Floats, Integers
 from engine.baseline.findings import Check
 from engine.reasons.clauses import Clauses
 from engine.reasons.evidence import Evidence
-from engine.wording import counted, listed
+from engine.wording import listed
 
 NOTHING = "nothing stands out"
 _MOST_CLAUSES = 2
@@ -75,31 +75,28 @@ class Explanation:
         failed = [column for column, (_, _, fails) in findings.items() if fails]
         if columns[0] in failed or not self.is_high[row]:
             columns = [*(column for column in columns if column in failed), *failed]
-        named, said, covered = [], [], set()
+        said: dict[int, str] = {}
+        covered: set[int] = set()
+        failed_checks: set[int] = set()
         for column in columns:
-            if column in covered or len(said) == _MOST_CLAUSES:
-                continue
             check, detail, fails = findings.get(column, (Check.FAR, 0, False))
             is_joint = check in (Check.IDENTITY, Check.RELATION)
-            terms = self.evidence.terms(check, detail).tolist() if is_joint else []
-            covered.add(column)
-            if not covered.isdisjoint(terms):
-                continue  # It only restates what has been said.
-            clause = (
-                clauses.finding(row, column, check, detail)
-                if fails or is_joint
-                else clauses.mild(row, column)
-            )
-            if clause:
-                named.append(column)
-                said.append(clause)
-                covered.update(terms)
+            involved = {column, *(self.evidence.terms(check, detail).tolist() if is_joint else ())}
+            if not covered.isdisjoint(involved):
+                covered.add(column)  # It only restates what has been said.
+            elif len(said) < _MOST_CLAUSES and not (fails and check in failed_checks):
+                if fails or is_joint:
+                    said[column] = clauses.finding(row, column, check, detail)
+                elif clause := clauses.mild(row, column):
+                    said[column] = clause
+                covered |= involved if column in said else set()
+                failed_checks |= {check} if fails else set()
         if said:
-            more = sum(
-                column not in covered and findings[column][0] != Check.RELATION for column in failed
-            )
-            rest = [f"and {counted(more, 'more column')}"] if more else []
-            return named, "; ".join(said + rest)
+            first, *others = said.values()
+            parts = [first, *(clause.removesuffix(clauses.among(row)) for clause in others)]
+            if rest := [self.evidence.rows.fields[k].name for k in failed if k not in covered]:
+                parts.append(f"{listed(rest, 3)} {'stand' if len(rest) > 1 else 'stands'} out too")
+            return list(said), "; ".join(parts)
         if self.is_flagged[row] and len(columns) > 1:
             return columns, clauses.together(row, columns[:3])
         if not self.contributions[row].any():

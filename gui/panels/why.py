@@ -1,14 +1,153 @@
 """Why the selected row is unusual."""
 
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QLayout
+
+from engine.reasons.portrait import ColumnPart, Member, Portrait, portray
+from engine.result import Result
+from engine.wording import counted, show_number
 from gui.document import Change, Document
 from gui.following import Panel
-from gui.widgets.controls import column, label
+from gui.panels.drivers import DriversPanel
+from gui.widgets.bars import BarButton, DistributionStrip, Tag
+from gui.widgets.controls import (
+    ElidedLabel,
+    button,
+    clear_layout,
+    column,
+    frame,
+    label,
+    row,
+    scrolling,
+    tooltip,
+)
+
+_JOB = "why this row"
+_FIRST_COLUMNS, _MORE_COLUMNS = 5, 20
+_SCROLL_BAR = 8
+_METHOD_SHARES = "Each column's share of the score, as the method works it out."
+_CELL_SHARES = "Each column's share of what is odd about this row's cells."
 
 
 class WhyPanel(Panel):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
-        self.setLayout(column(label("Why this row", "title"), None))
+        self.place, self.sentence = ElidedLabel(kind="muted"), label(kind="note", wrap=True)
+        self.sentence.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.bars: list[BarButton] = []
+        self.tags: list[Tag] = []
+        self.strip: DistributionStrip | None = None
+        self.more = button("", self._show_more, "link")
+        self.drivers = DriversPanel(document)
+        self._portrait: Portrait | None = None
+        self._most_columns, self._colour = _FIRST_COLUMNS, "accent"
+
+        self._columns, self._members = column(spacing=0), column(spacing=3)
+        self._columns_heading = label("Columns", "heading")
+        self._detail: QFrame | None = None
+        self._details = frame(
+            column(
+                self._members,
+                column(self._columns_heading, self._columns, self.more, spacing=3),
+                spacing=9,
+            )
+        )
+        body = scrolling(column(self.sentence, self._details, None, spacing=8))
+        title = label("Why this row", "title")
+        layout = column(column(title, self.place, spacing=1), body, self.drivers)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
 
     def refresh(self, changes: Change) -> None:
-        pass
+        if changes & (Change.TABLE | Change.SCORES):
+            self._portrait, self._most_columns = None, _FIRST_COLUMNS
+        if changes & (Change.TABLE | Change.FLAGS | Change.SELECTION):
+            self._explain(only_if_changed=Change.SELECTION not in changes)
+
+    def _explain(self, only_if_changed: bool = False) -> None:
+        result, current = self.document.result, self.document.selection.current
+        if result is None or current is None:
+            self.document.jobs.drop(_JOB)
+            self._portrait = None
+            self.place.setText("No row is selected")
+            self.sentence.setText("Select a row in the table or in a picture.")
+            self.sentence.setVisible(result is not None)
+            self._details.hide()
+            return
+        colour = "flagged" if result.scores[current] > result.cut.score else "accent"
+        if only_if_changed and self._portrait and colour == self._colour:
+            return  # The cut has moved, but not past this row.
+        self._colour, most = colour, self._most_columns
+        work = partial(portray, result, current, most)
+        self.document.jobs.start(_JOB, lambda _: work(), partial(self._show, result))
+
+    def _show_more(self) -> None:
+        self._most_columns += _MORE_COLUMNS
+        self._explain()
+
+    def _show(self, result: Result, portrait: Portrait) -> None:
+        self._portrait, current = portrait, portrait.row
+        line, rank = result.table.source_rows[current], result.ranking.ranks[current]
+        score = show_number(float(result.scores[current]), 3)
+        self.place.setText(f"Line {line:,} · rank {rank:,} · score {score}")
+        self.sentence.setText(portrait.sentence)
+        self._show_members(portrait.members)
+        tip = _METHOD_SHARES if portrait.is_from_method else _CELL_SHARES
+        self._columns_heading.setToolTip(tooltip(tip))
+
+        clear_layout(self._columns)
+        self.bars, self._detail = [], None
+        for place, part in enumerate(portrait.columns):
+            opens = partial(self._open, place)
+            bar = BarButton(part.name, part.share, f"{part.share:.0%}", self._colour, opens)
+            bar.setToolTip(tooltip(f"{part.name}: {part.value}\n{part.usual}"))
+            self._columns.addWidget(bar)
+            self.bars.append(bar)
+        self._open(0)
+        hidden = portrait.column_count - len(portrait.columns)
+        self.more.setText(f"Show {counted(min(hidden, _MORE_COLUMNS), 'more column')}")
+        self.more.setVisible(hidden > 0)
+        self.sentence.show()
+        self._details.show()
+
+    def _open(self, place: int) -> None:
+        """Show one column's value against its distribution, beneath its bar."""
+        if self._portrait is None:
+            return
+        for other, bar in enumerate(self.bars):
+            bar.setChecked(other == place)
+        if self._detail:
+            self._columns.removeWidget(self._detail)
+            self._detail.hide()
+            self._detail.deleteLater()
+        self._detail = frame(self._detail_of(self._portrait.columns[place]))
+        self._columns.insertWidget(place + 1, self._detail)
+
+    def _detail_of(self, part: ColumnPart) -> QLayout:
+        self.strip = DistributionStrip(part.distribution, part.end_labels, self._colour)
+        words = column(
+            ElidedLabel(part.value, "strong"), label(part.usual, "muted", True), spacing=0
+        )
+        words.setContentsMargins(5, 0, 5, 0)
+        layout = column(words, self.strip, spacing=3)
+        layout.setContentsMargins(0, 3, 0, 5)
+        return layout
+
+    def _show_members(self, members: tuple[Member, ...]) -> None:
+        clear_layout(self._members)
+        self.tags = [Tag(member.name, member.has_found, member.help) for member in members]
+        if not members:
+            return
+        heading = "Found by" if any(tag.is_on for tag in self.tags) else "Found by none of"
+        self._members.addWidget(label(heading, "heading"))
+        first_voter = self.tags[[member.is_voter for member in members].index(True)]
+        line: list[Tag] = []
+        for tag in self.tags:
+            is_full = sum(each.width() + 3 for each in [*line, tag]) > self.width() - _SCROLL_BAR
+            if line and (is_full or tag is first_voter):
+                self._members.addLayout(row(*line, None, spacing=3))
+                line = []
+            line.append(tag)
+        self._members.addLayout(row(*line, None, spacing=3))

@@ -1,0 +1,155 @@
+"""Small painted pieces for side panels: a bar to click, a distribution and a tag."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QFont, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QAbstractButton, QSizePolicy, QWidget
+
+from engine.reasons.distribution import Distribution
+from gui.theme import colours, translucent
+from gui.widgets.controls import tooltip
+
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+_PADDING = 5
+
+
+def _smaller(font: QFont) -> QFont:
+    small = QFont(font)
+    small.setPointSizeF(font.pointSizeF() * 0.88)
+    return small
+
+
+def _fill(painter: QPainter, area: QRectF, colour: QColor | str, radius: float) -> None:
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(QColor(colour))
+    painter.drawRoundedRect(area, radius, radius)
+
+
+class BarButton(QAbstractButton):
+    """A name, a bar and a figure on one line. `colour` names a field of the theme's colours."""
+
+    def __init__(
+        self, name: str, share: float, figure: str, colour: str, on_click: Callable[[], object]
+    ) -> None:
+        super().__init__()
+        self.name, self.share, self.figure, self._colour = name, share, figure, colour
+        self.setCheckable(True)
+        self.setAccessibleName(f"{name}: {figure}")
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setAttribute(Qt.WidgetAttribute.WA_Hover)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.clicked.connect(lambda: on_click())
+
+    def sizeHint(self) -> QSize:
+        return QSize(120, self.fontMetrics().height() + 6)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        theme, metrics, whole = colours(), self.fontMetrics(), QRectF(self.rect())
+        area = whole.adjusted(_PADDING, 0, -_PADDING, 0)
+        figure_width = max(metrics.horizontalAdvance(text) for text in ("100%", self.figure))
+        name_width = 0.46 * area.width()
+        track = QRectF(area.left() + name_width + 6, area.center().y() - 3, 0, 6)
+        track.setRight(area.right() - figure_width - 6)
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            if self.isChecked() or self.underMouse():
+                _fill(painter, whole, theme.tint if self.isChecked() else theme.hover, 5)
+            _fill(painter, track, translucent(theme.faint, 0.22), 3)
+            if self.share >= 0.005:
+                track.setWidth(max(self.share * track.width(), 6))
+                _fill(painter, track, getattr(theme, self._colour), 3)
+            if self.hasFocus():
+                painter.setPen(QColor(theme.accent))
+                painter.setBrush(Qt.BrushStyle.NoBrush)
+                painter.drawRoundedRect(whole.adjusted(0.5, 0.5, -0.5, -0.5), 5, 5)
+            painter.setPen(QColor(theme.text))
+            name = " ".join(self.name.split())
+            painter.drawText(
+                area, _LEFT, metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, int(name_width))
+            )
+            painter.setPen(QColor(theme.muted))
+            painter.drawText(area, _RIGHT, self.figure)
+
+
+class DistributionStrip(QWidget):
+    """A small histogram with its usual range shaded and a pin at one value."""
+
+    _GUTTER = 26  # Room at one end, past a dotted break, for a value that is off the scale.
+
+    def __init__(self, distribution: Distribution, ends: tuple[str, str], colour: str) -> None:
+        super().__init__()
+        self.distribution, self._ends, self._colour = distribution, ends, colour
+        self.setFixedHeight(34 + self.fontMetrics().height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        theme, shown = colours(), self.distribution
+        position = 0.5 if shown.position is None else shown.position
+        whole = QRectF(_PADDING, 4, self.width() - 2 * _PADDING, 29)
+        plot = whole.adjusted(self._GUTTER * (position < 0), 0, -self._GUTTER * (position > 1), 0)
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            self._paint_bars(painter, plot)
+            painter.setPen(QPen(QColor(theme.edge), 1))
+            base = plot.bottom() + 0.5
+            painter.drawLine(QPointF(plot.left(), base), QPointF(plot.right(), base))
+            painter.setPen(QPen(QColor(theme.faint), 1, Qt.PenStyle.DotLine))
+            for start, end in (whole.left(), plot.left()), (plot.right(), whole.right()):
+                if end > start:
+                    painter.drawLine(QPointF(start, base), QPointF(end, base))
+            if shown.position is not None:
+                x = min(max(plot.left() + position * plot.width(), plot.left()), plot.right())
+                x = whole.left() + 3 if position < 0 else whole.right() - 3 if position > 1 else x
+                pin = QColor(getattr(theme, self._colour))
+                painter.setPen(QPen(pin, 1.6))
+                painter.setBrush(pin)
+                painter.drawLine(QPointF(x, whole.top()), QPointF(x, base))
+                painter.drawEllipse(QPointF(x, whole.top()), 2.4, 2.4)
+            painter.setFont(_smaller(self.font()))
+            painter.setPen(QColor(theme.muted))
+            below = QRectF(plot.left(), base + 1, plot.width(), self.height() - base - 1)
+            room = int(below.width() / 2 - 4)
+            for text, side in zip(self._ends, (_LEFT, _RIGHT), strict=True):
+                short = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, room)
+                painter.drawText(below, side, short)
+
+    def _paint_bars(self, painter: QPainter, plot: QRectF) -> None:
+        theme, shown = colours(), self.distribution
+        step, tallest = plot.width() / len(shown.counts), max(shown.counts.max(), 1)
+        low, high = shown.usual or (0, 1)
+        for place, count in enumerate(shown.counts):
+            if count:
+                height = max((plot.height() - 3) * count / tallest, 1.5)
+                width = min(step - 1, 26)
+                left = plot.left() + (place + 0.5) * step - width / 2
+                is_usual = low <= (place + 0.5) / len(shown.counts) <= high
+                colour = translucent(theme.normal, 0.6 if is_usual else 0.3)
+                _fill(painter, QRectF(left, plot.bottom() - height, width, height), colour, 1)
+
+
+class Tag(QWidget):
+    """A word in a pill, filled when it is on."""
+
+    def __init__(self, name: str, is_on: bool, tip: str) -> None:
+        super().__init__()
+        self.name, self.is_on = name, is_on
+        self.setFont(_smaller(self.font()))
+        self.setToolTip(tooltip(tip))
+        self.setAccessibleName(f"{name}: {'yes' if is_on else 'no'}")
+        metrics = self.fontMetrics()
+        self.setFixedSize(metrics.horizontalAdvance(name) + 12, metrics.height() + 5)
+
+    def sizeHint(self) -> QSize:
+        return self.size()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        theme, area = colours(), QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5)
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(translucent(theme.flagged, 0.6) if self.is_on else QColor(theme.border))
+            painter.setBrush(translucent(theme.flagged, 0.14 * self.is_on))
+            painter.drawRoundedRect(area, area.height() / 2, area.height() / 2)
+            painter.setPen(QColor(theme.text if self.is_on else theme.faint))
+            painter.drawText(area, Qt.AlignmentFlag.AlignCenter, self.name)
