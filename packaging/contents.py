@@ -36,6 +36,7 @@ _UNUSED_FILES = re.compile(
     | ^PySide6/(Qt/)?translations/
     | ^pyarrow/(include|includes|src|tests)/
     | (^|/)(lib)?arrow_(azure|flight|gcs|python_flight|s3)\b  # Network clients.
+    | ^pyarrow/libarrow_python\w*\.so(\.\d+\.0\.0)?$  # Copies of the one that is loaded.
     | ^pyqtgraph/colors/maps/
     | ^sklearn/datasets/(data|descr|images|tests)/
     | \.(a|cc|cpp|h|hpp|lib|pxd|pxi|pyi|pyx|tp)$""",

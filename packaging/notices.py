@@ -45,12 +45,14 @@ def third_party_notices(sources: Iterable[str]) -> str:
         for package in metadata.distributions()
         for file in package.files or ()
     }
-    used = {"pyinstaller": metadata.distribution("pyinstaller")}
+    used = {}
     notices = {_python_notice()}
     for source in sources:
+        if any(Path(source).is_relative_to(ROOT / name) for name in _OWN_FOLDERS):
+            continue
         if package := packages.get(_comparable(source)):
             used[_key(package)] = package
-        elif not any(Path(source).is_relative_to(ROOT / name) for name in _OWN_FOLDERS):
+        else:
             notices.add(_library_notice(Path(source)))
     notices.update(package_notice(package) for package in used.values())
 
@@ -128,7 +130,7 @@ def _library_notice(source: Path) -> Notice:
 @cache
 def _conda_notices() -> dict[str, Notice]:
     """A conda Python keeps libffi, zlib and the like in packages of their own."""
-    notices = {}
+    notices: dict[str, Notice] = {}
     for path in Path(sys.base_prefix).glob("conda-meta/*.json"):
         record = json.loads(_read(path))
         licences = Path(record["extracted_package_dir"], "info", "licenses")

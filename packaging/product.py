@@ -29,7 +29,7 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".parquet")
 SYSTEMS = {"win32": "windows", "darwin": "macos", "linux": "linux"}
 SYSTEM = SYSTEMS.get(sys.platform, "linux")
 
-# A certificate's thumbprint on Windows, and its name on macOS. Without one, nothing is signed.
+# A certificate's thumbprint on Windows, and its name or hash on macOS. It may be absent.
 SIGNING_IDENTITY = os.environ.get("ISOSCOPE_SIGNING_IDENTITY") or None
 
 

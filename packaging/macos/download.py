@@ -24,9 +24,9 @@ def package() -> Path:
     check_call(["hdiutil", "create", "-ov", *layout, "-srcfolder", folder, DISK_IMAGE])
     if SIGNING_IDENTITY:
         check_call(["codesign", "--timestamp", "--sign", SIGNING_IDENTITY, DISK_IMAGE])
-        if profile := os.environ.get("ISOSCOPE_NOTARY_PROFILE"):
-            submit = ["xcrun", "notarytool", "submit", "--wait", "--keychain-profile", profile]
-            check_call([*submit, DISK_IMAGE])
+        if keychain := os.environ.get("ISOSCOPE_NOTARY_KEYCHAIN"):
+            credentials = ["--keychain", keychain, "--keychain-profile", "isoscope"]
+            check_call(["xcrun", "notarytool", "submit", "--wait", *credentials, DISK_IMAGE])
             check_call(["xcrun", "stapler", "staple", DISK_IMAGE])  # Fails if Apple refused it.
     return DISK_IMAGE
 

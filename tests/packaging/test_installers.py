@@ -1,0 +1,82 @@
+import plistlib
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+from PySide6.QtCore import QBuffer, QByteArray
+from PySide6.QtGui import QImage, QImageReader
+
+import icons
+import product
+from engine.data.reading import SUFFIXES
+from engine.storage.project import SUFFIX
+from macos.details import ENTITLEMENTS, info_plist
+from windows.user_path import edited_path
+
+FOLDER = r"C:\Users\Zoë\Isoscope"
+
+
+def test_the_two_programs_differ_by_more_than_case():
+    assert product.COMMAND.casefold() != product.WINDOW.casefold()
+
+
+def test_the_installers_offer_only_what_the_application_opens():
+    assert set(product.TABLE_SUFFIXES) <= set(SUFFIXES)
+    assert product.PROJECT_SUFFIX == SUFFIX
+    script = (product.PACKAGING / "windows" / "installer.nsi").read_text("utf-8")
+    assert tuple(re.findall(r"\$\{Action\} (\S+)", script)) == product.TABLE_SUFFIXES
+
+
+@pytest.mark.parametrize(
+    ("kind", "sizes"), [("ico", icons.ICO_SIZES), ("icns", icons.ICNS_SIZES.values())]
+)
+def test_qt_reads_every_size_back_from_an_icon(qapp, kind, sizes):
+    content = QByteArray(getattr(icons, kind)())
+    buffer = QBuffer(content)
+    reader = QImageReader(buffer, kind.encode())
+    pictures = [reader.read() for k in range(reader.imageCount()) if reader.jumpToImage(k)]
+    assert sorted(picture.width() for picture in pictures) == sorted(sizes)
+
+
+def test_the_icon_is_drawn_on_a_clear_ground():
+    picture = QImage.fromData(icons.png(64))
+    assert (picture.pixelColor(0, 0).alpha(), picture.pixelColor(32, 32).alpha()) == (0, 255)
+
+
+def test_finder_starts_the_window_for_projects_and_tables():
+    plist = plistlib.loads(plistlib.dumps(info_plist()))
+    assert plist["CFBundleExecutable"] == product.WINDOW and not plist["LSBackgroundOnly"]
+    projects, tables = plist["CFBundleDocumentTypes"]
+    [declared] = plist["UTExportedTypeDeclarations"]
+    assert projects["LSItemContentTypes"] == [declared["UTTypeIdentifier"]]
+    assert "csv" in tables["CFBundleTypeExtensions"]
+    assert all(plistlib.loads(ENTITLEMENTS.read_bytes()).values())
+
+
+@pytest.mark.parametrize(
+    "path", ["", r"%USERPROFILE%\bin;", ";".join([r"C:\tools"] * 500)], ids=len
+)
+def test_path_gains_one_entry_and_is_restored_exactly(path):
+    added = edited_path(path, FOLDER, True)
+    assert added.startswith(path) and added.split(";")[-1] == FOLDER
+    assert edited_path(added, FOLDER.upper(), True) == added
+    assert edited_path(added, FOLDER, False) == path
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="The script is for Linux desktops.")
+def test_the_linux_menu_entry_is_added_and_removed(tmp_path):
+    folder, home = tmp_path / "my $apps", tmp_path / "home"
+    shutil.copytree(product.PACKAGING / "linux", folder)
+    for name in "isoscope", "isoscope.png":
+        (folder / name).touch()
+    environment = {"HOME": str(home), "PATH": "/usr/bin:/bin"}
+    entry, link = home / ".local/share/applications/isoscope.desktop", home / ".local/bin/isoscope"
+
+    subprocess.run(["sh", folder / "install.sh"], env=environment, check=True)
+    assert rf'Exec="{tmp_path}/my \\$apps/isoscope-window" %f' in entry.read_text().splitlines()
+    assert link.readlink() == folder / "isoscope"
+
+    subprocess.run(["sh", folder / "install.sh", "--remove"], env=environment, check=True)
+    assert not entry.exists() and not link.is_symlink()
