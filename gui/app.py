@@ -22,7 +22,7 @@ class Application(QApplication):
     file_opened = Signal(object)  # A Path, from Finder or the Dock.
 
     def __init__(self) -> None:
-        super().__init__(sys.argv[:1])
+        super().__init__(sys.argv)  # With these, macOS does not send a file argument twice.
         self.setApplicationName("Isoscope")
         self.setApplicationVersion(__version__)
         self.setDesktopFileName("isoscope")

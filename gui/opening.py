@@ -20,6 +20,7 @@ from engine.data.options import ImportOptions
 from engine.data.reading import SUFFIXES, read_table
 from engine.data.table import Table
 from engine.errors import AnalysisError, IsoscopeError, SettingsError
+from engine.paths import user_path
 from engine.progress import Progress
 from engine.review import Review
 from engine.samples import Sample
@@ -88,6 +89,7 @@ class Opener:
         ask_to_open(self._window, "Open", (*SUFFIXES, SUFFIX), self.open_path)
 
     def open_path(self, path: Path) -> None:
+        path = user_path(path)
         if path.suffix.lower() == SUFFIX:
             self._saver.after_asking(partial(self._open_project, path))
         else:

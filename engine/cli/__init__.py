@@ -38,7 +38,9 @@ def is_command(arguments: list[str]) -> bool:
 def run_command(arguments: list[str]) -> int:
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")  # A code page lacks most characters.
+            # Windows would redirect in a code page, which lacks most characters.
+            encoding = stream.encoding if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
     parser = _Parser(
         prog="isoscope",
         description="See which rows of a table are unusual, and why.",

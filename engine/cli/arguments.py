@@ -2,9 +2,9 @@
 
 from argparse import ArgumentParser, Namespace
 from dataclasses import fields
-from pathlib import Path
 
 from engine.data.options import DATE_ORDERS, DECIMAL_MARKS, ImportOptions
+from engine.paths import user_path
 from engine.thresholds import Rule, Threshold
 
 
@@ -28,7 +28,12 @@ def _delimiter(text: str) -> str:
 
 def add_output_options(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "-o", "--output", type=Path, required=True, metavar="OUT", help=".csv, .xlsx or .parquet"
+        "-o",
+        "--output",
+        type=user_path,
+        required=True,
+        metavar="OUT",
+        help=".csv, .xlsx or .parquet",
     )
     parser.add_argument(
         "--all-rows", action="store_true", help="every row in file order, not only the flagged"

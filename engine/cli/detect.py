@@ -16,6 +16,7 @@ from engine.errors import SettingsError
 from engine.evaluation import evaluate
 from engine.groups import suggest_group
 from engine.parameters import resolve
+from engine.paths import user_path
 from engine.progress import Progress
 from engine.storage.atomic import check_destination
 from engine.storage.export import check_export, export_rows
@@ -23,7 +24,7 @@ from engine.wording import counted, listed
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("file", type=Path, metavar="FILE")
+    parser.add_argument("file", type=user_path, metavar="FILE")
     add_output_options(parser)
 
     parser.add_argument(
@@ -32,8 +33,10 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="COLUMN",
         help="export the rows that repeat, whole or in these columns, in place of the flagged",
     )
-    parser.add_argument("--save", type=Path, metavar="PROJECT", help="keep the model, for `score`")
-    parser.add_argument("--report", type=Path, metavar="HTML", help="write a report as well")
+    parser.add_argument(
+        "--save", type=user_path, metavar="PROJECT", help="keep the model, for `score`"
+    )
+    parser.add_argument("--report", type=user_path, metavar="HTML", help="write a report as well")
 
     method = parser.add_argument_group("method")
     method.add_argument("--method", default="auto", metavar="NAME", help=", ".join(METHOD_NAMES))

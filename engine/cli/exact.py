@@ -1,7 +1,6 @@
 """`isoscope exact`: the chances that 1, 2, 3 or more random splits isolate one row."""
 
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
 import numpy as np
 
@@ -15,13 +14,14 @@ from engine.errors import SettingsError
 from engine.exact import phrasing, subjects
 from engine.exact.comparison import Comparer
 from engine.forest.settings import HEIGHT_LIMIT, TREES
+from engine.paths import user_path
 from engine.progress import Progress
 from engine.settings import SEED
 from engine.wording import listed, show_number, show_value
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("file", type=Path, metavar="FILE")
+    parser.add_argument("file", type=user_path, metavar="FILE")
     parser.add_argument(
         "--row",
         type=int,

@@ -1,11 +1,11 @@
 """`isoscope score`: judge a new file against a saved project."""
 
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
 from engine.cli.arguments import add_import_options, add_output_options, import_options, threshold
 from engine.cli.terminal import say
 from engine.detectors import find_method
+from engine.paths import user_path
 from engine.progress import Progress
 from engine.storage.export import check_export
 from engine.storage.project import load_project
@@ -14,8 +14,8 @@ from engine.wording import counted
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("project", type=Path, metavar="PROJECT")
-    parser.add_argument("file", type=Path, metavar="FILE")
+    parser.add_argument("project", type=user_path, metavar="PROJECT")
+    parser.add_argument("file", type=user_path, metavar="FILE")
     add_output_options(parser)
     add_import_options(parser)
 

@@ -16,7 +16,7 @@ _CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 def say(line: str = "", stream: TextIO | None = None) -> None:
     """Print one line. A file's own text can neither break it nor steer the terminal."""
     _clear_bar()
-    with suppress(BrokenPipeError):  # The reader, such as `head`, has had enough.
+    with suppress(OSError):  # The reader, such as `head`, has had enough.
         print(_CONTROL_CHARACTERS.sub(" ", line), file=stream or sys.stdout, flush=True)
 
 

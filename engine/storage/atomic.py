@@ -22,6 +22,8 @@ def check_destination(path: Path, sources: Iterable[Path] = ()) -> None:
             raise WriteError(f"{path} is not an ordinary file. Choose another name.")
         if path.exists() and any(s.exists() and path.samefile(s) for s in sources):
             raise WriteError(f"{path.name} is the file being read. Choose another name.")
+        if path.exists():
+            path.open("r+b").close()  # Fails if it is read-only or, on Windows, open in Excel.
     except OSError as error:
         raise _cannot_write(path, error) from error
 
@@ -51,5 +53,5 @@ def atomic_write(path: Path, sources: Iterable[Path] = ()) -> Iterator[BinaryIO]
 def _cannot_write(path: Path, error: OSError) -> WriteError:
     advice = ""
     if isinstance(error, PermissionError):
-        advice = " If another program, such as Excel, has it open, close it there and try again."
+        advice = " It may be read-only, or open in another program such as Excel."
     return WriteError(f"Cannot write {path.name}: {error.strerror or error}.{advice}")

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QMessageBox, QWidget
 from engine import __version__
 from gui.dialogs.messages import tell
 from gui.storage import data_folder
+from resources import FOLDER
 
 _TIPS = """\
 1. Open a file. Its unusual rows are flagged at once, with a reason each.
@@ -34,7 +35,15 @@ def show_about(parent: QWidget) -> None:
         "Theoretical and Practical Aspects of Isolation Forest, Utrecht University, 2022.\n\n"
         f"It uses Qt {qVersion()} and PySide6 under the GNU LGPL, version 3."
     )
-    box = tell(parent, f"Isoscope {__version__}", text, icon=QMessageBox.Icon.NoIcon)
+    notices = FOLDER.parent / "THIRD-PARTY-NOTICES.txt"  # In the installed application.
+    choices = {"Licences": lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(notices))}
+    box = tell(
+        parent,
+        f"Isoscope {__version__}",
+        text,
+        choices if notices.exists() else {},
+        icon=QMessageBox.Icon.NoIcon,
+    )
     box.setIconPixmap(parent.windowIcon().pixmap(64))
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QWidget
 
+from engine.paths import user_path
 from gui.dialogs.messages import tell
 from gui.storage import preferences
 
@@ -55,7 +56,7 @@ def ask_to_save(
 def _dialog(parent: QWidget, title: str, then: Callable[[Path], object]) -> QFileDialog:
     def on_selected(name: str) -> None:
         preferences().setValue("folder", str(Path(name).parent))
-        then(Path(name))
+        then(user_path(name))
 
     dialog = QFileDialog(
         parent.window(), title, str(preferences().value("folder", str(Path.home())))

@@ -218,7 +218,7 @@ def test_an_unexpected_error_is_logged_and_shown_and_the_window_goes_on(app, mon
         app.document.set_method("lof")
         app.settle()
     assert "ZeroDivisionError" in app.message.detailedText()
-    assert "ZeroDivisionError" in (data_folder("logs") / "isoscope.log").read_text()
+    assert "ZeroDivisionError" in (data_folder("logs") / "isoscope.log").read_text("utf-8")
     app.answer("Close")
     app.document.set_method("tukey")
     app.settle()

@@ -1,0 +1,57 @@
+"""The whole `isoscope` process beside a pandas and scikit-learn script that does the same job."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv
+
+from tests.benchmarks.timing import ISOSCOPE, best_process, print_ratio
+
+PEER = """
+import sys
+import pandas as pd
+from sklearn.ensemble import IsolationForest
+
+table = pd.read_csv(sys.argv[1])
+numbers = table.fillna(table.median()).to_numpy()
+table["score"] = -IsolationForest(n_jobs=-1, random_state=0).fit(numbers).score_samples(numbers)
+table.nlargest(len(table) // 1000, "score").to_csv(sys.argv[2])
+"""
+
+
+def write_table(path, row_count):
+    rng, names = np.random.default_rng(0), [f"x{k}" for k in range(10)]
+    with csv.CSVWriter(path, pa.schema(dict.fromkeys(names, pa.float64()))) as writer:
+        for _ in range(row_count // 1_000_000):
+            writer.write(pa.table(list(rng.normal(size=(10, 1_000_000)).round(6)), names))
+
+
+def main(folder):
+    table, large, out, project = (folder / n for n in ("a.csv", "b.csv", "out.csv", "a.isoscope"))
+    write_table(table, 1_000_000)
+    peer, peer_megabytes = best_process([sys.executable, "-c", PEER, table, out])
+    for method in "forest", "auto":
+        seconds, megabytes = best_process(
+            [*ISOSCOPE, "detect", table, "-o", out, "--method", method]
+        )
+        title = f"detect --method {method}, 1,000,000 x 10, {megabytes:.0f} MB"
+        print_ratio(title, seconds, f"script ({peer_megabytes:.0f} MB)", peer)
+
+    best_process([*ISOSCOPE, "detect", table, "-o", out, "--save", project], repeats=1)
+    write_table(large, 10_000_000)
+    for title, command in (
+        ("score, 1,000,000 x 10", ["score", project, table]),
+        ("score, 10,000,000 x 10", ["score", project, large]),
+        ("score --all-rows, 10,000,000 x 10", ["score", project, large, "--all-rows"]),
+        ("detect, 10,000,000 x 10", ["detect", large]),
+    ):
+        seconds, megabytes = best_process([*ISOSCOPE, *command, "-o", out], repeats=1)
+        print(f"{title}: {seconds:.2f} s, {megabytes:.0f} MB", flush=True)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch))

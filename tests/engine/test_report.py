@@ -1,0 +1,96 @@
+import hashlib
+from html.parser import HTMLParser
+
+import numpy as np
+import pytest
+
+from engine import __version__
+from engine.analysis import Settings, analyse
+from engine.cli import run_command
+from engine.data.reading import read_table
+from engine.report import write_report
+from engine.review import Review, Verdict
+from engine.samples import SAMPLES, ledger
+
+TRAP = "</td></style><script src=//x>&amp;"
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.attributes, self.text = [], set(), ""
+        self.feed(path.read_text("utf-8"))
+
+    def handle_starttag(self, name, attributes):
+        self.tags.append(name)
+        self.attributes |= {key for key, _ in attributes}
+
+    def handle_data(self, data):
+        self.text += f"{data}|"
+
+
+def test_the_command_writes_all_that_a_reader_needs(tmp_path, read_export):
+    source, out, path = SAMPLES["copula"].write(tmp_path), tmp_path / "o.csv", tmp_path / "r.html"
+    options = [
+        "--method",
+        "forest",
+        "--set",
+        "trees=37",
+        "--seed",
+        "4711",
+        "--label",
+        "planted",
+        "--top",
+        "12",
+    ]
+    assert (
+        run_command(["detect", str(source), "-o", str(out), "--report", str(path), *options]) == 0
+    )
+    page = Page(path)
+    for wanted in (
+        "copula.csv",
+        hashlib.sha256(source.read_bytes()).hexdigest(),
+        __version__,
+        "12 of 1,000 rows flagged",
+        "|37|",
+        "|4711|",
+        "Label columns|planted|",
+        "ROC-AUC",
+        *(row["outlier_reason"] for row in read_export(out)),
+    ):
+        assert wanted in page.text
+    assert page.tags.count("figure") == 4 and str(tmp_path) not in page.text
+
+
+def test_a_files_text_stays_text_and_nothing_is_fetched(analysed, tmp_path, rng):
+    result = analysed({TRAP: [*rng.normal(size=99), 50], "kind": [TRAP, "plain"] * 50})
+    review = Review().marked(result.table, result.roles, np.array([99, 0]), Verdict.CONFIRMED, TRAP)
+    write_report(result, tmp_path / "r.html", "hash", review)
+    page = Page(tmp_path / "r.html")
+    assert "script" not in page.tags and not {"src", "href"} & page.attributes
+    assert page.text.count(f"Confirmed|{TRAP}|") == 2 and "Other reviewed rows" in page.text
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"size": [1.5, 2.5, 2.0, 90.5] * 3},
+        {"size": [1.5] * 9, "mass": [2.5] * 9},
+        {"kind": list("aab") * 9, "colour": list("xyx") * 9},
+        {
+            "size": [1e308, -1e308, "inf", "", *np.linspace(0.1, 1, 30)],
+            "mass": np.linspace(0.1, 9, 34),
+        },
+    ],
+)
+def test_odd_tables_get_both_pictures(analysed, tmp_path, columns):
+    write_report(analysed(columns), tmp_path / "r.html", "hash")
+    assert Page(tmp_path / "r.html").tags.count("figure") == 2
+    assert "nan" not in (tmp_path / "r.html").read_text("utf-8")
+
+
+def test_a_judged_file_names_the_fitted_one(analysed, write_csv, tmp_path):
+    model = analysed(ledger()).saved_model()
+    result = analyse(read_table(write_csv(ledger(1), "later.csv")), Settings(), model=model)
+    write_report(result, tmp_path / "r.html", "hash")
+    assert "The outline is table.csv" in Page(tmp_path / "r.html").text
