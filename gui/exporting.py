@@ -28,15 +28,15 @@ class Exporter:
             stem = f"{table.path.stem}-{kind}"
             title = f"Export {kind} rows"
             ask_to_save(
-                self._window, title, stem, _KINDS, lambda path: self._export(path, pick_rows)
+                self._window, title, stem, _KINDS, lambda path: self.export(path, pick_rows)
             )
 
     def ask_to_report(self) -> None:
         if (table := self._document.table) is not None:
             stem = f"{table.path.stem}-report"
-            ask_to_save(self._window, "Save report", stem, {".html": "Web page"}, self._report)
+            ask_to_save(self._window, "Save report", stem, {".html": "Web page"}, self.write_report)
 
-    def _report(self, path: Path) -> None:
+    def write_report(self, path: Path) -> None:
         document = self._document
         if (result := document.result) is None:
             return
@@ -54,7 +54,7 @@ class Exporter:
             title="Writing the report",
         )
 
-    def _export(self, path: Path, pick_rows: Callable[[Result], Integers]) -> None:
+    def export(self, path: Path, pick_rows: Callable[[Result], Integers]) -> None:
         if (result := self._document.result) is None:
             return
         rows, review = pick_rows(result), self._document.review

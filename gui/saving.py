@@ -64,16 +64,16 @@ class Saver(QObject):
 
     def save(self, then: Callable[[], object] = _nothing) -> None:
         if self.project_path:
-            self._write(self.project_path, then)
+            self.save_to(self.project_path, then)
         else:
             self.save_as(then)
 
     def save_as(self, then: Callable[[], object] = _nothing) -> None:
         if (table := self._document.table) is not None:
             stem, kinds = (self.project_path or table.path).stem, {SUFFIX: "Isoscope project"}
-            ask_to_save(self._window, "Save project", stem, kinds, lambda p: self._write(p, then))
+            ask_to_save(self._window, "Save project", stem, kinds, lambda p: self.save_to(p, then))
 
-    def _write(self, path: Path, then: Callable[[], object]) -> None:
+    def save_to(self, path: Path, then: Callable[[], object] = _nothing) -> None:
         document = self._document
         if (result := document.result) is None:
             return

@@ -31,20 +31,9 @@ class Page(HTMLParser):
 
 def test_the_command_writes_all_that_a_reader_needs(tmp_path, read_export):
     source, out, path = SAMPLES["copula"].write(tmp_path), tmp_path / "o.csv", tmp_path / "r.html"
-    options = [
-        "--method",
-        "forest",
-        "--set",
-        "trees=37",
-        "--seed",
-        "4711",
-        "--label",
-        "planted",
-        "--top",
-        "12",
-    ]
+    options = ["--method=forest", "--set=trees=37", "--seed=4711", "--label=planted", "--top=12"]
     assert (
-        run_command(["detect", str(source), "-o", str(out), "--report", str(path), *options]) == 0
+        run_command(["detect", str(source), f"--output={out}", f"--report={path}", *options]) == 0
     )
     page = Page(path)
     for wanted in (
