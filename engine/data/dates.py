@@ -86,7 +86,7 @@ def parse_dates(text: Strings, order: Callable[[], str]) -> Parsed:
     return Parsed(values, strays, contrary[day_codes] & ~unread)
 
 
-def dates_from_numbers(numbers: Floats) -> tuple[Floats, str] | None:
+def dates_from_numbers(numbers: Floats, may_be_days: bool = True) -> tuple[Floats, str] | None:
     """Dates that were saved as numbers, and how, if these are typical of such a form."""
     finite = numbers[np.isfinite(numbers)]
     if not finite.size:
@@ -97,7 +97,7 @@ def dates_from_numbers(numbers: Floats) -> tuple[Floats, str] | None:
             days = _seconds(numbers // 10_000, numbers // 100 % 100, numbers % 100)
             if np.isfinite(days).sum() >= 0.8 * finite.size:
                 return days, "year, month and day run together"
-        if 20_000 <= typical <= 60_000:
+        if may_be_days and ((finite >= 10_000) & (finite <= 60_000)).mean() > 0.8:
             seconds = np.round((numbers - SPREADSHEET_DAYS_TO_1970) * DAY, 3)
             return seconds, "spreadsheet day numbers"
     for per_second, name in (1, "seconds"), (1000, "milliseconds"):
@@ -127,7 +127,7 @@ def _split_off_time(text: Strings) -> tuple[Strings, Strings]:
 
 
 def _parse_days(text: Strings, order: Callable[[], str]) -> tuple[Floats, Flags]:
-    text = pc.replace_substring_regex(text, r"(?:t|:|,? +(?:at +|- +)?)$", "")
+    text = pc.replace_substring_regex(text, r"(?:t|,? +(?:at +|- +)?)$", "")
     text = pc.replace_substring_regex(text, _RUN_TOGETHER, r"\1-\2-\3")
     read = matches(text, _DAY_PART)
     parts = pc.extract_regex(where(text, read), _DAY_PART)

@@ -11,7 +11,7 @@ import pyarrow as pa
 from engine.data import arrow, limits
 from engine.errors import ReadError
 
-_DETECTED = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+_UNICODE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be"]
 _HIGH_BYTES = bytes(range(128, 256))
 _ADVICE = "Choose its encoding in the import options."
 
@@ -34,7 +34,8 @@ def count_lines(data: bytes) -> int:
 
 
 class TextFile:
-    def __init__(self, path: Path, encoding: str | None) -> None:
+    def __init__(self, path: Path, encoding: str | None, earlier: str | None) -> None:
+        self._code_page = earlier if earlier and not earlier.startswith("utf") else "cp1252"
         self.path, self.size = path, path.stat().st_size
         # None for as long as the file is plain ASCII, which says nothing about the rest.
         self.encoding = encoding and codecs.lookup(encoding).name
@@ -48,7 +49,7 @@ class TextFile:
                 data = file.read(piece_bytes)
                 is_last = len(data) < piece_bytes
                 if self.encoding is None and (not data.isascii() or (at_start and b"\0" in data)):
-                    self.encoding = _detect(data, is_last)
+                    self.encoding = _detect(data, is_last, self._code_page)
                 if self.encoding not in (None, "utf-8"):
                     decoder = decoder or self._decoder()
                     data = self._recode(decoder, data, is_last, line + count_lines(held))
@@ -91,12 +92,17 @@ def _is_utf8(data: bytes) -> bool:
     return arrow.try_cast(arrow.one_cell(data), pa.string()) is not None
 
 
-def _detect(data: bytes, is_whole: bool) -> str:
-    from charset_normalizer import from_bytes
-
+def _detect(data: bytes, is_whole: bool, code_page: str) -> str:
     # A piece of the file may end in the middle of a character.
     sample = data if is_whole or b"\0" in data else data.rstrip(_HIGH_BYTES) or data
-    best = from_bytes(sample, cp_isolation=_DETECTED, threshold=10).best()
+    if b"\0" not in sample and _is_utf8(sample):
+        return "utf-8"  # The library takes a lone € for three Windows letters.
+    from charset_normalizer import from_bytes
+
+    # UTF-16 has a zero byte in every line end. The threshold is lifted because tables, full of
+    # signs and digits, look like noise to the library.
+    allowed = _UNICODE if b"\0" in sample else [code_page]
+    best = from_bytes(sample, cp_isolation=allowed, threshold=10).best()
     if best is None:
-        raise ReadError(f"It is not text in UTF-8, UTF-16 or Windows-1252. {_ADVICE}")
+        raise ReadError(f"It is binary data, or text in an unusual encoding. {_ADVICE}")
     return codecs.lookup(best.encoding).name

@@ -39,9 +39,9 @@ _SPACE_RUNS = re.compile(rb'("[^"]*")|(?<![^\r\n]) +| +(?=[\r\n])|( ) +')
 
 
 class DelimitedText(Source):
-    def __init__(self, path: Path, options: ImportOptions) -> None:
+    def __init__(self, path: Path, options: ImportOptions, earlier: ImportOptions) -> None:
         super().__init__(options, row_noun="line")
-        self._file = TextFile(path, options.encoding)
+        self._file = TextFile(path, options.encoding, earlier.encoding)
         self._head_text = self._read_head()
         stated = _SEP_LINE.match(self._head_text)
         self._sep_lines = int(bool(stated))
@@ -143,14 +143,15 @@ class DelimitedText(Source):
             pyarrow.csv.ConvertOptions(default_column_type=pa.string(), check_utf8=False),
         )
         padded = [text.chunk(0) if text.num_chunks == 1 else _whole(text) for text in table.columns]
+        if too_long:  # They go back in as blank rows, so that every line is accounted for.
+            places = np.array([row.number - 1 - k for k, row in enumerate(too_long)])
+            order = arrow.from_numpy(np.insert(np.arange(len(table)), places, len(table)))
+            padded = [pa.concat_arrays([text, arrow.strings([""])]).take(order) for text in padded]
         columns = [arrow.null_as_empty(text) for text in padded]
         short = arrow.to_numpy(padded[header_width - 1].is_null())
-
-        spans = np.ones(len(table) + len(too_long), np.int64)
-        kept = np.ones(len(spans), bool)
-        kept[[row.number - 1 for row in too_long]] = False
+        spans = np.ones(len(short), np.int64)
         if len(spans) != piece.count:
-            spans[kept] += _line_breaks(columns)
+            spans += _line_breaks(columns)
         lines = piece.first + np.cumsum(spans) - spans
 
         faults = [
@@ -158,12 +159,15 @@ class DelimitedText(Source):
             for row in too_long
             if row.text.strip(self._delimiter + ' "')
         ]
-        for k in range(header_width, width):
-            faults += [(line, width) for line in lines[kept][arrow.matches(columns[k], r"\S")][:1]]
+        for text in columns[header_width:]:
+            faults += [(line, width) for line in lines[arrow.matches(text, r"\S")][:1]]
         if faults:
-            raise self._too_many_fields(*min(faults), header_width)
-        block = Block(columns, lines[kept], short, piece.done)
-        self._check_cells(block, spans[kept])
+            line, count = min(faults)
+            raise self._too_many_fields(line, count, header_width)
+        block = Block(columns, lines, short, piece.done)
+        self._check_lengths(block)
+        if len(spans) != piece.count:
+            self._note_swallowed_rows(block.only(spans > 1), spans[spans > 1])
         return block
 
     def _too_many_fields(self, line: int, count: int, header_width: int) -> ReadError:
@@ -174,7 +178,8 @@ class DelimitedText(Source):
             "options."
         )
 
-    def _check_cells(self, block: Block, spans: Integers) -> None:
+    @staticmethod
+    def _check_lengths(block: Block) -> None:
         for k, text in enumerate(block.columns):
             if text.nbytes > limits.MOST_CELL_BYTES:
                 for line in block.rows[arrow.lengths(text) > limits.MOST_CELL_BYTES]:
@@ -182,20 +187,18 @@ class DelimitedText(Source):
                         f"The cell in column {k + 1} of line {line} is longer than "
                         f"{limits.MOST_CELL_BYTES:,} bytes, which is the limit."
                     )
-        width = len(block.columns)
-        if width < 3 or not (spans > 1).any():
-            return
-        # Two stray quotes pair up, and make one cell of all that is between them.
-        for text in block.only(spans > 1).columns:
+
+    def _note_swallowed_rows(self, block: Block, spans: Integers) -> None:
+        """Two stray quotes pair up, and make one cell of all that is between them."""
+        for text in block.columns:
             marks = arrow.to_numpy(pc.count_substring(text, self._delimiter))
-            swallowed = (marks > 0) & (marks == _line_breaks([text]) * (width - 1))
-            for line, span in zip(
-                *(x[spans > 1][swallowed] for x in (block.rows, spans)), strict=True
-            ):
+            per_line = len(block.columns) - 1
+            for k in np.flatnonzero((marks > 1) & (marks == _line_breaks([text]) * per_line))[:1]:
                 if not any(note.startswith("A quoted cell") for note in self.notes):
                     self.notes.append(
-                        f"A quoted cell runs from line {line} to line {line + span - 1}, and what "
-                        "it holds looks like rows. Check the quotes on those lines."
+                        f"A quoted cell runs from line {block.rows[k]} to line "
+                        f"{block.rows[k] + spans[k] - 1}, and what it holds looks like rows. "
+                        "Check the quotes on those lines."
                     )
 
 

@@ -35,9 +35,8 @@ _QUANTITIES = _words(
     "minutes seconds weight height length size volume population reading measurement duration "
     "distance temperature bytes units mean average avg percent pct debit credit profit cents"
 )
-_DATES = _words(
-    "date datetime timestamp time ts epoch day datum fecha created updated modified posted due dob"
-)
+_DATES = _words("date datetime timestamp datum fecha dob")
+_MOMENTS = _DATES | _words("time ts epoch day created updated modified posted")
 
 
 class Hint(Enum):
@@ -74,9 +73,11 @@ def hint_of(name: str) -> Hint:
     return Hint.NUMBERING if last in _NUMBERED and len(words) == 1 else Hint.NONE
 
 
-def names_a_date(name: str) -> bool:
+def names_a_date(name: str, surely: bool = False) -> bool:
+    """A "time" may be a date, but not `surely`."""
     words = words_of(name)
-    return bool(_DATES.intersection(words[-1:] + words[:1])) and hint_of(name) is Hint.NONE
+    known = _DATES if surely else _MOMENTS
+    return bool(known.intersection(words[-1:] + words[:1])) and hint_of(name) is Hint.NONE
 
 
 def names_a_label(name: str) -> bool:

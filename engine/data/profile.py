@@ -1,6 +1,7 @@
 """A column at a glance: its blanks, its range and its shape."""
 
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 
 import numpy as np
 
@@ -47,7 +48,7 @@ def profile_column(column: Column, role: Role, tick: Tick) -> Profile:
 def _of_values(values: Floats, role: Role, is_percent: bool) -> Profile:
     def show(value: float) -> str:
         if role is Role.DATE:
-            return show_date(value).partition(" ")[0] if abs(value) < 1e11 else "out of range"
+            return show_date(value)
         return show_number(value * 100, 4) + "%" if is_percent else show_number(value, 4)
 
     filled = values[~np.isnan(values)]
@@ -56,14 +57,27 @@ def _of_values(values: Floats, role: Role, is_percent: bool) -> Profile:
     low, high = float(filled.min()), float(filled.max())
     extent = f"always {show(low)}" if low == high else f"{show(low)} to {show(high)}"
     sample = np.sort(filled[sample_rows(len(filled), _SAMPLE)])
-    median = f"Median: {show(float(sample[len(sample) // 2]))}"
-    return Profile(len(values) - len(filled), extent, _histogram(sample), median)
+    detail = f"Median: {show(float(sample[len(sample) // 2]))}"
+    if role is Role.DATE:
+        extent, detail = _short_period(low, high), f"{detail}\nIn full: {extent}"
+    return Profile(len(values) - len(filled), extent, _histogram(sample), detail)
+
+
+def _short_period(low: float, high: float) -> str:
+    try:
+        first, last = (datetime(1970, 1, 1) + timedelta(seconds=value) for value in (low, high))
+    except OverflowError:
+        return "some out of range"
+    if first.year != last.year:
+        return f"{first:%b %Y} to {last:%b %Y}"
+    start = f"{first.day} {first:%b} to " * (first.date() != last.date())
+    return f"{start}{last.day} {last:%b %Y}"
 
 
 def _histogram(ordered: Floats) -> Integers:
     """The end bars take in the extremes, so that one absurd cell does not flatten the rest."""
     ordered = np.clip(ordered, -1e300, 1e300)
-    tail = max(len(ordered) // 100, len(ordered) >= 20)
+    tail = max(len(ordered) // 100, int(len(ordered) >= 20))
     low, high = ordered[tail], ordered[-1 - tail]
     if low == high:
         low, high = ordered[0], ordered[-1]

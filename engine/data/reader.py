@@ -13,7 +13,7 @@ import pyarrow as pa
 from engine.arrays import read_only
 from engine.data import arrow, limits
 from engine.data.body import Body
-from engine.data.column import Column
+from engine.data.column import Column, map_columns
 from engine.data.dates import order_votes
 from engine.data.delimited import DelimitedText
 from engine.data.features import Role
@@ -32,7 +32,9 @@ _HABIT_CELLS = 20_000
 _WORKBOOK_SIGNS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
-def _open_source(path: Path, options: ImportOptions, progress: Progress) -> Source:
+def open_source(
+    path: Path, options: ImportOptions, earlier: ImportOptions, progress: Progress
+) -> Source:
     """By its first bytes, because many an "xls" export is text."""
     if not stat.S_ISREG(path.stat().st_mode):
         raise ReadError("It is a folder." if path.is_dir() else "It is not an ordinary file.")
@@ -41,14 +43,14 @@ def _open_source(path: Path, options: ImportOptions, progress: Progress) -> Sour
     if start.startswith(_WORKBOOK_SIGNS):
         from engine.data.workbook import Workbook
 
-        return Workbook(path, options, progress)
+        return Workbook(path, options, earlier, progress)
     if start.startswith(b"PAR1") and (start[4:] < b" " or path.suffix.lower() == ".parquet"):
         from engine.data.parquet import Parquet
 
         return Parquet(path, options)
     if start.startswith(b"\x1f\x8b"):
         raise ReadError("It is compressed. Unpack it first.")
-    return DelimitedText(path, options)
+    return DelimitedText(path, options, earlier)
 
 
 class _Lookahead:
@@ -80,11 +82,16 @@ class Reader:
     """What all the batches of one file share."""
 
     def __init__(
-        self, path: Path, options: ImportOptions, earlier: ImportOptions, progress: Progress
+        self,
+        path: Path,
+        options: ImportOptions,
+        earlier: ImportOptions,
+        progress: Progress,
+        source: Source | None = None,
     ) -> None:
         progress(0)
         self._path, self._asked, self._earlier = path, options, earlier
-        self._source = _open_source(path, options, progress.part(0, 0.9))
+        self._source = source or open_source(path, options, earlier, progress.part(0, 0.9))
         self._progress = progress.part(0.9, 1) if self._source.sheets else progress
         self._layout = find_layout(self._source)
         self._body = Body(self._source, self._layout)
@@ -140,6 +147,10 @@ class Reader:
             row_noun=source.row_noun,
             sheets=source.sheets,
         )
+
+    def with_roles(self, table: Table, progress: Progress) -> Table:
+        roles = map_columns(lambda column, tick: column.infer(tick)[0], table.columns, progress)
+        return self.with_findings(table, zip(table.columns, roles, strict=True))
 
     def with_findings(self, table: Table, read_as: Iterable[tuple[Column, Role]]) -> Table:
         """The table with its notes and resolved options, once its columns have been read."""

@@ -1,15 +1,17 @@
 """Opens a file as one table, or as a stream of batches."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
-from engine.data.column import map_columns
+from engine.data.column import Column, Tick, map_columns
 from engine.data.extract import find_columns
-from engine.data.features import Field
+from engine.data.features import Field, Role
 from engine.data.options import ImportOptions
-from engine.data.reader import Reader
-from engine.data.source import Block
+from engine.data.reader import Reader, open_source
+from engine.data.source import Block, Record
 from engine.data.table import Table
 from engine.errors import ReadError
 from engine.progress import SILENT, Progress
@@ -17,6 +19,7 @@ from engine.progress import SILENT, Progress
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".parquet")
 BATCH_CELLS = 2_000_000
 
+_PREVIEW_CELLS = 200_000
 _DETECT = ImportOptions()
 
 
@@ -34,8 +37,7 @@ def read_table(
     with _explained(Path(path)):
         reader = Reader(Path(path), options, earlier, progress.part(0, 0.6))
         table = reader.table(list(reader.blocks(keep=True)))
-        roles = map_columns(lambda c, tick: c.infer(tick)[0], table.columns, progress.part(0.6, 1))
-        return reader.with_findings(table, zip(table.columns, roles, strict=True))
+        return reader.with_roles(table, progress.part(0.6, 1))
 
 
 def read_batches(
@@ -56,17 +58,40 @@ def read_batches(
             table = reader.table(blocks)
             columns = find_columns(table, fields)
             roles = {column: field.role for column, field in zip(columns, fields, strict=True)}
-            map_columns(lambda column, tick: column.values(roles[column], tick), columns)  # noqa: B023
+            map_columns(partial(_read_in_role, roles), columns)
             yield reader.with_findings(table, roles.items())
 
 
-def read_start(path: Path, options: ImportOptions, progress: Progress = SILENT) -> Table:
-    """The first thousands of rows with their roles, quickly, to show what the options do."""
-    with _explained(Path(path)):
-        reader = Reader(Path(path), options, _DETECT, progress)
-        table = reader.table(next(_grouped(reader.blocks(keep=False), 1)))
-        roles = map_columns(lambda column, tick: column.infer(tick)[0], table.columns, progress)
-        return reader.with_findings(table, zip(table.columns, roles, strict=True))
+@dataclass(frozen=True, eq=False)
+class Preview:
+    """The start of a file, or as much as could be learnt before a problem."""
+
+    options: ImportOptions  # As resolved.
+    sheets: tuple[str, ...] = ()
+    head: tuple[Record, ...] = ()  # The first rows, with any titles.
+    row_noun: str = "line"
+    table: Table | None = None
+    problem: str = ""
+
+
+def preview_file(path: Path, options: ImportOptions, progress: Progress = SILENT) -> Preview:
+    found = Preview(options)
+    try:
+        with _explained(path):
+            source = open_source(path, options, _DETECT, progress)
+            found = Preview(source.options, source.sheets, tuple(source.head()), source.row_noun)
+            reader = Reader(path, options, _DETECT, progress, source)
+            first = next(_grouped(reader.blocks(keep=False), _PREVIEW_CELLS))
+            table = reader.with_roles(reader.table(first), progress)
+            return replace(found, options=table.options, table=table)
+    except ReadError as error:
+        from engine.data.workbook import sheet_names
+
+        return replace(found, sheets=found.sheets or sheet_names(path), problem=str(error))
+
+
+def _read_in_role(roles: Mapping[Column, Role], column: Column, tick: Tick) -> None:
+    column.values(roles[column], tick)
 
 
 def _grouped(blocks: Iterator[Block], cell_count: int) -> Iterator[list[Block]]:

@@ -17,7 +17,7 @@ from engine.data.features import Role
 from engine.data.headers import Hint
 from engine.data.numbers import CLOCK
 from engine.data.spelling import Findings
-from engine.wording import counted, listed
+from engine.wording import listed
 
 if TYPE_CHECKING:
     from engine.data.column import Column
@@ -77,11 +77,13 @@ def _code_by_spelling(
     finite = numbers[np.isfinite(numbers)]
     if hint is Hint.QUANTITY or not finite.size or (finite != np.floor(finite)).mean() > 0.02:
         return None
-    if headers.names_a_date(column.name) and dates_from_numbers(finite):
+    if _date_form(column.name, finite):
         return None
     digits = arrow.where(sample, arrow.to_numpy(pc.ascii_is_decimal(sample)))
     if hint in (Hint.NUMBERING, Hint.KIND) and (finite >= 0).mean() > 0.9:
-        return _role_of_code(column, "whole numbers, named like a code", tick)
+        return _role_of_code(
+            column, f"named like a {'kind' if hint is Hint.KIND else 'code'}", tick
+        )
     if len(digits) < 0.8 * len(finite):
         return None
     widths = arrow.lengths(digits)
@@ -101,9 +103,9 @@ def _code_by_spelling(
 
 
 def _role_of_numbers(column: "Column", sample: Floats, tick: Callable[[], None]) -> Verdict:
-    if headers.names_a_date(column.name) and (converted := dates_from_numbers(sample)):
+    if form := _date_form(column.name, sample):
         column.dates(tick)
-        return Role.DATE, converted[1]
+        return Role.DATE, form
     spelling, finite = column.spelling, sample[np.isfinite(sample)]
     affixes = spelling.in_numbers.affixes
     if affixes == {"%"}:
@@ -117,6 +119,13 @@ def _role_of_numbers(column: "Column", sample: Floats, tick: Callable[[], None])
     if headers.hint_of(column.name) is not Hint.QUANTITY and _is_count(column.numbers()):
         return Role.ID, "a running count"
     return Role.NUMBER, "whole numbers"
+
+
+def _date_form(name: str, numbers: Floats) -> str:
+    """How the numbers spell dates, if the name and their size agree that they do."""
+    may_be_days = headers.names_a_date(name, surely=True)
+    converted = headers.names_a_date(name) and dates_from_numbers(numbers, may_be_days)
+    return converted[1] if converted else ""
 
 
 def _is_count(values: Floats) -> bool:
@@ -152,9 +161,8 @@ def _is_even(values: Floats) -> bool:
 
 def _role_of_code(column: "Column", why: str, tick: Callable[[], None]) -> Verdict:
     distinct, filled = _count_distinct(column, tick)
-    if distinct > 0.5 * filled or distinct > max(0.1 * filled, 100):
-        return Role.ID, why
-    return Role.CATEGORY, f"{why}, with {counted(distinct, 'value')}"
+    is_id = distinct > min(0.5 * filled, max(0.1 * filled, 50))
+    return Role.ID if is_id else Role.CATEGORY, why
 
 
 def _role_of_words(column: "Column", sample: Strings, tick: Callable[[], None]) -> Verdict:
@@ -167,7 +175,7 @@ def _role_of_words(column: "Column", sample: Strings, tick: Callable[[], None]) 
     if distinct <= 1000 and column.levels(tick).truths is not None:
         return Role.CATEGORY, "yes or no"
     if distinct <= max(0.5 * filled, 2):
-        return Role.CATEGORY, counted(distinct, "distinct value")
+        return Role.CATEGORY, "words that repeat" if filled > distinct else "a word or two"
     if has_digits and is_one_word:
         return Role.ID, "codes that are mostly distinct"
     return Role.TEXT, "words that are mostly distinct"

@@ -49,11 +49,13 @@ class _Sheet:
 
 
 class Workbook(Source):
-    def __init__(self, path: Path, options: ImportOptions, progress: Progress) -> None:
+    def __init__(
+        self, path: Path, options: ImportOptions, earlier: ImportOptions, progress: Progress
+    ) -> None:
         if _unpacked_size(path) > _MOST_BYTES_IN_PROCESS:
-            sheet = call_in_process(_load, path, options.sheet, progress=progress)
+            sheet = call_in_process(_load, path, options.sheet, earlier.sheet, progress=progress)
         else:
-            sheet = _load(progress, path, options.sheet)
+            sheet = _load(progress, path, options.sheet, earlier.sheet)
         super().__init__(
             replace(options, encoding=None, delimiter=None, sheet=sheet.name),
             sheets=sheet.all_names,
@@ -81,6 +83,8 @@ class Workbook(Source):
 def sheet_names(path: Path) -> tuple[str, ...]:
     """Empty if the file is no workbook."""
     try:
+        if not path.is_file():
+            return ()
         _unpacked_size(path)
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             return _worksheets(book)
@@ -117,10 +121,12 @@ def _damaged(error: Exception) -> ReadError:
     return ReadError(f"It is damaged, or is not an Excel workbook ({quoted(str(error), 80)}).")
 
 
-def _load(progress: Progress, path: Path, asked: str | None) -> _Sheet:
+def _load(progress: Progress, path: Path, asked: str | None, earlier: str | None) -> _Sheet:
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             names, visible = _worksheets(book), _worksheets(book, visible_only=True)
+            if asked is None and earlier in names:
+                asked = earlier
             if asked is not None and asked not in names:
                 have = listed([quoted(name) for name in names], 10)
                 raise ReadError(f"It has no sheet {quoted(asked)}, only {have}.")

@@ -124,6 +124,7 @@ def open_export(
         stack.callback(writer.release)
         export = Export(writer, max(_BLOCK_CELLS // len(headings), 200))
         yield export
+        export.progress(1)
         writer.finish(export.progress)
 
 

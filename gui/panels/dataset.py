@@ -1,13 +1,33 @@
-"""The open file and the role of each column."""
+"""The open file: how it was read, its repeated rows, and each column's role and profile."""
 
-from functools import partial
-
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QLineEdit, QToolButton
 
 from engine.data.features import Role
+from engine.data.tally import quoted
+from engine.groups import suggest_group
+from engine.wording import counted
 from gui.document import Change, Document
 from gui.following import Panel
-from gui.widgets.controls import Chooser, ElidedLabel, clear_layout, column, row, scrolling
+from gui.panels.column_list import ColumnList
+from gui.panels.repeats import RepeatsRow
+from gui.theme import icon
+from gui.widgets.controls import (
+    ElidedLabel,
+    button,
+    column,
+    frame,
+    label,
+    no_shortcut,
+    row,
+    scrolling,
+    tooltip,
+)
+
+_SUGGESTION_JOB = "group suggestion"
+_SEARCH_FROM_COLUMNS = 16
+_MOST_NOTES = 50
 
 
 class DatasetPanel(Panel):
@@ -15,15 +35,105 @@ class DatasetPanel(Panel):
 
     def __init__(self, document: Document) -> None:
         super().__init__(document)
-        self._title = ElidedLabel(kind="title")
-        self._columns = column()
-        self.setLayout(column(self._title, scrolling(column(self._columns, None))))
+        self.title, self.shape = ElidedLabel(kind="title"), ElidedLabel(kind="muted")
+        self.options = button(
+            "Import options", self.import_options_asked.emit, "link", "Change how the file is read."
+        )
+        self.notes_fold = QToolButton(checkable=True)
+        self.notes_fold.setProperty("kind", "fold")
+        self.notes_fold.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.notes_fold.toggled.connect(self._fit_notes)
+        self.notes = label(kind="problem", wrap=True)
+        self.notes.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self._notes_area = scrolling(column(self.notes))
+        self.repeats = RepeatsRow(document)
+        self.suggestion = button("", self._take_suggestion, "link")
+        self._suggested = ""
+        self.search = QLineEdit(placeholderText="Find a column", clearButtonEnabled=True)
+        self.search.addAction(icon("search"), QLineEdit.ActionPosition.LeadingPosition)
+        self.column_list = ColumnList(document)
+        self.search.textChanged.connect(self.column_list.columns.show_columns)
+
+        layout = column(
+            column(self.title, self.shape, spacing=1),
+            row(self.notes_fold, None, self.options),
+            self._notes_area,
+            self.repeats,
+            self.suggestion,
+            self.search,
+            frame(kind="rule"),
+            self.column_list,
+            spacing=4,
+        )
+        layout.setStretchFactor(self._notes_area, 1)
+        layout.setStretchFactor(self.column_list, 2)
+        self.setLayout(layout)
 
     def refresh(self, changes: Change) -> None:
-        if Change.SETTINGS in changes and self.document.table is not None:
-            self._title.setText(self.document.table.path.name)
-            clear_layout(self._columns)
-            for name, role in self.document.roles.items():
-                chooser = Chooser(partial(self.document.set_role, name), {r: r.value for r in Role})
-                chooser.set_value(role)
-                self._columns.addLayout(row(ElidedLabel(name), chooser))
+        table = self.document.table
+        if Change.TABLE in changes and table is not None:
+            self.title.setText(table.path.name)
+            parts = [counted(len(table), "row"), counted(len(table.columns), "column")]
+            self.shape.setText(
+                " · ".join(parts + [table.options.sheet or ""] * (len(table.sheets) > 1))
+            )
+            self.search.clear()
+            self.search.setVisible(len(table.columns) >= _SEARCH_FROM_COLUMNS)
+            self.notes_fold.setChecked(bool(table.notes))  # A doubt about the file must be seen.
+        if changes & (Change.TABLE | Change.SETTINGS):
+            self.column_list.columns.show_columns(self.search.text())
+        if changes & (Change.TABLE | Change.FLAGS):
+            self._show_notes()
+        if Change.SCORES in changes:
+            self._look_for_group()
+        if Change.THEME in changes:
+            self.column_list.viewport().update()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_notes()
+        self._show_suggestion(self._suggested)
+
+    def _show_notes(self) -> None:
+        result, table = self.document.result, self.document.table
+        notes = result.notes if result else () if table is None else table.notes
+        more = [f"And {len(notes) - _MOST_NOTES:,} more."] * (len(notes) > _MOST_NOTES)
+        text = "\n\n".join([*notes[:_MOST_NOTES], *more])
+        if text != self.notes.text() or not self.notes_fold.text():
+            self.notes.setText(text)
+            self.notes_fold.setText(counted(len(notes), "note") if notes else "No notes")
+            self.notes_fold.setEnabled(bool(notes))
+            self._fit_notes()
+
+    def _fit_notes(self) -> None:
+        is_open = self.notes_fold.isChecked() and bool(self.notes.text())
+        self.notes_fold.setIcon(icon("down" if is_open else "right"))
+        self._notes_area.setVisible(is_open)
+        if is_open:
+            self._notes_area.setMaximumHeight(self.notes.heightForWidth(self.width()))
+
+    def _look_for_group(self) -> None:
+        result = self.document.result
+        self._show_suggestion(None)
+        self.document.jobs.drop(_SUGGESTION_JOB)
+        if result and self.document.model is None:
+            self.document.jobs.start(
+                _SUGGESTION_JOB, lambda _: suggest_group(result.features), self._show_suggestion
+            )
+
+    def _show_suggestion(self, name: str | None) -> None:
+        self._suggested = name or ""
+        self.suggestion.setVisible(bool(name))
+        if name:
+            text = self.fontMetrics().elidedText(
+                f"Judge rows by group: {name}", Qt.TextElideMode.ElideRight, self.width() - 12
+            )
+            self.suggestion.setText(no_shortcut(text))
+            self.suggestion.setToolTip(
+                tooltip(
+                    f"The numbers differ much by {quoted(name)}. As the Group, it has each row "
+                    "judged against the others that share its value."
+                )
+            )
+
+    def _take_suggestion(self) -> None:
+        self.document.set_role(self._suggested, Role.GROUP)

@@ -1,0 +1,310 @@
+"""The table's columns, each with its role and a profile. Only those in sight are worked out."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import (
+    QAbstractListModel,
+    QModelIndex,
+    QPersistentModelIndex,
+    QPoint,
+    QRect,
+    QRectF,
+    QSize,
+    Qt,
+    QTimer,
+)
+from PySide6.QtGui import (
+    QColor,
+    QContextMenuEvent,
+    QFont,
+    QFontMetrics,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+)
+from PySide6.QtWidgets import QListView, QMenu, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+
+from engine.data.column import Column, Tick, map_columns
+from engine.data.features import Role
+from engine.data.profile import BINS, Profile, profile_column
+from engine.data.table import Table
+from engine.progress import Progress
+from engine.wording import counted
+from gui.document import Document
+from gui.theme import colours, icon, translucent
+from gui.widgets.controls import tooltip
+
+Index = QModelIndex | QPersistentModelIndex
+
+ROLE_HELP = {
+    Role.NUMBER: "Analysed as a quantity.",
+    Role.CATEGORY: "Analysed by how rare each value is.",
+    Role.DATE: "Analysed as a point in time.",
+    Role.ID: "Names the row. Not analysed.",
+    Role.TEXT: "Not analysed.",
+    Role.GROUP: "Each row is judged against the others of its group.",
+    Role.LABEL: "Known outliers, to measure the result against. Not analysed.",
+    Role.IGNORED: "Not analysed, but still exported.",
+}
+_JOB = "column profiles"
+_TOP = QModelIndex()
+_PAD = 5
+_MOST_AT_ONCE = 24
+
+
+class ColumnModel(QAbstractListModel):
+    def __init__(self, document: Document, parent: QListView) -> None:
+        super().__init__(parent)
+        self._document = document
+        self._table: Table | None = None
+        self._roles: Mapping[str, Role] = {}
+        self.shown: list[Column] = []
+        self._profiles: dict[tuple[Column, Role], Profile] = {}
+        self._wanted: dict[tuple[Column, Role], None] = {}
+        self._timer = QTimer(self, singleShot=True, interval=0)
+        self._timer.timeout.connect(self._work_out)
+
+    def show_columns(self, search: str) -> None:
+        table = self._document.table
+        if table is not self._table:
+            self._document.jobs.drop(_JOB)
+            self._table, self._profiles, self._wanted = table, {}, {}
+        columns = () if table is None else table.columns
+        shown = [column for column in columns if search.casefold() in column.name.casefold()]
+        self._roles = self._document.roles
+        if shown == self.shown:
+            self._redraw()
+        else:
+            self.beginResetModel()
+            self.shown = shown
+            self.endResetModel()
+
+    def role_of(self, column: Column) -> Role:
+        return self._roles[column.name]
+
+    def why(self, column: Column) -> str:
+        if self.role_of(column) is column.role:
+            return column.why
+        if self._document.model is not None:
+            return "as in the saved model"
+        return f"changed from {column.role}"
+
+    def profile_of(self, column: Column) -> Profile | None:
+        """None until it has been worked out, which asking for it starts."""
+        key = column, self.role_of(column)
+        if key not in self._profiles and key not in self._wanted:
+            self._wanted[key] = None
+            self._timer.start()
+        return self._profiles.get(key)
+
+    def rowCount(self, parent: Index = _TOP) -> int:
+        return 0 if parent.isValid() else len(self.shown)
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        column = self.shown[index.row()]
+        if role == Qt.ItemDataRole.DisplayRole:
+            return column.name
+        if role == Qt.ItemDataRole.ToolTipRole:
+            return tooltip(self._description(column))
+        return self._description(column) if role == Qt.ItemDataRole.AccessibleTextRole else None
+
+    def _description(self, column: Column) -> str:
+        role = self.role_of(column)
+        lines = [column.name, f"{role}: {self.why(column)}. {ROLE_HELP[role]}"]
+        if profile := self._profiles.get((column, role)):
+            blanks = counted(profile.blank_count, "blank cell")
+            lines += [profile.extent[:1].upper() + profile.extent[1:], profile.detail, blanks]
+        return "\n".join(filter(None, lines))
+
+    def _work_out(self) -> None:
+        if self._wanted and not self._document.jobs.is_running(_JOB):
+            # The last asked for, because those before them have been scrolled past.
+            self._wanted = dict.fromkeys(list(self._wanted)[-_MOST_AT_ONCE:])
+            self._document.jobs.start(
+                _JOB, partial(_profiles, dict(self._wanted.keys())), self._keep
+            )
+
+    def _keep(self, profiles: dict[tuple[Column, Role], Profile]) -> None:
+        self._profiles |= profiles
+        self._wanted = {}
+        self._redraw()
+
+    def _redraw(self) -> None:
+        if self.shown:
+            self.dataChanged.emit(self.index(0), self.index(len(self.shown) - 1))
+
+
+def _profiles(roles: dict[Column, Role], progress: Progress) -> dict[tuple[Column, Role], Profile]:
+    def profile(column: Column, tick: Tick) -> Profile:
+        return profile_column(column, roles[column], tick)
+
+    return dict(zip(roles.items(), map_columns(profile, list(roles), progress), strict=True))
+
+
+class ColumnList(QListView):
+    def __init__(self, document: Document) -> None:
+        super().__init__(uniformItemSizes=True, mouseTracking=True, accessibleName="Columns")
+        self._document = document
+        self.columns = ColumnModel(document, self)
+        self.role_menu = QMenu(self, toolTipsVisible=True)
+        self.setModel(self.columns)
+        self.setItemDelegate(ColumnPainter(self))
+        self.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
+        self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setMinimumHeight(4 * self.fontMetrics().height())
+        self.verticalScrollBar().setSingleStep(self.fontMetrics().height())
+
+    @property
+    def is_editable(self) -> bool:
+        return self._document.model is None
+
+    def role_button(self, item: QRect) -> QRect:
+        metrics = self.fontMetrics()
+        width = metrics.horizontalAdvance(Role.CATEGORY) + 22
+        return QRect(
+            item.right() - _PAD - width + 1, item.top() + _PAD, width, metrics.height() + 3
+        )
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        point = event.position().toPoint()
+        index = self.indexAt(point)
+        is_left = event.button() == Qt.MouseButton.LeftButton
+        if is_left and index.isValid() and self.role_button(self.visualRect(index)).contains(point):
+            self._offer_roles(index)
+        else:
+            super().mousePressEvent(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Space, Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_F2):
+            self._offer_roles(self.currentIndex())
+        else:
+            super().keyPressEvent(event)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        self._offer_roles(self.currentIndex())
+
+    def _offer_roles(self, index: QModelIndex) -> None:
+        """For all the selected columns, if this is one of them."""
+        if not index.isValid() or not self.is_editable:
+            return
+        if not self.selectionModel().isSelected(index):
+            self.setCurrentIndex(index)
+        chosen = [self.columns.shown[each.row()] for each in self.selectedIndexes()]
+        names, roles = [column.name for column in chosen], set(map(self.columns.role_of, chosen))
+        self.role_menu.clear()
+        for role, text in ROLE_HELP.items():
+            if role in (Role.ID, Role.GROUP, Role.IGNORED):
+                self.role_menu.addSeparator()
+            action = self.role_menu.addAction(role.value)
+            action.setToolTip(text)
+            action.setCheckable(True)
+            action.setChecked(roles == {role})
+            action.setEnabled(len(names) == 1 or role not in (Role.GROUP, Role.LABEL))
+            action.triggered.connect(lambda _, role=role: self._document.set_role(names, role))
+        corner = self.role_button(self.visualRect(index)).bottomLeft() + QPoint(0, 2)
+        self.role_menu.popup(self.viewport().mapToGlobal(corner))
+
+
+class ColumnPainter(QStyledItemDelegate):
+    def __init__(self, view: ColumnList) -> None:
+        super().__init__(view)
+        self._view, self._arrow = view, icon("down")
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        small = QFontMetrics(self._font(0.88)).height()
+        return QSize(100, self._view.fontMetrics().height() + 2 * small + 2 * _PAD + 3)
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        model, area, theme = self._view.columns, option.rect, colours()
+        column = model.shown[index.row()]
+        role, profile = model.role_of(column), model.profile_of(column)
+        is_used = role.is_analysed or role in (Role.GROUP, Role.LABEL)
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        if index.row():
+            painter.fillRect(area.adjusted(_PAD, 0, -_PAD, 1 - area.height()), QColor(theme.border))
+        if option.state & QStyle.StateFlag.State_Selected:
+            _fill_rounded(
+                painter, area, QColor(theme.tint if self._view.hasFocus() else theme.hover)
+            )
+        elif option.state & QStyle.StateFlag.State_MouseOver:
+            _fill_rounded(painter, area, QColor(theme.hover))
+
+        button = self._view.role_button(area)
+        self._paint_role(painter, button, role)
+        line = QRect(area.left() + _PAD, button.top(), 0, button.height())
+        line.setRight(button.left() - _PAD)
+        painter.setFont(self._font(0.88))
+        if profile and 0 < profile.blank_count < len(column):
+            text = _blanks(profile.blank_count, len(column))
+            painter.setPen(QColor(theme.warning if is_used else theme.muted))
+            painter.drawText(
+                line, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, text
+            )
+            line.setRight(line.right() - painter.fontMetrics().horizontalAdvance(text) - _PAD)
+        painter.setFont(self._font(1, QFont.Weight.DemiBold if is_used else QFont.Weight.Normal))
+        _write(painter, line, column.name, theme.text if is_used else theme.muted)
+
+        painter.setFont(self._font(0.88))
+        height = painter.fontMetrics().height()
+        below = QRect(line.left(), button.bottom() + 1, 0, height)
+        has_bars = profile is not None and len(profile.bars) > 1
+        below.setRight(button.left() - _PAD if has_bars else button.right())
+        _write(painter, below, model.why(column), theme.muted)
+        if profile:
+            _write(painter, below.translated(0, height), profile.extent, theme.muted)
+        if profile and has_bars:
+            plot = QRectF(
+                button.left() + 1, button.bottom() + 6, button.width() - 2, 2 * height - 8
+            )
+            _paint_bars(
+                painter, plot, profile, translucent(theme.accent if is_used else theme.faint, 0.75)
+            )
+        painter.restore()
+
+    def _paint_role(self, painter: QPainter, button: QRect, role: Role) -> None:
+        theme = colours()
+        special = {Role.GROUP: theme.good, Role.LABEL: theme.known}
+        colour = theme.accent if role.is_analysed else special.get(role, theme.muted)
+        _fill_rounded(painter, button, translucent(colour, 0.13))
+        painter.setFont(self._font(0.92))
+        _write(painter, button.adjusted(7, 0, 0, 0), role.value, colour)
+        if self._view.is_editable:
+            self._arrow.paint(painter, QRect(button.right() - 14, button.center().y() - 4, 11, 11))
+
+    def _font(self, scale: float, weight: QFont.Weight = QFont.Weight.Normal) -> QFont:
+        font = self._view.font()
+        font.setPointSizeF(font.pointSizeF() * scale)
+        font.setWeight(weight)
+        return font
+
+
+def _blanks(count: int, of: int) -> str:
+    return f"{count} blank" if count < 100 or count < of / 100 else f"{100 * count // of}% blank"
+
+
+def _fill_rounded(painter: QPainter, area: QRect, colour: QColor) -> None:
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(colour)
+    painter.drawRoundedRect(area, 5, 5)
+
+
+def _write(painter: QPainter, area: QRect, text: str, colour: str) -> None:
+    painter.setPen(QColor(colour))
+    short = painter.fontMetrics().elidedText(
+        " ".join(text.split()), Qt.TextElideMode.ElideRight, area.width()
+    )
+    painter.drawText(area, Qt.AlignmentFlag.AlignVCenter, short)
+
+
+def _paint_bars(painter: QPainter, area: QRectF, profile: Profile, colour: QColor) -> None:
+    step = area.width() / max(len(profile.bars), BINS / 4)
+    gap = 1 if step >= 4 else 0.4
+    for k, share in enumerate((profile.bars / profile.bars.max()).tolist()):
+        height = max(share * area.height(), 1) if share else 0
+        painter.fillRect(
+            QRectF(area.left() + k * step, area.bottom() - height, step - gap, height), colour
+        )

@@ -1,0 +1,114 @@
+"""Counts the rows that occur more than once, and narrows the table to them."""
+
+from functools import partial
+
+from engine.data.features import Role
+from engine.data.headers import names_an_earlier_result
+from engine.data.repeats import Repeats, find_repeats
+from engine.wording import counted, listed
+from gui.dialogs.choose_columns import ChooseColumns
+from gui.document import Change, Document
+from gui.following import Panel
+from gui.selection import RowFilter
+from gui.widgets.controls import Chooser, ElidedLabel, button, row, tooltip
+
+_JOB = "repeated rows"
+_BASES = {"all": "in all columns", "values": "apart from IDs", "chosen": "in chosen…"}
+
+
+class RepeatsRow(Panel):
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self.link = button("", self._toggle_filter, "link")
+        self.status = ElidedLabel(kind="muted")
+        self.basis = Chooser(
+            self._on_basis,
+            _BASES,
+            "The columns in which rows must agree. A payment made twice looks normal to every "
+            "method, so repeats are counted apart.",
+        )
+        self.basis.setAccessibleName("Columns compared for repeats")
+        self._compared = "all"
+        self._chosen: list[str] = []
+        self._names: list[str] | None = None
+        self._found: Repeats | None = None
+        self._filter: RowFilter | None = None
+        self.setLayout(row(self.link, self.status, None, self.basis, spacing=2))
+
+    def refresh(self, changes: Change) -> None:
+        if Change.TABLE in changes:
+            self._compared = "values" if Role.ID in self.document.roles.values() else "all"
+            self._chosen, self._names = [], None
+        if changes & (Change.TABLE | Change.SETTINGS):
+            self._count()
+        if changes & (Change.FILTER | Change.SCORES):
+            self._show()
+
+    @property
+    def _is_filtering(self) -> bool:
+        return self._filter is not None and self.document.row_filter is self._filter
+
+    def _on_basis(self, basis: str) -> None:
+        self.basis.set_value(self._compared)
+        if basis != "chosen":
+            self._compare(basis, self._chosen)
+        elif (table := self.document.table) is not None:
+            ChooseColumns(
+                self,
+                "Repeated rows",
+                "Rows count as repeats if they agree in all of these columns.",
+                table.names,
+                self._chosen,
+                partial(self._compare, "chosen"),
+            ).open()
+
+    def _compare(self, basis: str, chosen: list[str]) -> None:
+        self._compared, self._chosen = basis, chosen
+        self._count()
+
+    def _count(self) -> None:
+        table, roles = self.document.table, self.document.roles
+        self.basis.set_value(self._compared)
+        if table is None:
+            self.document.jobs.drop(_JOB)
+            return
+        names = [name for name in roles if not names_an_earlier_result(name)]
+        if self._compared == "values":
+            names = [name for name in names if roles[name] is not Role.ID]
+        names = self._chosen if self._compared == "chosen" else names
+        if names != self._names:
+            self._names, self._found = names, None
+            self.document.jobs.start(_JOB, partial(find_repeats, table, names), self._on_found)
+            self._show()
+
+    def _on_found(self, found: Repeats) -> None:
+        self._found = found
+        if self._is_filtering:
+            self._apply_filter(bool(found.set_count))
+        self._show()
+
+    def _show(self) -> None:
+        found = self._found
+        has_repeats = found is not None and found.set_count > 0
+        self.link.setVisible(has_repeats)
+        self.status.setVisible(not has_repeats)
+        self.status.setText("Counting…" if found is None else "No repeats")
+        if found is not None:
+            self.link.setText(
+                "Show all rows" if self._is_filtering else counted(len(found.rows), "repeat")
+            )
+            self.link.setEnabled(self.document.result is not None)
+            self.link.setToolTip(
+                tooltip(
+                    f"{found.summary}, comparing {listed(self._names or [])}. Click to show them "
+                    "in the table, from where they can be exported."
+                )
+            )
+
+    def _toggle_filter(self) -> None:
+        self._apply_filter(not self._is_filtering)
+
+    def _apply_filter(self, is_on: bool) -> None:
+        found = self._found if is_on else None
+        self._filter = found and RowFilter("Repeated rows", found.rows, keeps_order=True)
+        self.document.set_row_filter(self._filter)

@@ -1,0 +1,86 @@
+import numpy as np
+from PySide6.QtCore import Qt
+
+from engine.data.features import Role
+from gui.dialogs.choose_columns import ChooseColumns
+
+
+def payments(rng, n=60):
+    columns = {
+        "id": list(range(n)),
+        "shop": [f"Shop {k % 3}" for k in range(n)],
+        "amount": rng.normal(50, 5, n).round(4).tolist(),
+        "<b>fee</b>": [*rng.normal(size=n - 1), "waived"],
+    }
+    for name in list(columns)[1:]:
+        columns[name][40] = columns[name][7]
+    return columns
+
+
+def choose(menu, role):
+    next(action for action in menu.actions() if action.text() == role).trigger()
+    menu.close()
+
+
+def test_profiles_and_notes(app, rng):
+    app.open(payments(rng))
+    panel = app.window.workspace.dataset
+    panel.grab()
+    app.settle()
+    model = panel.column_list.columns
+    assert model.profile_of(model.shown[1]).bars.tolist() == [20, 20, 20]
+    tip = model.index(3).data(Qt.ItemDataRole.ToolTipRole)
+    assert "&lt;b&gt;fee" in tip and "numbers with decimals" in tip and "1 blank cell" in tip
+    assert panel.notes.isVisible() and "'waived' on line 61" in panel.notes.text()
+
+
+def test_a_role_is_changed_by_mouse_or_keyboard(app, rng):
+    app.open(payments(rng))
+    view = app.window.workspace.dataset.column_list
+    place = view.role_button(view.visualRect(view.columns.index(2))).center()
+    app.qtbot.mouseClick(view.viewport(), Qt.MouseButton.LeftButton, pos=place)
+    choose(view.role_menu, Role.IGNORED)
+    app.settle()
+    assert app.document.result.features.names == ["shop", "<b>fee</b>"]
+    assert view.columns.why(view.columns.shown[2]) == "changed from Number"
+
+    app.qtbot.keyClick(view, Qt.Key.Key_Up, Qt.KeyboardModifier.ShiftModifier)
+    app.qtbot.keyClick(view, Qt.Key.Key_Space)
+    choose(view.role_menu, Role.TEXT)
+    assert app.document.settings.roles == {"shop": Role.TEXT, "amount": Role.TEXT}
+
+
+def test_repeats_filter_the_table(app, rng):
+    app.open(payments(rng))
+    repeats = app.window.workspace.dataset.repeats
+    assert repeats.link.text() == "2 repeats"
+    repeats.link.click()
+    assert app.document.row_filter.rows.tolist() == [7, 40]
+
+    repeats.basis.choose("chosen")
+    dialog = repeats.findChild(ChooseColumns)
+    dialog.list.item(1).setCheckState(Qt.CheckState.Checked)
+    dialog.accept()
+    app.settle()
+    assert app.document.row_filter.rows[:3].tolist() == [0, 3, 6]
+
+    repeats.basis.choose("all")
+    app.settle()
+    assert app.document.row_filter is None and repeats.status.text() == "No repeats"
+
+
+def test_a_suggested_group_takes_one_click(app, rng):
+    office = np.arange(400) % 4
+    app.open({"office": [f"Office {k}" for k in office], "spend": rng.normal(100 * office, 5)})
+    suggestion = app.window.workspace.dataset.suggestion
+    assert suggestion.isVisible()
+    suggestion.click()
+    app.settle()
+    assert app.document.result.roles["office"] is Role.GROUP and not suggestion.isVisible()
+
+
+def test_many_columns_can_be_searched(app, rng):
+    app.open({f"x{k}": rng.normal(size=30) for k in range(20)})
+    panel = app.window.workspace.dataset
+    app.qtbot.keyClicks(panel.search, "X19")
+    assert [column.name for column in panel.column_list.columns.shown] == ["x19"]
