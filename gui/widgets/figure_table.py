@@ -140,7 +140,9 @@ class FigureTable(QTableView):
         self._is_following = False
 
     def copy(self) -> None:
-        QGuiApplication.clipboard().setText("\n".join(map("\t".join, self.texts())))
+        QGuiApplication.clipboard().setText(
+            "\n".join("\t".join(line).rstrip() for line in self.texts())
+        )
 
     def event(self, event: QEvent) -> bool:
         # The window's own Copy would take the ranked rows instead.

@@ -75,8 +75,11 @@ class CompareView(View):
         self._compared: Result | None = None
         self._tally: Tally | None = None
         self._areas: Areas = []
+        self._is_counting = self._must_recount = False
 
     def redraw(self, result: Result, changes: Change) -> None:
+        if Change.SCORES in changes:
+            self._is_counting = False  # New scores drop the view's jobs.
         # Adopting a method changes the scores, but leaves the comparison true.
         if self._compared and not _same_rows_and_seed(self._compared, result):
             self.comparison = self._compared = self._tally = None
@@ -121,7 +124,7 @@ class CompareView(View):
         if not comparison.runs:
             self.show_message(" ".join(comparison.problems.values()))
             return
-        is_first = self.comparison is None
+        is_first, self._is_counting = self.comparison is None, False
         self.comparison, self._compared, self._tally, self._areas = comparison, result, None, []
         self.reference.set_choices({run.method: run.label for run in comparison.runs})
         if is_first:
@@ -135,7 +138,10 @@ class CompareView(View):
 
     def _count(self, *_: object) -> None:
         comparison, result = self.comparison, self.document.result
-        if comparison and result:
+        # One count at a time, or a dragged cut would start one on every frame.
+        self._must_recount = self._is_counting
+        if comparison and result and not self._is_counting:
+            self._is_counting = True
             top, reference = self.top.value(), self.reference.currentIndex()
             self.start(
                 "count", lambda _: Tally.of(comparison, result, top, reference), self._take_tally
@@ -147,8 +153,10 @@ class CompareView(View):
             self.start("measure", lambda _: _areas(comparison, result), self._take_areas)
 
     def _take_tally(self, tally: Tally) -> None:
-        self._tally = tally
+        self._tally, self._is_counting = tally, False
         self._draw()
+        if self._must_recount:
+            self._count()
 
     def _take_areas(self, areas: Areas) -> None:
         self._areas = areas

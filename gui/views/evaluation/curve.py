@@ -31,6 +31,7 @@ class CurvePicture(Picture):
     def __init__(self, document: Document, name: str, x_title: str, y_title: str) -> None:
         super().__init__(document, name)
         self.setToolTip("Drag the point, or click the curve, to move the cut.")
+        self.setAntialiasing(True)
         self.plot = self.add_plot()
         self.plot.x_axis.set_scale(Scale(Field(x_title)))
         self.plot.y_axis.set_scale(Scale(Field(y_title)))
