@@ -1,7 +1,6 @@
 """The checks that every method has to pass."""
 
-import dataclasses
-from enum import Enum
+import json
 
 import numpy as np
 import pytest
@@ -9,9 +8,10 @@ from scipy.stats import spearmanr
 
 from engine.data.features import Features, Field, Role
 from engine.detectors import METHOD_NAMES, find_method
-from engine.fitted import fit_model
+from engine.fitted import FittedModel, fit_model
 from engine.parameters import resolve
 from engine.progress import Cancelled, Progress
+from engine.storage.records import from_json, to_json
 
 VARIANTS = {name: (name, {}) for name in METHOD_NAMES} | {
     "robust mahalanobis": ("mahalanobis", {"estimate": "robust"}),
@@ -147,20 +147,13 @@ def test_fitting_can_be_cancelled(fit, cloud):
         fit(cloud, progress=Progress(cancel))
 
 
-def test_the_model_holds_only_plain_data(fit, cloud):
-    def check(value):
-        if dataclasses.is_dataclass(value):
-            for field in dataclasses.fields(value):
-                check(getattr(value, field.name))
-        elif isinstance(value, tuple):
-            for item in value:
-                check(item)
-        elif isinstance(value, np.ndarray):
-            assert value.dtype != object
-        else:
-            assert isinstance(value, int | float | str | Enum | np.generic | None)
-
-    check(fit(cloud)[0])
+def test_a_saved_model_scores_as_it_did(fit, cloud):
+    fitted, scores = fit(cloud)
+    arrays = []
+    text = json.dumps(to_json(fitted, lambda array: arrays.append(array) or str(len(arrays) - 1)))
+    loaded = from_json(json.loads(text), FittedModel, lambda name: arrays[int(name)].copy())
+    assert loaded.automatic_cut == fitted.automatic_cut
+    np.testing.assert_allclose(score(loaded, cloud), scores, rtol=1e-12)
 
 
 @pytest.mark.parametrize("name", METHOD_NAMES)
