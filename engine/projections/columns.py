@@ -3,10 +3,12 @@
 import numpy as np
 
 from engine.arrays import Floats, Integers, sample_rows
+from engine.baseline.findings import Check
 from engine.data.encoder import Encoder
 from engine.data.features import Features, Role
 from engine.parallel import row_blocks
 from engine.progress import SILENT, Progress
+from engine.reasons.explanation import Explanation
 from engine.result import Result
 
 _SAMPLE = 2_000
@@ -28,27 +30,36 @@ def revealing_columns(result: Result, count: int, progress: Progress = SILENT) -
         np.linspace(0, len(candidates) - 1, min(len(candidates), most), dtype=int)
     ]
     sample = features.take(sample_rows(len(features), _SAMPLE))
-    shown = _shares(result, subjects)
+    explanation = _explain(result, subjects)
+    shown = _shares(explanation)
     ranks, quality = _ranks_and_quality(sample, progress)
 
     chosen: list[int] = []
     covered, novelty = np.zeros(len(subjects)), np.ones(len(quality))
-    for _ in range(min(count, len(quality))):
+    pair = _disagreeing(explanation, int(shown[0].argmax()))
+    for place in range(min(count, len(quality))):
         gains = np.maximum(shown - covered[:, None], 0).mean(0)
         gains += 0 if chosen else shown[0]
         # The constant lets a column that spreads the rows out win when little is left to show.
         merits = (gains + 0.05) * quality * novelty
         merits[chosen] = -1
-        chosen.append(int(merits.argmax()))
+        chosen.append(pair[place] if place < len(pair) else int(merits.argmax()))
         covered = np.maximum(covered, shown[:, chosen[-1]])
         novelty = np.minimum(novelty, 1.05 - (ranks[:, chosen[-1]] @ ranks) ** 4)
     return chosen
 
 
-def telling_column(result: Result, row: int, shown: list[int]) -> int | None:
-    """The column that sets a row apart, unless one of those `shown` does so nearly as well."""
-    shares = _shares(result, np.array([row]))[0]
-    return int(shares.argmax()) if shares[shown].max() < 0.6 * shares.max() else None
+def telling_columns(result: Result, row: int, shown: list[int]) -> list[int]:
+    """The two columns that disagree in a row, or else the one that sets it apart.
+
+    One of those already `shown` is taken if it does nearly as well.
+    """
+    explanation = _explain(result, np.array([row]))
+    shares = _shares(explanation)[0]
+    shares[shown] /= 0.6
+    if not shares.any():
+        return []
+    return _disagreeing(explanation, int(shares.argmax())) or [int(shares.argmax())]
 
 
 def laplacian_scores(features: Features, progress: Progress = SILENT) -> Floats:
@@ -88,10 +99,22 @@ def laplacian_columns(result: Result, count: int, progress: Progress = SILENT) -
     return np.argsort(-scores, kind="stable")[:count].tolist()
 
 
-def _shares(result: Result, rows: Integers) -> Floats:
+def _explain(result: Result, rows: Integers) -> Explanation:
+    return result.fitted.explain(result.features.take(rows), result.scores[rows], result.cut.score)
+
+
+def _disagreeing(explanation: Explanation, column: int) -> list[int]:
+    """The column and its partner, if what is wrong in the first row lies between the two."""
+    found = explanation.evidence.findings
+    found = found.where((found.rows == 0) & (found.columns == column) & (found.strengths > 1))
+    if not len(found.rows) or not found.are(Check.IDENTITY, Check.RELATION).all():
+        return []
+    return [int(explanation.evidence.terms(found.checks[0], found.details[0])[0]), column]
+
+
+def _shares(explanation: Explanation) -> Floats:
     """(rows, fields) each column's part in a row's score, as a share of the largest part."""
-    subjects = result.features.take(rows)
-    parts = result.fitted.explain(subjects, result.scores[rows], result.cut.score).contributions
+    subjects, parts = explanation.evidence.rows, explanation.contributions
     is_category = np.array([field.role is Role.CATEGORY for field in subjects.fields])
     parts = parts * (is_category | ~np.isnan(subjects.values))  # A blank cannot be drawn.
     return parts / np.maximum(parts.max(1, keepdims=True), 1e-300)

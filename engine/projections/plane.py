@@ -1,5 +1,6 @@
 """What the map shows: two columns' axes, and the surface of scores over them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum
 
@@ -9,7 +10,7 @@ from engine.arrays import Flags, Floats, sample_rows
 from engine.data.features import Field, Role
 from engine.labels import labels_of
 from engine.progress import Progress
-from engine.projections.columns import revealing_columns
+from engine.projections.columns import revealing_columns, telling_columns
 from engine.projections.scale import Scale, padded_range
 from engine.projections.slices import PAIR_SAMPLE, PairModel, Slice
 from engine.result import Result
@@ -17,8 +18,9 @@ from engine.wording import counted, listed, show_value
 
 _DAY = 86_400
 _SAMPLE = 20_000
-_TRIAL_ROWS = 200
-_FEWEST_INSIDE = 0.6
+_TRIAL_ROWS = 300
+_MOST_STRAYS = 0.02  # The share of normal rows beyond the line, which look as if they were flagged.
+_BLINDNESS = 0.05  # A line with no flagged row beyond it is as bad as so many strays.
 
 
 class Through(Enum):
@@ -46,7 +48,7 @@ class Dimension:
         seen = np.unique(values[sample_rows(len(values), _SAMPLE)])
         return cls(column, scale, positions, home, seen[np.isfinite(seen)])
 
-    def knots(self, positions: Floats) -> Floats:
+    def knots(self, positions: Floats, anchor: float) -> Floats:
         """The distinct values at which to score these evenly spaced positions.
 
         They are values that the column could hold. Or else a method that notices fractions in a
@@ -61,7 +63,10 @@ class Dimension:
             values = np.where(is_wide, earlier + weeks * 7 * _DAY, values)  # A weekday that occurs.
         elif self.seen.size > 1 and not (self.seen % 1).any():
             values = np.round(values)
-        return np.unique(values)
+        # The slice's own row is among them, so that it lies on its true side of the cut.
+        return np.unique(
+            np.append(values, [anchor] if values.min() < anchor < values.max() else [])
+        )
 
     def places(self, positions: Floats, knots: Floats) -> Floats:
         """Where each position lies among the knots, as a fractional index."""
@@ -117,16 +122,24 @@ class Surface:
     def clearest(
         cls, result: Result, axes: list[int], row: int | None, progress: Progress
     ) -> "Surface":
-        """For a first look: the first kind that does not put the normal rows above the cut."""
-        normal = result.ranking.order[result.cut.flagged_count :]
-        trial = result.features.take(normal[sample_rows(len(normal), _TRIAL_ROWS)]).values[:, axes]
+        """For a first look: the first kind whose cut agrees with the flags, or else the best."""
+        if len(result.features.fields) <= 2:
+            return cls.of(result, axes, Through.ROW, row, progress)
+        flagged, normal = (
+            result.features.take(rows[sample_rows(len(rows), _TRIAL_ROWS)]).values[:, axes]
+            for rows in np.split(result.ranking.order, [result.cut.flagged_count])
+        )
+        tried = []
         for through in Through:
             surface = cls.of(result, axes, through, row, progress)
-            if len(result.features.fields) <= 2 or through is Through.PAIR or not len(normal):
-                break
-            if np.mean(surface.plane.score(trial, progress) <= result.cut.score) > _FEWEST_INSIDE:
-                break
-        return surface
+            scores = surface.plane.score(np.vstack([normal, flagged]), progress)
+            is_above = scores > surface.cut(result)
+            strays = is_above[: len(normal)].sum() / max(len(normal), 1)
+            is_blind = len(flagged) and not is_above[len(normal) :].any()
+            if strays <= _MOST_STRAYS and not is_blind:
+                return surface
+            tried.append((max(strays, _MOST_STRAYS) + _BLINDNESS * is_blind, surface))
+        return min(tried, key=lambda trial: trial[0])[1]
 
     def cut(self, result: Result) -> float:
         return self.pair.cut(result) if self.pair else result.cut.score
@@ -158,10 +171,28 @@ class Surface:
 
 
 def first_columns(result: Result, progress: Progress) -> list[int]:
-    """In the file's order if there are only two. Time runs across, and category names go up."""
+    """In the file's order if there are only two."""
+    count = len(result.features.fields)
+    return oriented(result, revealing_columns(result, 2, progress) if count > 2 else range(count))
+
+
+def oriented(result: Result, columns: Iterable[int]) -> list[int]:
+    """Time runs across, and the names of categories go up."""
     fields = result.features.fields
-    columns = revealing_columns(result, 2, progress) if len(fields) > 2 else range(len(fields))
     return sorted(columns, key=lambda k: (fields[k].role is not Role.DATE, bool(fields[k].levels)))
+
+
+def columns_for_row(result: Result, row: int, shown: list[int]) -> list[int]:
+    """Axes that show why a row stands out, with as little change from those `shown` as can be."""
+    wanted = telling_columns(result, row, shown)
+    if set(wanted) <= set(shown):
+        return shown
+    # The one that stays is the likelier to spread the rows out.
+    fields = result.features.fields
+    stays = min(
+        shown, key=lambda k: (bool(fields[k].levels), fields[k].role is Role.DATE, -shown.index(k))
+    )
+    return oriented(result, [*wanted, stays][:2])
 
 
 def known_outliers(result: Result) -> Flags | None:

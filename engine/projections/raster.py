@@ -8,7 +8,7 @@ from engine.arrays import Floats, Integers
 from engine.parallel import row_blocks
 from engine.progress import SILENT, Progress
 
-MOST_DOTS = 4_000
+_MOST_DOTS, _PIXELS_PER_DOT = 4_000, 14
 _CELL_PIXELS = 2
 _MARKER_CELLS = 4  # Markers closer than this many cells would only hide each other.
 _BLOCK_ROWS = 131_072
@@ -25,6 +25,11 @@ class Frame:
     top: float
     width: float
     height: float
+
+    @property
+    def most_dots(self) -> int:
+        """More rows than this in view are drawn as density."""
+        return int(min(_MOST_DOTS, max(self.width * self.height / _PIXELS_PER_DOT, 400)))
 
     def cells(self, x: Floats, y: Floats, columns: int, rows: int) -> tuple[Integers, Integers]:
         """Which points are visible, and the cell of each in a grid counted from the bottom left."""
@@ -63,12 +68,12 @@ def rasterise(
         keys = ranks[block][visible].astype(np.int64) * len(x) + (visible + block.start)
         counts += np.bincount(cells, minlength=counts.size)
         np.minimum.at(best, cells, keys)
-        few.append(keys[: MOST_DOTS + 1])
+        few.append(keys[: frame.most_dots + 1])
 
     def points(keys: Integers) -> Integers:
         return np.sort(keys[keys != _EMPTY]) % max(len(x), 1)
 
-    if counts.sum() <= MOST_DOTS:
+    if counts.sum() <= frame.most_dots:
         everything = points(np.concatenate([np.empty(0, np.int64), *few]))
         return Raster(frame, everything, everything, None)
     patches = best.reshape(patches_up, _MARKER_CELLS, patches_across, _MARKER_CELLS).min((1, 3))

@@ -56,9 +56,10 @@ def survey(
     thinning = min(math.sqrt(points / math.prod(shape)), 1)
     ranges = (frame.left, frame.right), (frame.bottom, frame.top)
     knots, places = [], []
-    for dimension, ends, count in zip(dimensions, ranges, shape, strict=True):
+    anchor = plane.anchor.values[0, plane.axes]
+    for dimension, ends, count, own in zip(dimensions, ranges, shape, anchor, strict=True):
         scored = count if dimension.scale.field.levels else max(int(count * thinning), 2)
-        knots.append(dimension.knots(np.linspace(*ends, scored)))
+        knots.append(dimension.knots(np.linspace(*ends, scored), own))
         places.append(dimension.places(np.linspace(*ends, count), knots[-1]))
     scores = plane.grid(knots[0], knots[1], progress)
 
@@ -87,7 +88,7 @@ def score_curve(
     """With one column: positions across the visible range, and their scores' positions."""
     across = sheet.dimensions[0]
     positions = np.linspace(frame.left, frame.right, max(int(frame.width), 2))
-    knots = across.knots(positions)
+    knots = across.knots(positions, plane.anchor.values[0, 0])
     scores = sheet.score_scale.position(plane.score(knots[:, None], progress))
     return positions, np.interp(across.places(positions, knots), np.arange(len(knots)), scores)
 

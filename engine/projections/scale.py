@@ -88,7 +88,8 @@ class Scale:
         sample = sample[~np.isnan(sample)]
         if field.levels:  # In the order of first appearance, they would seem to follow the date.
             counts = np.bincount(sample.astype(np.intp), minlength=len(field.levels))
-            return cls(field, level_order=tuple(np.argsort(-counts, kind="stable").tolist()))
+            ties = np.random.default_rng(0).random(len(counts))
+            return cls(field, level_order=tuple(np.argsort(ties - counts).tolist()))
         if not sample.size:
             return cls(field)
         scale = cls.of(field, sample, _is_skewed(sample) if log is None else log)

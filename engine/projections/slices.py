@@ -18,7 +18,7 @@ PAIR_SAMPLE = 20_000
 _SAMPLE_CELLS = 400_000
 _BLOCK_CELLS = 2_000_000
 _LARGEST = 1e100
-_FOLLOWING = 0.7  # The share of a column's variation that the axes must explain for it to follow.
+_FOLLOWING = 0.3  # The share of a column's variation that the axes must explain for it to follow.
 _FEWEST_ROWS_TO_FOLLOW = 30
 
 

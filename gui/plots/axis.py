@@ -22,7 +22,7 @@ class Axis(pg.AxisItem):
         self._metrics = QFontMetricsF(small_font())
         super().__init__(orientation, maxTickLength=3)
         self.enableAutoSIPrefix(False)
-        self.setStyle(tickTextOffset=3, tickFont=small_font())
+        self.setStyle(tickTextOffset=5 if self._is_upright else 3, tickFont=small_font())
         self.label.setFont(small_font())
         self.label.document().setDocumentMargin(2)
 
@@ -74,9 +74,9 @@ class Axis(pg.AxisItem):
                 continue
             at = box.mapFromViewToItem(self, QPointF(squeeze.edge, squeeze.edge))
             if self._is_upright:
-                centre, slant, gap = QPointF(self.size().width() - 3, at.y()), (4, -2), (0, 2)
+                centre, slant, gap = QPointF(self.size().width() - 3, at.y()), (3, -1.5), (0, 1.7)
             else:
-                centre, slant, gap = QPointF(at.x(), 3), (2, -4), (2, 0)
+                centre, slant, gap = QPointF(at.x(), 3), (1.5, -3), (1.7, 0)
             stroke = QLineF(centre - QPointF(*slant), centre + QPointF(*slant))
             painter.setPen(pg.mkPen(colours().muted, width=1.1, cosmetic=False))
             painter.drawLines([stroke.translated(QPointF(*gap) * side) for side in (-1, 1)])

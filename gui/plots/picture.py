@@ -56,17 +56,23 @@ class Picture(pg.GraphicsLayoutWidget):
     def plots(self) -> list[Plot]:
         return [item for item in self.grid.items if isinstance(item, Plot)]
 
+    @property
+    def caption(self) -> str:
+        return self._caption.caption
+
     def set_title(self, title: str) -> None:
         self._heading.title = title
         self._heading.fit()
 
     def set_legend(self, keys: Sequence[Key]) -> None:
-        self._heading.keys = keys
-        self._heading.fit()
+        if keys != self._heading.keys:
+            self._heading.keys = keys
+            self._heading.fit()
 
     def set_caption(self, caption: str) -> None:
-        self._caption.caption = caption
-        self._caption.fit()
+        if caption != self._caption.caption:
+            self._caption.caption = caption
+            self._caption.fit()
 
     def image(self, scale: float = _EXPORT_SCALE) -> QImage:
         image = QImage(self.viewport().size() * scale, QImage.Format.Format_RGB32)

@@ -1,29 +1,30 @@
 """The table's rows as points in a plot, linked to the flags and the selection."""
 
-from functools import cache
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QObject, QPointF, QRectF, Qt, QTimer, Slot
-from PySide6.QtGui import QColor, QCursor, QImage, QPainter, QPainterPath, QPolygonF
+from PySide6.QtCore import QObject, QPointF, Qt, QTimer, Slot
+from PySide6.QtGui import QCursor, QImage, QPainter, QPainterPath, QPolygonF
 from PySide6.QtWidgets import QToolTip
 
 from engine.analysis import Result
-from engine.arrays import Flags, Floats, Integers, sample_rows
-from engine.projections.raster import MOST_DOTS, Raster, rasterise
+from engine.arrays import Flags, Floats, Integers
+from engine.projections.raster import Raster, rasterise
 from engine.projections.scale import padded_range
 from engine.wording import show_number
 from gui.document import Change
 from gui.plots.band import Key
+from gui.plots.layer import Mark, RowLayer
 from gui.plots.picture import Picture
 from gui.plots.plot import Plot
-from gui.theme import colours, translucent
+from gui.theme import colours
 from gui.widgets.controls import tooltip
 
 _REACH_PIXELS = 9
-_MOST_RINGS = 1_500
-_SETTLE_MILLISECONDS = 50
+_MOST_RINGS_TRIED = 100_000
+_RASTERISED_AT_ONCE = 20_000
+_LIVE_MILLISECONDS, _PAUSE_MILLISECONDS = 50, 120
 _TOOLTIP_COLUMNS = 8
 
 
@@ -60,25 +61,17 @@ class RowScatter(QObject):
     New scores empty it, until `set_points` is called again.
     """
 
-    def __init__(self, picture: Picture, plot: Plot, marker_size: float = 9) -> None:
+    def __init__(
+        self, picture: Picture, plot: Plot, marker_size: float = 9, is_live: bool = True
+    ) -> None:
+        """Unless it `is_live`, density is worked out again only once a pan or zoom has paused."""
         super().__init__(picture)
         self._document, self._plot, self._size = picture.document, plot, marker_size
-        self._density = pg.ImageItem()
-        self._dots, self._known, self._flagged, self._selected, self._current = (
-            Markers() for _ in range(5)
+        self._is_live = is_live
+        self.layer = RowLayer(plot.box, ("dots", "known", "flagged", "selected", "current"))
+        self._settle = QTimer(
+            self, singleShot=True, interval=_LIVE_MILLISECONDS if is_live else _PAUSE_MILLISECONDS
         )
-        layers = (
-            self._density,
-            self._dots,
-            self._known,
-            self._flagged,
-            self._selected,
-            self._current,
-        )
-        for height, layer in enumerate(layers):
-            layer.setZValue(10 + height)
-            plot.addItem(layer, ignoreBounds=True)
-        self._settle = QTimer(self, singleShot=True, interval=_SETTLE_MILLISECONDS)
         self._settle.timeout.connect(self._rasterise)
         self.clear()
         plot.box.takes_lasso = True
@@ -98,9 +91,9 @@ class RowScatter(QObject):
         self._ranks: Integers = np.empty(0, np.intp)
         self._known_points: Integers = np.empty(0, np.intp)
         self._raster: Raster | None = None
-        self._density.hide()
-        for layer in self._dots, self._known, self._flagged, self._selected, self._current:
-            layer.clear()
+        self._flagged_count = -1
+        self._settle.stop()
+        self.layer.clear()
 
     def set_points(
         self,
@@ -163,50 +156,51 @@ class RowScatter(QObject):
                 self._draw_selection()
 
     def _on_moved(self) -> None:
-        if len(self._x) > MOST_DOTS and not self._settle.isActive():
+        is_partial = self._raster is None or len(self._x) > self._raster.frame.most_dots
+        if len(self._x) and is_partial and not (self._is_live and self._settle.isActive()):
             self._settle.start()
 
     def _on_resized(self) -> None:
-        if len(self._x):
+        if len(self._x) > _RASTERISED_AT_ONCE:
             self._settle.start()
+        elif len(self._x):
+            self._rasterise()
 
     def _rasterise(self) -> None:
         x, y, ranks, frame = self._x, self._y, self._ranks, self._plot.box.frame()
-        if len(x) <= MOST_DOTS:  # All are drawn, so a pan or zoom needs no more work.
+        self._settle.stop()
+        if len(x) <= frame.most_dots:  # All are drawn, so a pan or zoom needs no more work.
             drawn = np.flatnonzero(np.isfinite(x) & np.isfinite(y))
             drawn = drawn[np.argsort(ranks[drawn])]
             self._draw(Raster(frame, drawn, drawn, None))
+        elif len(x) <= _RASTERISED_AT_ONCE:
+            self._draw(rasterise(x, y, ranks, frame))
         else:
             self._document.jobs.start(
                 id(self), lambda progress: rasterise(x, y, ranks, frame, progress), self._draw
             )
 
     def _draw(self, raster: Raster) -> None:
-        self._raster, frame = raster, raster.frame
-        self._density.setVisible(raster.shade is not None)
-        if raster.shade is not None:
-            pixels = np.empty((*raster.shade.shape, 4), np.uint8)
-            pixels[:] = np.array(QColor(colours().normal).getRgb())
-            pixels[..., 3] = np.where(raster.shade > 0, 80 + 160 * raster.shade, 0)
-            span = frame.right - frame.left, frame.top - frame.bottom
-            self._density.setImage(pixels, levels=None, autoLevels=False)
-            self._density.setRect(QRectF(frame.left, frame.bottom, *span))
+        self._raster, frame, self._flagged_count = raster, raster.frame, -1
+        self.layer.shade(raster.shade, frame, colours().normal)
         dots = raster.pickable if raster.shade is None else raster.pickable[:0]
         # Dots shrink and fade as each has less room, so that the thick of a cloud still shows.
         room = np.sqrt(frame.width * frame.height / max(len(dots), 1))
-        brush = translucent(colours().normal, float(np.interp(room, [2, 7, 20], [0.35, 0.5, 0.8])))
-        size = round(np.interp(room, [2, 7, 20, 60], [2, 3.2, 5, 6.5]) * 2) / 2
-        self._place(self._dots, dots, size=size, brush=brush, pen=None)
-        self._ring(self._known, self._known_points, colours().known, 1.3)
+        size = round(np.interp(room, [3, 7, 20, 60], [2.4, 3.4, 5, 6.5]) * 2) / 2
+        opacity = round(float(np.interp(room, [3, 7, 20], [0.45, 0.55, 0.8])), 1)
+        self._place("dots", dots, Mark("dot", size, colours().normal, opacity))
+        self._ring("known", self._known_points, colours().known, 1.3)
         self._draw_flags()
         self._draw_selection()
 
     def _draw_flags(self) -> None:
-        if self._raster:
-            points = self._raster.markable[: self._flagged_among(self._raster.markable)]
-            outline = pg.mkPen(colours().surface, width=0.06, cosmetic=False)  # Of its size.
-            style = {"symbol": "d", "size": self._size * 1.15, "brush": colours().flagged}
-            self._place(self._flagged, points[::-1], pen=outline, **style)
+        if self._raster is None:
+            return
+        count = self._flagged_among(self._raster.markable)
+        if count != self._flagged_count:
+            self._flagged_count = count
+            mark = Mark("diamond", 1.2 * self._size, colours().flagged, 1, 0.6, colours().surface)
+            self._place("flagged", self._raster.markable[:count][::-1], mark)
 
     def _draw_selection(self) -> None:
         if self._result() is None:
@@ -214,29 +208,24 @@ class RowScatter(QObject):
         selection = self._document.selection
         current = np.array([] if selection.current is None else [selection.current], np.intp)
         others = self._points_of(selection.rows) if len(selection) > 1 else current[:0]
-        self._ring(self._selected, others, colours().accent, 0.85)
-        self._ring(self._current, self._points_of(current), colours().accent, 1.8, width=2)
+        self._ring("selected", others, colours().accent, 0.85)
+        self._ring("current", self._points_of(current), colours().accent, 1.8, width=2)
 
     def _ring(
-        self,
-        layer: Markers,
-        points: Integers,
-        colour: str,
-        size: float,
-        width: float = 1.2,
+        self, group: str, points: Integers, colour: str, size: float, width: float = 1.2
     ) -> None:
-        if len(points) > _MOST_RINGS:
-            points = points[sample_rows(len(points), 40 * _MOST_RINGS)]
-            points = points[self._plot.box.frame().cells(self._x[points], self._y[points], 1, 1)[0]]
-            points = points[sample_rows(len(points), _MOST_RINGS)]
-        size = self._size * size + width
-        self._place(
-            layer, points, symbol=_ring_shape(width / size), size=size, pen=None, brush=colour
-        )
+        frame = self._plot.box.frame()
+        if len(points) > frame.most_dots:  # One for each patch that holds any.
+            points = points[:: len(points) // _MOST_RINGS_TRIED + 1]
+            patches = int(frame.width / self._size) + 1, int(frame.height / self._size) + 1
+            visible, cells = frame.cells(self._x[points], self._y[points], *patches)
+            chosen = np.full(patches[0] * patches[1], -1)
+            chosen[cells] = points[visible]
+            points = chosen[chosen >= 0]
+        self._place(group, points, Mark("ring", self._size * size, colour, line_width=width))
 
-    def _place(self, layer: Markers, points: Integers, **style: object) -> None:
-        points = points[np.isfinite(self._x[points]) & np.isfinite(self._y[points])]
-        layer.setData(x=self._x[points], y=self._y[points], **style)
+    def _place(self, group: str, points: Integers, mark: Mark) -> None:
+        self.layer.place(group, mark, self._x[points], self._y[points])
 
     def _on_click(self, position: QPointF, is_adding: bool) -> None:
         row = self.row_at(position)
@@ -262,15 +251,6 @@ class RowScatter(QObject):
         axes = self._plot.x_axis, self._plot.y_axis
         text = describe_row(result, row, tuple(axis.column_scale.field.name for axis in axes))
         QToolTip.showText(QCursor.pos(), tooltip(text), self._plot.getViewWidget())
-
-
-@cache
-def _ring_shape(thickness: float) -> QPainterPath:
-    """Filled and not stroked, as pyqtgraph's strokes do not grow on HiDPI or in a saved picture."""
-    shape = QPainterPath()
-    for radius in 0.5, 0.5 - thickness:
-        shape.addEllipse(QPointF(), radius, radius)
-    return shape
 
 
 def _fill_outline(outline: QPolygonF, width: int, height: int) -> Flags:

@@ -84,8 +84,7 @@ class Bench:
             box.sigRangeChangedManually.emit([True, True])
 
         def drag(k):
-            cut = np.interp(k, [0, FRAMES], np.quantile(some_scores, [0.999, 0.95]))
-            self.document.set_threshold(Threshold(Rule.ABOVE, cut), name)
+            self.document.set_threshold(Threshold(Rule.ABOVE, cuts[k]), name)
 
         def click(k):
             spot = box.rect().center() + QPointF(2 * k - 10, 0)
@@ -94,7 +93,7 @@ class Bench:
             QTest.mouseClick(widget.viewport(), Qt.MouseButton.LeftButton, pos=at)
             assert self.document.selection is not before or scatter.row_at(spot) is None
 
-        some_scores = self.document.result.scores[::50]
+        cuts = np.linspace(*np.quantile(self.document.result.scores, [0.999, 0.95]), FRAMES)
         self.measure(f"{name}, pan frame", 33, pan)
         self.measure(f"{name}, zoom frame", 33, zoom)
         self.measure(f"{name}, threshold frame", 33, drag)
@@ -114,7 +113,7 @@ class Bench:
     def run(self, path):
         self.window.opener.open_path(path)
         self.settle()
-        contours = self.open_view("overview").contours
+        contours = self.window.workspace.tabs.show_view("overview").contours
 
         def refresh(k):
             before = contours.layer.relief

@@ -22,11 +22,11 @@ def band_colours(levels: Floats, cut: float) -> list[tuple[QColor, QColor]]:
     middles = np.append(levels - step / 2, levels[-1] + step / 2 if len(levels) else cut)
     depths = np.clip((cut - middles) / max(cut - middles[0], 2 * step), 0, 1)
     heights = np.clip((middles - cut) / max(middles[-1] - cut, 3 * step), 0, 1)
-    ramp = pg.ColorMap(None, colours().score_ramp)
-    return [
-        (ramp.mapToQColor(0.4 - 0.4 * depth), ramp.mapToQColor(0.56 + 0.44 * height))
-        for depth, height in zip(depths, heights, strict=True)
+    places = np.append(0.4 - 0.4 * depths, 0.56 + 0.44 * heights)
+    shades = [
+        QColor(*rgba) for rgba in pg.ColorMap(None, colours().score_ramp).map(places).tolist()
     ]
+    return list(zip(shades[: len(middles)], shades[len(middles) :], strict=True))
 
 
 class ContourLayer(pg.GraphicsObject):

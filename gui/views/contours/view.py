@@ -11,8 +11,7 @@ from engine.analysis import Result
 from engine.arrays import Floats
 from engine.data.features import Role
 from engine.progress import Progress
-from engine.projections.columns import telling_column
-from engine.projections.plane import Sheet, Surface, Through, first_columns
+from engine.projections.plane import Sheet, Surface, Through, columns_for_row, first_columns
 from engine.projections.relief import Relief, score_curve, survey
 from engine.projections.scale import padded_range
 from engine.wording import counted
@@ -38,8 +37,8 @@ _THROUGH_TIP = (
 class ContourMap(View):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
-        self.x_column = Chooser(lambda _: self._on_column(0), characters=8)
-        self.y_column = Chooser(lambda _: self._on_column(1), characters=8)
+        self.x_column = Chooser(lambda _: self._on_column(0), characters=10)
+        self.y_column = Chooser(lambda _: self._on_column(1), characters=10)
         self.x_log, self.y_log = QCheckBox("Log"), QCheckBox("Log")
         self.through = Chooser(self._on_through, {t: t.value for t in Through}, _THROUGH_TIP)
         self.through.setAccessibleName("Other columns")
@@ -124,8 +123,8 @@ class ContourMap(View):
         elif len(result.features.fields) > 2 and result.scores[row] > result.cut.score:
             self.start(
                 "turn",
-                lambda _: telling_column(result, row, columns),
-                lambda column: None if column is None else self._lay_out([column, columns[1]]),
+                lambda _: columns_for_row(result, row, columns),
+                lambda turned: None if turned == columns else self._lay_out(turned),
             )
 
     def _lay_out(self, columns: list[int] | None = None) -> None:

@@ -26,7 +26,7 @@ class Matrix(Picture):
         self.cells = {place: self.add_plot(*place) for place in product(range(count), repeat=2)}
         self.diagonals = [Diagonal(self.cells[k, k].box) for k in range(count)]
         self.scatters = {
-            (row, column): RowScatter(self, plot, marker_size=8 if count < 4 else 7)
+            (row, column): RowScatter(self, plot, marker_size=8 if count < 4 else 7, is_live=False)
             for (row, column), plot in self.cells.items()
             if row != column
         }
@@ -86,12 +86,12 @@ class Matrix(Picture):
 
     def _share_room(self) -> None:
         """Boxes of one size, though the first column and the last row also hold the axes."""
-        layout, size, gaps = self.grid.layout, self.grid.size(), _GAP * self.count
+        layout, size, gaps = self.grid.layout, self.grid.size(), _GAP * self.count + 2
         width = max((size.width() - self._axis_width - gaps) / self.count, 1)
         height = max((size.height() - _AXIS_HEIGHT - gaps) / self.count, 1)
         for k in range(self.count):
-            layout.setColumnStretchFactor(k, round(width + self._axis_width * (k == 0)))
-            layout.setRowStretchFactor(k, round(height + _AXIS_HEIGHT * (k == self.count - 1)))
+            layout.setColumnPreferredWidth(k, width + self._axis_width * (k == 0))
+            layout.setRowPreferredHeight(k, height + _AXIS_HEIGHT * (k == self.count - 1))
 
     def _spread_range(self, row: int, column: int, *_: object) -> None:
         across, up = self.cells[row, column].box.viewRange()

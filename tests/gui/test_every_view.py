@@ -1,0 +1,151 @@
+"""What every tab has to cope with."""
+
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QByteArray, QPointF, Qt
+from PySide6.QtGui import QImage
+from PySide6.QtSvg import QSvgRenderer
+
+from engine.data.features import Role
+from engine.thresholds import Rule, Threshold
+from gui.document import Edits
+from gui.plots.rows import RowScatter
+from gui.views import VIEW_TITLES
+
+SHOW_THE_SELECTED_ROW = {"overview", "pairs", "embedding", "trees", "exact"}
+MARKUP = "<b>&x</b>"
+
+
+@pytest.fixture(params=VIEW_TITLES)
+def name(request):
+    return request.param
+
+
+@pytest.fixture
+def table(rng):
+    values = rng.normal(size=(3, 90)).round(3)
+    values[0, 5], values[1, 9] = 14, -11
+    known = ["yes" if row in (5, 9, 20) else "no" for row in range(90)]
+    return {"a": values[0], MARKUP: values[1], "c": values[2], "known": known}
+
+
+def show(app, name, table):
+    app.open(table)
+    if "known" in table:
+        app.document.set_role("known", Role.LABEL)
+    return exercise(app, name)
+
+
+def exercise(app, name):
+    view = app.view(name)
+    if name != "embedding":  # Its slow part starts a process, and has tests of its own.
+        view.demonstrate()
+    app.settle()
+    assert app.message is None
+    return view
+
+
+def looks(view):
+    return view.grab().toImage()
+
+
+def colour_count(image):
+    pixels = image.convertToFormat(QImage.Format.Format_RGB32)
+    return len(np.unique(np.frombuffer(pixels.constBits(), np.uint32)[::7]))
+
+
+def assert_shows_something_or_says_why(view):
+    if view.message.isVisible():
+        assert len(view.message.text().split()) > 3
+    else:
+        assert colour_count(looks(view)) > 10
+
+
+def test_with_no_data_it_says_so(app, name, table):
+    view = show(app, name, table)
+    app.document.load(app.document.table, None, Edits(), "No usable column.")
+    app.settle()
+    assert view.message.isVisible()
+    assert "nothing to show" in view.message.text()
+    assert not app.window.workspace.tabs.pictures()
+
+
+@pytest.mark.parametrize(
+    "awkward",
+    [
+        {"amount": [*np.linspace(1, 9, 40).round(2), 400]},
+        {"colour": ["red", "blue"] * 20 + ["mauve"], "size": ["S", "M", "L", "M"] * 10 + ["S"]},
+        {
+            "huge": [1e308, -1e308, *np.linspace(0, 1, 28).round(3)],
+            "same": [2.5] * 30,
+            "gappy": ["", "", 1.5] * 9 + [2.25, "", 7.75],
+            "day": ["0001-01-01", *(f"2024-03-{day:02d}" for day in range(1, 30))],
+        },
+    ],
+    ids=["one column", "categories only", "extreme cells"],
+)
+def test_awkward_tables(app, name, awkward):
+    assert_shows_something_or_says_why(show(app, name, awkward))
+
+
+def test_new_data_replaces_the_old(app, name, table, rng):
+    view = show(app, name, table)
+    before = looks(view)
+    app.document.select([89])
+    smaller = {"p": rng.lognormal(size=30).round(2), "q": rng.normal(size=30).round(2)}
+    assert show(app, name, smaller) is view
+    assert looks(view) != before
+    assert_shows_something_or_says_why(view)
+
+
+def test_the_selection_is_linked_both_ways(app, name, table):
+    view = show(app, name, table)
+    before = looks(view)
+    app.document.select([40])
+    app.settle()
+    assert app.document.selection.rows.tolist() == [40]
+    assert looks(view) != before or name not in SHOW_THE_SELECTED_ROW
+
+    for scatter in view.findChildren(RowScatter)[:1]:
+        box = scatter.layer.parentItem()
+        if box.getViewWidget().isVisible():
+            _, x, y = scatter.layer.groups["current"]
+            spot = box.mapViewToScene(QPointF(x[0], y[0]))
+            expected = scatter.row_at(box.mapFromScene(spot.toPoint()))
+            app.document.select([])
+            canvas = box.getViewWidget()
+            app.qtbot.mouseClick(canvas.viewport(), Qt.LeftButton, pos=canvas.mapFromScene(spot))
+            assert app.document.selection.rows.tolist() == [expected]
+
+
+def test_its_pictures_save_as_png_and_svg(app, name, table, tmp_path):
+    show(app, name, table)
+    pictures = app.window.workspace.tabs.pictures()
+    assert pictures or name == "compare"  # That one opens on a table.
+    for picture in pictures:
+        picture.save(tmp_path / "picture.png")
+        picture.save(tmp_path / "picture.svg")
+        image = QImage(str(tmp_path / "picture.png"))
+        assert image.width() >= 2 * picture.width()
+        assert colour_count(image) > 10
+        drawing = (tmp_path / "picture.svg").read_bytes()
+        assert QSvgRenderer(QByteArray(drawing)).isValid()
+        assert list(ElementTree.fromstring(drawing).iter("{http://www.w3.org/2000/svg}text"))
+
+
+def test_it_fits_a_small_screen_and_does_no_work_while_hidden(app, name, table, monkeypatch):
+    view = show(app, name, table)
+    assert app.window.size().toTuple() == (1280, 720)
+    app.view("pairs" if name == "overview" else "overview")
+    calls = []
+    monkeypatch.setattr(view, "redraw", lambda *_: calls.append("redraw"))
+    monkeypatch.setattr(view, "start", lambda *_, **__: calls.append("start"))
+    app.document.set_method("forest")
+    app.document.set_threshold(Threshold(Rule.TOP, 7))
+    app.document.select([3])
+    app.settle()
+    assert not calls
+    app.view(name)
+    assert calls[0] == "redraw"
