@@ -47,7 +47,9 @@ class _Plane:
                 scales.append(Scale(Field("", levels=("",))))
             else:
                 places = subject.row_places(column)
-                scales.append(Scale.for_rows(subject.terms(column).field, places))
+                field = subject.terms(column).field
+                # Categories are already in the order in which the tree cuts them.
+                scales.append(Scale(field) if field.levels else Scale.for_rows(field, places))
                 is_blank = np.isnan(subject.features.values[:, column])
                 has_blanks |= not scales[-1].field.levels and bool(is_blank.any())
             positions.append(scales[-1].spread(places, seed=axis))
