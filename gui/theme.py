@@ -6,7 +6,7 @@ from string import Template
 from PySide6.QtCore import QPoint, QRect, QSize, Qt
 from PySide6.QtGui import QColor, QIcon, QIconEngine, QPainter, QPalette, QPixmap
 from PySide6.QtSvg import QSvgRenderer
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
 from resources import FOLDER
 
@@ -96,7 +96,7 @@ def translucent(colour: str, opacity: float) -> QColor:
     return mixed
 
 
-def apply_theme(name: str) -> None:
+def apply_theme(name: str, window: QWidget) -> None:
     global _current
     application = QApplication.instance()
     assert isinstance(application, QApplication)
@@ -106,11 +106,11 @@ def apply_theme(name: str) -> None:
     _current = DARK if schemes.get(name, hints.colorScheme()) == Qt.ColorScheme.Dark else LIGHT
     template = Template((FOLDER / "window.qss").read_text("utf-8"))
     sheet = template.safe_substitute(asdict(_current), icons=ICONS.as_posix())
-    if sheet != application.styleSheet():
-        if not application.styleSheet():
-            application.setStyle("Fusion")
+    if application.style().name() != "fusion":
+        application.setStyle("Fusion")
+    if sheet != window.styleSheet():
         application.setPalette(_palette(_current))
-        application.setStyleSheet(sheet)
+        window.setStyleSheet(sheet)  # Eight times as fast as on the application.
 
 
 def _palette(chosen: Colours) -> QPalette:

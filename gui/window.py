@@ -36,7 +36,7 @@ class MainWindow(QMainWindow):
         super().__init__()
         self.document = Document(self)
         self._theme = str(preferences().value("theme", "system"))
-        apply_theme(self._theme)
+        apply_theme(self._theme, self)
         self.status = StatusBar(self.document.jobs)
         self.saver = Saver(self, self.document)
         self.opener = Opener(self, self.document, self.saver)
@@ -75,7 +75,7 @@ class MainWindow(QMainWindow):
 
     def set_theme(self, name: str) -> None:
         self._theme = name
-        apply_theme(name)
+        apply_theme(name, self)
         self.document.changed.emit(Change.THEME)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
