@@ -5,7 +5,7 @@ import pyarrow.compute as pc
 from engine.arrays import Flags
 from engine.data.arrow import Strings, strings, to_numpy
 
-SPACES = " \t\r\n\v\f\u00a0\u2007\u2009\u200b\u202f\u3000\ufeff"
+SPACES = " \0\t\r\n\v\f\u00a0\u2007\u2009\u200b\u202f\u3000\ufeff"
 
 # "none" is left out because, among categories, it is an answer.
 BLANK_CATEGORIES = frozenset(

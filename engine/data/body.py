@@ -21,11 +21,14 @@ AddsUp = Callable[[int, str, int], bool]
 _TAIL_ROWS = 12
 _PARTING = "\x1f"
 _NOTHING = f"[{SPACES}\x1a]*"
-_ODD_START = np.isin(np.arange(256), [mark.encode()[0] for mark in SPACES + "\x1a=_*#"])
-_TOTAL = (
-    r"(?i:(?:(?:grand|sub)[- ]?)?totals?\b.{0,40}|.{1,40} (?:sub-?)?total:?"
-    r"|(?:sum|summe|gesamt|gesamtsumme|zwischensumme|totaal|totale|somme|suma|average|mean):?)"
+_ODD_START = np.isin(np.arange(256), [mark.encode()[0] for mark in SPACES + "\x1a=_*#`"])
+_RULE = f"^[ {_PARTING}]*(?:[-=_*]{{4}}|```|-[ {_PARTING}]+-)[-=_*+ {_PARTING}]*$"
+_SURELY_TOTAL = (
+    r"(?i:(?:(?:grand|sub)[- ]?)?totals?(?: for .{1,40})?:?|.{1,40} (?:sub-?)?total:?"
+    r"|(?:sum|summe|gesamt|gesamtsumme|zwischensumme|totaal|totale|somme|suma):?)"
 )
+# Among words, these could be a film or a rating.
+_TOTAL = rf"(?i:{_SURELY_TOTAL}|(?:(?:grand|sub)[- ]?)?totals?\b.{{1,40}}|(?:average|mean):?)"
 
 
 class Body:
@@ -85,7 +88,7 @@ class Body:
         text = arrow.joined(suspects.columns, _PARTING)
         kinds = {
             "blank row": arrow.matches(text, f"^[{_PARTING}{SPACES}\x1a]*$"),
-            "ruled line": arrow.matches(text, f"^ *[-=_*]{{4}}[-=_*+ {_PARTING}]*$"),
+            "ruled line": arrow.matches(text, _RULE),
             "repeated header": self._repeats_header(suspects),
             "comment": suspects.short & arrow.matches(text, r"^#[^0-9]"),
             "total row": self._is_subtotal(suspects, text),
@@ -109,8 +112,7 @@ class Body:
 
     def _is_subtotal(self, block: Block, text: arrow.Strings) -> Flags:
         """A word such as Total, then only numbers, and blanks where other rows have labels."""
-        label = _TOTAL.replace(".{", f"[^{_PARTING}]{{")
-        found = arrow.matches(text, f"^[ {_PARTING}]*{label} *{_PARTING}")
+        found = _starts_with(text, _TOTAL)
         if not found.any():
             return found
         columns = block.only(found).columns
@@ -118,7 +120,9 @@ class Body:
         numbers = np.array([is_number(cells) for cells in columns])
         labels = filled[self._labels].sum(axis=0)
         has_gap = (~filled[self._labels or self._telling]).any(axis=0)
-        found[found] = ((filled & ~numbers).sum(axis=0) == 1) & (labels <= 1) & has_gap
+        among_words = np.array(self._layout.kinds)[filled.argmax(axis=0)] == Kind.WORD
+        is_named = ~among_words | _starts_with(arrow.where(text, found), _SURELY_TOTAL)
+        found[found] = is_named & ((filled & ~numbers).sum(axis=0) == 1) & (labels <= 1) & has_gap
         return found
 
     def _without_footer(self, blocks: list[Block], adds_up: AddsUp) -> list[Block]:
@@ -161,6 +165,12 @@ class Body:
         return None
 
 
+def _starts_with(rows: arrow.Strings, pattern: str) -> Flags:
+    """Whether the first filled cell of each joined row matches."""
+    within_cell = pattern.replace(".{", f"[^{_PARTING}]{{")
+    return arrow.matches(rows, f"^[ {_PARTING}]*{within_cell} *{_PARTING}")
+
+
 def _is_suspect(text: arrow.Strings, name: str) -> Flags:
     """Cells that are empty, a rule, a comment or the column's name."""
     # Lengths and first bytes clear nearly all cells, far sooner than the pattern would.
@@ -170,7 +180,7 @@ def _is_suspect(text: arrow.Strings, name: str) -> Flags:
     if own:
         suspect |= (first == own[0]) & (sizes >= len(own)) & (sizes <= len(own) + 1)
     if suspect.any():
-        pattern = f"^{_NOTHING}(?:{_literal(name)} *$|$|[-=_*]{{3}}|#)"
+        pattern = f"^{_NOTHING}(?:{_literal(name)} *$|$|[-=_*`]{{3}}|#)"
         suspect[suspect] = arrow.matches(arrow.where(text, suspect), pattern)
     return suspect
 

@@ -12,13 +12,14 @@ import pyarrow.compute as pc
 from engine.arrays import Floats, Integers
 from engine.data import arrow
 from engine.data.arrow import Strings
-from engine.data.blanks import BLANK_CATEGORIES, trimmed
+from engine.data.blanks import BLANK_CATEGORIES, is_blank, trimmed
+from engine.data.numbers import Parsed
 
 BOOLEANS = {
     **dict.fromkeys(("true", "t", "yes", "y", "wahr", "ja", "vrai", "oui", "verdadero", "sí"), 1),
     **dict.fromkeys(("false", "f", "no", "n", "falsch", "nein", "faux", "non", "falso", "nee"), 0),
 }
-_TRUTHS = BOOLEANS | {"1": 1, "0": 0}
+TRUTHS = BOOLEANS | {"1": 1, "0": 0}
 _BLANKS = arrow.strings(sorted(BLANK_CATEGORIES))
 
 
@@ -26,7 +27,7 @@ _BLANKS = arrow.strings(sorted(BLANK_CATEGORIES))
 class Categories:
     codes: Floats  # Positions in `levels`, which are in order of first appearance. NaN is blank.
     levels: Strings  # The commonest spelling of each.
-    truths: Floats | None  # For a yes-or-no column, each level as 1 or 0.
+    is_yes_or_no: bool
     merged: tuple[str, str] | None  # Two spellings that became one level.
 
 
@@ -56,12 +57,11 @@ def find_categories(
     merged = next(((own_level[k].as_py(), spellings[k].as_py()) for k in respelled), None)
     lookup = np.full(len(blank), np.nan)
     lookup[~blank] = level_of
-    truths = None if truths is None else truths[order[leads]]
     codes, start = np.empty(len(text)) if room is None else room, 0
     for own, known in parts:
         lookup[known].take(own, out=codes[start : start + len(own)], mode="clip")
         start += len(own)
-    return Categories(codes, levels, truths, merged)
+    return Categories(codes, levels, truths is not None, merged)
 
 
 def _distinct_spellings(
@@ -94,6 +94,8 @@ def level_keys(spellings: Strings) -> Strings:
         keys = pc.utf8_normalize(keys, "NFKC")
     if b"  " in data or b"\n" in data or not data.isascii():
         keys = pc.replace_substring_regex(keys, r"\s+", " ")
+    if b"." in data:
+        keys = pc.utf8_rtrim(keys, ".")  # Ltd and Ltd.
     if b".0" in data or b",0" in data:
         keys = pc.replace_substring_regex(keys, r"^(-?[0-9]+)[.,]00?$", r"\1")
     return keys
@@ -106,7 +108,7 @@ def match_levels(own: Sequence[str], known: Sequence[str]) -> tuple[Integers, tu
     own_keys, known_keys = (level_keys(arrow.strings(some)).to_pylist() for some in (own, known))
     exact = {key: k for k, key in enumerate(known_keys)}
     loose: dict[str, int] | None = None
-    yes_or_no = all(key in _TRUTHS for key in known_keys)
+    yes_or_no = all(key in TRUTHS for key in known_keys)
     levels, positions = list(known), []
     for level, key in zip(own, own_keys, strict=True):
         position = exact.get(key)
@@ -119,6 +121,19 @@ def match_levels(own: Sequence[str], known: Sequence[str]) -> tuple[Integers, tu
     return np.array(positions, dtype=np.intp), tuple(levels)
 
 
+def parse_truths(text: Strings) -> Parsed:
+    """Yes and no as 1 and 0."""
+    keys = pc.utf8_lower(trimmed(text))
+    is_yes, is_no = (
+        arrow.to_numpy(
+            pc.is_in(keys, arrow.strings([word for word in TRUTHS if TRUTHS[word] == k]))
+        )
+        for k in (1, 0)
+    )
+    values = np.select([is_yes, is_no], [1.0, 0.0], np.nan)
+    return Parsed(values, np.isnan(values) & ~is_blank(text), np.zeros(len(text), bool))
+
+
 def name_key(name: str) -> str:
     """What is left of a column's name if case, spacing and underscores do not count."""
     return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name).casefold())
@@ -126,8 +141,8 @@ def name_key(name: str) -> str:
 
 def _resaved(key: str, yes_or_no: bool) -> str:
     """What survives a spreadsheet, which strips 007 to 7 and respells booleans."""
-    if yes_or_no and key in _TRUTHS:
-        return str(_TRUTHS[key])
+    if yes_or_no and key in TRUTHS:
+        return str(TRUTHS[key])
     return key.lstrip("0") if key.isdigit() else key
 
 
@@ -135,6 +150,7 @@ def _truths(keys: Strings) -> Floats | None:
     distinct = pc.unique(keys[:1000]).to_pylist()
     if len(keys) > 1000 or not any(key in BOOLEANS for key in distinct):
         return None
-    if not all(key in _TRUTHS for key in distinct):
+    meanings = {TRUTHS.get(key) for key in distinct}
+    if None in meanings or len(meanings) < min(len(distinct), 2):  # F and N alone are no booleans.
         return None
-    return np.array([_TRUTHS[key] for key in keys.to_pylist()], dtype=np.float64)
+    return np.array([TRUTHS[key] for key in keys.to_pylist()], dtype=np.float64)

@@ -11,8 +11,7 @@ from engine.arrays import Flags, Floats, Integers, read_only
 from engine.data import arrow
 from engine.data.arrow import RowPicker, Strings
 from engine.data.blanks import is_blank
-from engine.data.categories import BOOLEANS, Categories, find_categories
-from engine.data.dates import dates_from_numbers
+from engine.data.categories import Categories, find_categories
 from engine.data.features import Role
 from engine.data.numbers import Parsed
 from engine.data.roles import infer_role
@@ -71,28 +70,13 @@ class Column:
     def numbers(self, tick: Tick = _carry_on) -> Floats:
         """NaN where a cell is blank or no number. A percentage is a share; yes and no are 1, 0."""
         if self._numbers is None:
-            sample = self.spelling.sample()
-            if len(sample) and sample[0].as_py().lower() in BOOLEANS:
-                found = self.levels(tick)
-                if found.truths is not None:
-                    codes = np.nan_to_num(found.codes, nan=-1).astype(np.intp)
-                    self._numbers = read_only(np.append(found.truths, np.nan)[codes])
-                    return self._numbers
             self._numbers = self._parse(self.spelling.parse_numbers, self.spelling.in_numbers, tick)
         return self._numbers
 
     def dates(self, tick: Tick = _carry_on) -> Floats:
         """Seconds since 1970. NaN where a cell is blank or no date."""
         if self._dates is None:
-            spelling = self.spelling
-            as_numbers = spelling.parse_numbers(spelling.sample()).values
-            if np.isfinite(as_numbers).sum() > len(as_numbers) / 2 and (
-                converted := dates_from_numbers(self.numbers(tick))
-            ):
-                spelling.in_dates = spelling.in_numbers
-                self._dates = read_only(converted[0])
-            else:
-                self._dates = self._parse(spelling.parse_dates, spelling.in_dates, tick)
+            self._dates = self._parse(self.spelling.parse_dates, self.spelling.in_dates, tick)
         return self._dates
 
     def levels(self, tick: Tick = _carry_on) -> Categories:

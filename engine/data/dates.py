@@ -1,6 +1,7 @@
 """Dates as people write them, as seconds since 1970. A time without a zone counts as UTC."""
 
 from collections.abc import Callable
+from enum import StrEnum
 
 import numpy as np
 import pyarrow as pa
@@ -86,24 +87,32 @@ def parse_dates(text: Strings, order: Callable[[], str]) -> Parsed:
     return Parsed(values, strays, contrary[day_codes] & ~unread)
 
 
-def dates_from_numbers(numbers: Floats, may_be_days: bool = True) -> tuple[Floats, str] | None:
-    """Dates that were saved as numbers, and how, if these are typical of such a form."""
-    finite = numbers[np.isfinite(numbers)]
-    if not finite.size:
+class NumericDate(StrEnum):
+    """The ways in which a date is saved as a number."""
+
+    DIGITS = "dates such as 20250322"
+    DAYS = "spreadsheet day numbers"
+    SECONDS = "seconds since 1970"
+    MILLISECONDS = "milliseconds since 1970"
+
+    @classmethod
+    def of(cls, numbers: Floats) -> "NumericDate | None":
+        """The one in which most of these are dates of recent times."""
+        finite = numbers[np.isfinite(numbers)]
+        for form in cls if finite.size else ():
+            seconds = form.seconds(finite)
+            earliest = {cls.DIGITS: -2.3e9, cls.DAYS: -1.4e9}.get(form, 6e8)
+            if ((seconds > earliest) & (seconds < 3e9)).mean() > 0.7:
+                return form
         return None
-    typical = np.median(finite)
-    with np.errstate(over="ignore", invalid="ignore"):
-        if 19_000_101 <= typical <= 21_001_231:
-            days = _seconds(numbers // 10_000, numbers // 100 % 100, numbers % 100)
-            if np.isfinite(days).sum() >= 0.8 * finite.size:
-                return days, "year, month and day run together"
-        if may_be_days and ((finite >= 10_000) & (finite <= 60_000)).mean() > 0.8:
-            seconds = np.round((numbers - SPREADSHEET_DAYS_TO_1970) * DAY, 3)
-            return seconds, "spreadsheet day numbers"
-    for per_second, name in (1, "seconds"), (1000, "milliseconds"):
-        if 6e8 <= typical / per_second <= 2.6e9:
-            return numbers / per_second, f"{name} since 1970"
-    return None
+
+    def seconds(self, numbers: Floats) -> Floats:
+        with np.errstate(over="ignore", invalid="ignore"):
+            if self is NumericDate.DIGITS:
+                return _seconds(numbers // 10_000, numbers // 100 % 100, numbers % 100)
+            if self is NumericDate.DAYS:
+                return np.round((numbers - SPREADSHEET_DAYS_TO_1970) * DAY, 3)
+        return numbers / (1 if self is NumericDate.SECONDS else 1000)
 
 
 def _split_off_time(text: Strings) -> tuple[Strings, Strings]:

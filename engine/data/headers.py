@@ -16,10 +16,11 @@ def _words(text: str) -> frozenset[str]:
 
 
 _CODES = _words(
-    "id ids code codes zip zipcode postcode postal plz key ref reference sku uuid guid iban ssn "
-    "ean upc isbn gtin pin phone telephone tel fax mobile identifier barcode fips mcc naics"
+    "id ids code codes zip zipcode postcode postal plz sku uuid guid iban ssn "
+    "ean upc isbn gtin identifier barcode fips mcc naics"
 )
 _NUMBERINGS = _words("number no nr num nbr nummer numero número numéro #")
+_MAYBE_CODES = _words("key ref reference pin phone telephone tel fax mobile")
 _KINDS = _words("category subcategory type subtype kind class group status region district sector")
 _ROW_NUMBERS = _words("index idx row rownum rowid rowname seq sequence unnamed")
 # Things that have a number of their own, which is what a column of that bare name holds.
@@ -62,7 +63,7 @@ def hint_of(name: str) -> Hint:
         return Hint.CODE if first in _CODES else Hint.QUANTITY
     if last in _CODES:
         return Hint.CODE
-    if last in _NUMBERINGS or (len(words) == 1 and last in _ROW_NUMBERS):
+    if last in _NUMBERINGS | _MAYBE_CODES or (len(words) == 1 and last in _ROW_NUMBERS):
         return Hint.NUMBERING
     if last in _KINDS and first not in _NUMBERINGS | {"n", "total"}:
         return Hint.KIND

@@ -44,6 +44,7 @@ class Kind(IntEnum):
 class Layout:
     names: list[str]
     header: list[str]  # As the file has it. Empty if there is none.
+    unnamed: list[int]  # The columns that had to be given a name.
     header_row: int  # 0 if there is none.
     first_row: int  # Where the table starts, with its header.
     first_data_row: int
@@ -59,7 +60,9 @@ def find_layout(source: Source) -> Layout:
     if source.names is not None:
         body = _kinds(records, len(source.names))
         names, notes = _distinct_names(source.names)
-        return Layout(names, [], 0, 1, 1, len(names), *_describe(body), notes)
+        return Layout(
+            names, [], _unnamed(source.names), 0, 1, 1, len(names), *_describe(body), notes
+        )
 
     asked, noun = source.options.header_row, source.row_noun
     if asked and not any(row == asked and "".join(cells).strip() for row, cells in records):
@@ -104,6 +107,7 @@ def find_layout(source: Source) -> Layout:
     return Layout(
         names,
         header,
+        _unnamed(cells),
         0 if at is None else records[at].row,
         records[first].row,
         records[start - 1].row + 1 if at is not None else records[first].row,
@@ -173,7 +177,7 @@ class _Top:
     def _after_preamble(self) -> int:
         """Past a few "name, value" lines, which a blank row parts from a header."""
         for k in range(1, min(len(self.filled) - 2, 30)):
-            if self.filled[k - 1] > 2:
+            if self.filled[k - 1] > 2 or self.is_data[:k].sum() > 3:
                 break
             is_header = self._words[k] and not self._values[k] and not self._is_title[k]
             if is_header and not self.filled[k - 1] and self.is_data[k + 1]:
@@ -233,6 +237,10 @@ def _usual_width(records: list[Record]) -> int:
     """The number of fields that nearly all rows reach. One that has more is likely shifted."""
     widths = sorted(len(cells) for _, cells in records if "".join(cells).strip())
     return widths[len(widths) // 10] if widths else 0
+
+
+def _unnamed(cells: list[str]) -> list[int]:
+    return [k for k, cell in enumerate(cells) if not cell.strip(SPACES)]
 
 
 def _with_gaps_filled(cells: list[str], others: list[str]) -> list[str]:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet
 
 from engine.data import arrow, limits
@@ -55,6 +56,7 @@ class Parquet(Source):
         done = 0
         with self._opened() as file:
             for batch in file.iter_batches(rows_each):
+                batch.validate(full=True)
                 rows = done + 1 + np.arange(len(batch))
                 done += len(batch)
                 columns = map_threads(_as_text, batch.columns)
@@ -65,7 +67,7 @@ class Parquet(Source):
         with self._path.open("rb") as file:
             try:
                 yield pyarrow.parquet.ParquetFile(file, buffer_size=2**20, pre_buffer=False)
-            except (pa.ArrowException, OSError) as error:
+            except (pa.ArrowException, OSError, UnicodeError) as error:
                 cause = quoted(str(error), 80)
                 raise ReadError(f"It is a damaged Parquet file ({cause}).") from None
 
@@ -74,7 +76,7 @@ def _as_text(values: pa.Array) -> arrow.Strings:
     if pa.types.is_timestamp(values.type):
         # In UTC, which needs no time zone database.
         text = values.cast(pa.timestamp(values.type.unit)).cast(pa.string())
-        text = pa.compute.replace_substring_regex(text, r"\.0+$", "")
+        text = pc.replace_substring_regex(text, r"\.0+$", "")
         return arrow.null_as_empty(arrow.joined([text, "Z"]) if values.type.tz else text)
     if (text := arrow.try_cast(values, pa.string())) is not None:
         return arrow.null_as_empty(text)

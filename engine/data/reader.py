@@ -28,6 +28,7 @@ from engine.errors import ReadError
 from engine.progress import Progress
 from engine.wording import counted, listed
 
+_KEPT_CELLS = 1_000_000
 _HABIT_CELLS = 20_000
 _WORKBOOK_SIGNS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
@@ -64,18 +65,25 @@ class _Lookahead:
         self.kept: list[Block] = []  # The first blocks, or all, which need no reading.
         self.is_whole = False
         self.done = 0.0
+        self._empty: set[int] = set()  # Known from one pass, so that each needs none of its own.
 
     def blocks(self) -> Iterator[Block]:
         yield from self.kept
         if not self.is_whole:
             last_kept = self.kept[-1].rows[-1] if self.kept else 0
+            empty = set(range(len(self.kept[0].columns))) if self.kept else set()
             for block in self._body.blocks():
                 self._progress(self.done)
+                empty = {k for k in empty if not arrow.lengths(block.columns[k]).any()}
                 if block.rows[-1] > last_kept:
                     yield block.only(block.rows > last_kept)
+            self._empty = empty
 
     def chunks(self, position: int) -> Iterator[arrow.Strings]:
-        return (block.columns[position] for block in self.blocks())
+        return (
+            block.columns[position]
+            for block in (self.kept if position in self._empty else self.blocks())
+        )
 
 
 class Reader:
@@ -105,7 +113,7 @@ class Reader:
         for block in self._body.blocks(self._adds_up):
             ahead.done = block.done
             self._progress(block.done)
-            if keep or not ahead.kept:
+            if keep or row_count * len(block.columns) < _KEPT_CELLS:
                 ahead.kept.append(block)
             row_count += len(block)
             if keep:
@@ -205,13 +213,9 @@ class Reader:
             self._asked, self._earlier, source.options.delimiter, source.row_noun, mark, order
         )
 
-    def _unnamed(self) -> list[int]:
-        names = self._layout.names
-        return [k for k, name in enumerate(names) if name == f"Column {k + 1}"]
-
     def _used_columns(self) -> list[int]:
         """All but those with neither a name nor a filled cell."""
-        empty = set(self._unnamed())
+        empty = set(self._layout.unnamed)
         blocks = self._ahead.blocks()
         while empty and (block := next(blocks, None)):
             empty = {k for k in empty if not arrow.all_bytes(block.columns[k]).strip()}
@@ -221,7 +225,7 @@ class Reader:
         names, notes = self._layout.names, []
         if empty := len(names) - len(self._spellings):
             notes.append(f"Left out {counted(empty, 'empty column')} without a name.")
-        numbered = [quoted(names[k]) for k in self._unnamed() if k in self._spellings]
+        numbered = [quoted(names[k]) for k in self._layout.unnamed if k in self._spellings]
         if numbered and self._layout.header_row:
             notes.append(f"Columns without a name were given one: {listed(numbered)}.")
         return notes

@@ -12,7 +12,7 @@ from engine.data import arrow, headers
 from engine.data.arrow import Strings, matches
 from engine.data.blanks import is_blank, trimmed
 from engine.data.categories import level_keys
-from engine.data.dates import dates_from_numbers
+from engine.data.dates import NumericDate
 from engine.data.features import Role
 from engine.data.headers import Hint
 from engine.data.numbers import CLOCK
@@ -44,13 +44,16 @@ def infer_role(column: "Column", tick: Callable[[], None]) -> Verdict:
     sample = top if len(column) <= len(top) else _spread_sample(column, top)
     spelling = column.spelling
     numbers = spelling.parse_numbers(sample).values
-    if np.isnan(numbers).mean() < 0.7:
+    if (form := _date_form(column)) and _mostly_read(column.dates(tick), spelling.in_dates):
+        return Role.DATE, form.value
+    if np.isnan(numbers).mean() < 0.7 and not spelling.is_yes_or_no():
         if verdict := _code_by_spelling(column, sample, numbers, tick):
             return verdict
         if _mostly_read(column.numbers(tick), spelling.in_numbers):
             return _role_of_numbers(column, numbers, tick)
     is_date = ~np.isnan(spelling.parse_dates(sample).values)
-    if is_date.mean() > 0.3 and _mostly_read(column.dates(tick), spelling.in_dates):
+    is_written = is_date.mean() > 0.3 and not spelling.numeric_date()
+    if is_written and _mostly_read(column.dates(tick), spelling.in_dates):
         return Role.DATE, "dates and times" if matches(sample, ":").any() else "dates"
     return _role_of_words(column, sample, tick)
 
@@ -77,8 +80,6 @@ def _code_by_spelling(
     finite = numbers[np.isfinite(numbers)]
     if hint is Hint.QUANTITY or not finite.size or (finite != np.floor(finite)).mean() > 0.02:
         return None
-    if _date_form(column.name, finite):
-        return None
     digits = arrow.where(sample, arrow.to_numpy(pc.ascii_is_decimal(sample)))
     if hint in (Hint.NUMBERING, Hint.KIND) and (finite >= 0).mean() > 0.9:
         return _role_of_code(
@@ -95,7 +96,7 @@ def _code_by_spelling(
     if width > _EXACT_DIGITS:
         return _role_of_code(column, f"numbers of {width} digits", tick)
     # Clock readings have a fixed width too, and amounts tend to be round.
-    is_clock = (converted := dates_from_numbers(finite)) and "1970" in converted[1]
+    is_clock = width in (10, 13) and NumericDate.of(finite) is not None
     is_round = (finite % 1000 == 0).mean() > 0.5
     if fixed and width >= _LONG_CODE_DIGITS and len(digits) >= 5 and not (is_clock or is_round):
         return _role_of_code(column, f"always {width} digits long", tick)
@@ -103,9 +104,6 @@ def _code_by_spelling(
 
 
 def _role_of_numbers(column: "Column", sample: Floats, tick: Callable[[], None]) -> Verdict:
-    if form := _date_form(column.name, sample):
-        column.dates(tick)
-        return Role.DATE, form
     spelling, finite = column.spelling, sample[np.isfinite(sample)]
     affixes = spelling.in_numbers.affixes
     if affixes == {"%"}:
@@ -121,11 +119,13 @@ def _role_of_numbers(column: "Column", sample: Floats, tick: Callable[[], None])
     return Role.NUMBER, "whole numbers"
 
 
-def _date_form(name: str, numbers: Floats) -> str:
-    """How the numbers spell dates, if the name and their size agree that they do."""
-    may_be_days = headers.names_a_date(name, surely=True)
-    converted = headers.names_a_date(name) and dates_from_numbers(numbers, may_be_days)
-    return converted[1] if converted else ""
+def _date_form(column: "Column") -> NumericDate | None:
+    """How its numbers spell dates, if its name agrees that they do."""
+    if not headers.names_a_date(column.name):
+        return None
+    form = column.spelling.numeric_date()
+    is_doubtful = form is NumericDate.DAYS and not headers.names_a_date(column.name, surely=True)
+    return None if is_doubtful else form
 
 
 def _is_count(values: Floats) -> bool:
@@ -172,7 +172,7 @@ def _role_of_words(column: "Column", sample: Strings, tick: Callable[[], None]) 
     if hint is Hint.CODE or (hint is Hint.NUMBERING and has_digits and is_one_word):
         return _role_of_code(column, "named like a code", tick)
     distinct, filled = _count_distinct(column, tick)
-    if distinct <= 1000 and column.levels(tick).truths is not None:
+    if distinct <= 1000 and column.levels(tick).is_yes_or_no:
         return Role.CATEGORY, "yes or no"
     if distinct <= max(0.5 * filled, 2):
         return Role.CATEGORY, "words that repeat" if filled > distinct else "a word or two"

@@ -10,11 +10,12 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow as pa
 
-from engine.arrays import Floats
 from engine.data import arrow
 from engine.data.arrow import Strings
 from engine.data.blanks import is_blank, trimmed
-from engine.data.dates import DAY, needs_order, order_votes, parse_dates
+from engine.data.categories import TRUTHS, parse_truths
+from engine.data.date_order import decide_order
+from engine.data.dates import NumericDate, parse_dates
 from engine.data.numbers import MarkVotes, Parsed, find_unit, parse_numbers
 from engine.data.options import DATE_ORDERS, DECIMAL_MARKS, ImportOptions
 from engine.data.tally import Tally, quoted
@@ -22,7 +23,6 @@ from engine.wording import counted, listed
 
 _SAMPLE_CELLS = 300
 _ENOUGH_UNSURE_CELLS = 50_000
-_ENOUGH_ORDER_VOTES = 20
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,8 @@ class Spelling:
         self._name, self._chunks, self._habits = name, chunks, habits
         self._sample: Strings | None = None
         self._unit: str | None = None
+        self._is_yes_or_no: bool | None = None
+        self._numeric_date: list[NumericDate | None] = []  # Empty until it is known.
         self._insist = habits.asked.decimal_mark is not None
         self.found_mark = "." if holds_real_numbers else habits.asked.decimal_mark
         self.found_order = habits.asked.date_order
@@ -66,19 +68,45 @@ class Spelling:
         self._order_doubt = ""
         self.in_numbers, self.in_dates = Findings(), Findings()
 
+    def is_yes_or_no(self) -> bool:
+        if self._is_yes_or_no is None:
+            words = [cell.lower() for cell in self.sample()[:30].to_pylist()]
+            self._is_yes_or_no = all(map(TRUTHS.__contains__, words)) and any(
+                map(str.isalpha, words)
+            )
+        return self._is_yes_or_no
+
     def parse_numbers(self, text: Strings) -> Parsed:
+        if self.is_yes_or_no():
+            return parse_truths(text)
         return parse_numbers(text, self._mark, self.unit, self._insist)
 
     def parse_dates(self, text: Strings) -> Parsed:
-        return parse_dates(text, self._order)
+        if (form := self.numeric_date()) is None:
+            return parse_dates(text, self._order)
+        numbers = self.parse_numbers(text)
+        values = form.seconds(numbers.values)
+        strays = numbers.strays | (np.isnan(values) & ~np.isnan(numbers.values))
+        if strays.any():  # A spreadsheet turns only some cells into day numbers.
+            written = parse_dates(arrow.where(text, strays), self._order)
+            values[strays], strays[strays] = written.values, written.strays
+        return Parsed(values, strays, np.zeros(len(text), bool))
+
+    def numeric_date(self) -> NumericDate | None:
+        """How the cells would spell dates, if they are numbers."""
+        if not self._numeric_date:
+            numbers = self.parse_numbers(self.sample()).values
+            are_numbers = 2 * np.isfinite(numbers).sum() > len(numbers)
+            self._numeric_date = [NumericDate.of(numbers) if are_numbers else None]
+        return self._numeric_date[0]
 
     def sample(self) -> Strings:
         """The first cells that are not blank."""
         if self._sample is None:
             found = [arrow.strings([])]
-            for piece in self._pieces():
+            for k, piece in enumerate(self._pieces()):
                 found.append(trimmed(arrow.where(piece, ~is_blank(piece))[:_SAMPLE_CELLS]))
-                if sum(map(len, found)) >= _SAMPLE_CELLS // 10:
+                if sum(map(len, found)) >= (1 if k else _SAMPLE_CELLS // 10):
                     break
             self._sample = pa.concat_arrays(found)
         return self._sample
@@ -178,70 +206,8 @@ class Spelling:
 
     def _order(self) -> str:
         if self.found_order is None:
-            self.found_order = self._decide_order()
-        return self.found_order
-
-    def _decide_order(self) -> str:
-        day_first = month_first = 0
-        seen = arrow.strings([])  # Some of the distinct cells, from all over those passed.
-        for piece in self._pieces():
-            votes = order_votes(piece)
-            day_first, month_first = day_first + votes[0], month_first + votes[1]
-            if len(seen) < 10_000:
-                some = arrow.where(piece, needs_order(piece)).unique()
-                step = arrow.from_numpy(np.arange(0, len(some), len(some) // 500 + 1))
-                seen = pa.concat_arrays([seen, some.take(step)])
-            if max(day_first, month_first) >= _ENOUGH_ORDER_VOTES:
-                break
-        read = {order: _read_in_order(seen, order) for order in DATE_ORDERS}
-        spans = {order: _span(values) for order, values in read.items()}
-        if day_first != month_first:
-            order, reason = "dmy" if day_first > month_first else "mdy", ""
-        elif np.array_equal(read["dmy"], read["mdy"], equal_nan=True):
-            order, reason = "dmy", ""
-        else:
-            order, reason = self._guess_order(seen, spans)
-        doubt = "day first or month first"
-        # 25/03/22 is also a date with the year first.
-        if 4 * spans["ymd"] < min(spans["dmy"], spans["mdy"]) or (
-            self._habits.earlier.date_order == "ymd" and spans["ymd"] < np.inf
-        ):
-            order, reason, doubt = "ymd", "which fits its dates best", "year first or year last"
-        if reason:
-            self._order_doubt = (
-                f"The dates in {quoted(self._name)}, such as {quoted(seen[0].as_py())}, could be "
-                f"{doubt}. They were read {DATE_ORDERS[order]}, {reason}. If that is wrong, set "
-                "the date order in the import options."
+            habits = self._habits
+            self.found_order, self._order_doubt = decide_order(
+                self._name, self._pieces(), habits.date_order, habits.earlier.date_order
             )
-        return order
-
-    def _guess_order(self, seen: Strings, spans: dict[str, float]) -> tuple[str, str]:
-        habits = self._habits
-        if habits.date_order:
-            return habits.date_order, "like the file's other dates"
-        if habits.earlier.date_order in ("dmy", "mdy"):
-            return habits.earlier.date_order, "as in the earlier file"
-        for order, other in ("dmy", "mdy"), ("mdy", "dmy"):
-            # The first of each month would otherwise become twelve days of January.
-            if len(seen.unique()) > 2 and _on_the_first(seen, order):
-                return order, "which puts each on the first of a month"
-            if 4 * spans[order] < spans[other] and not _on_the_first(seen, other):
-                return order, "which keeps them closest together"
-        return "dmy", "which is a guess"
-
-
-def _read_in_order(text: Strings, order: str) -> Floats:
-    parsed = parse_dates(text, lambda: order)
-    return np.where(parsed.contrary, np.nan, parsed.values)
-
-
-def _span(seconds: Floats) -> float:
-    """Infinite if more than a few of the dates are impossible."""
-    valid = seconds[~np.isnan(seconds)]
-    return float(np.ptp(valid)) + DAY if valid.size > 0.9 * seconds.size else np.inf
-
-
-def _on_the_first(text: Strings, order: str) -> bool:
-    return bool(
-        arrow.matches(text, "^0?1[-/.]" if order == "dmy" else "^[0-9]+[-/.]0?1[-/.]").all()
-    )
+        return self.found_order

@@ -2,6 +2,7 @@
 
 import re
 import zipfile
+import zlib
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -34,6 +35,15 @@ from engine.wording import listed
 _BLOCK_CELLS = 50_000
 # calamine loads a sheet in one call, so a large one loads in a process that a cancel can end.
 _MOST_BYTES_IN_PROCESS = 8 * 10**6
+_DAMAGE = (
+    CalamineError,
+    zipfile.BadZipFile,
+    zlib.error,
+    ElementTree.ParseError,
+    EOFError,
+    NotImplementedError,
+    UnicodeError,
+)
 _FORMAT_ROWS = 500
 _ZERO_PADDING = re.compile(r"0[0\\ -]*0")
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)([0-9]+)"[^>]*(?<!/)>')
@@ -101,13 +111,19 @@ def _worksheets(book: CalamineWorkbook, visible_only: bool = False) -> tuple[str
     )
 
 
+def _is_zip(path: Path) -> bool:
+    """`zipfile.is_zipfile` says yes to an xls file, for the zipped theme near its end."""
+    with path.open("rb") as file:
+        return file.read(2) == b"PK"
+
+
 def _unpacked_size(path: Path) -> int:
     size = path.stat().st_size
-    if zipfile.is_zipfile(path):
+    if _is_zip(path):
         try:
             with zipfile.ZipFile(path) as archive:
                 size = sum(member.file_size for member in archive.infolist())
-        except zipfile.BadZipFile as error:
+        except _DAMAGE as error:
             raise _damaged(error) from None
     if size > limits.MOST_UNPACKED_WORKBOOK_BYTES:
         raise ReadError(
@@ -117,7 +133,7 @@ def _unpacked_size(path: Path) -> int:
     return size
 
 
-def _damaged(error: Exception) -> ReadError:
+def _damaged(error: BaseException) -> ReadError:
     return ReadError(f"It is damaged, or is not an Excel workbook ({quoted(str(error), 80)}).")
 
 
@@ -134,8 +150,11 @@ def _load(progress: Progress, path: Path, asked: str | None, earlier: str | None
         blocks, real_numbers = _spell(sheet, _zero_paddings(path, sheet.name), progress)
     except PasswordError:
         raise ReadError("It is protected by a password. Save a copy without one.") from None
-    except (CalamineError, zipfile.BadZipFile, ElementTree.ParseError) as error:
-        raise _damaged(error) from None
+    except BaseException as error:
+        # A panic in calamine arrives as a class that cannot be imported.
+        if isinstance(error, _DAMAGE) or type(error).__name__ == "PanicException":
+            raise _damaged(error) from None
+        raise
     return _Sheet(sheet.name, names, [n for n in visible if n != sheet.name], blocks, real_numbers)
 
 
@@ -158,7 +177,7 @@ def _first_table(book: CalamineWorkbook, path: Path, names: tuple[str, ...]) -> 
 
 def _check_extent(path: Path, name: str) -> None:
     """calamine fills the whole rectangle in memory, even for one cell in a far corner."""
-    if not zipfile.is_zipfile(path):
+    if not _is_zip(path):
         return  # An xls sheet is small.
     with zipfile.ZipFile(path) as archive:
         member = _sheet_member(archive, name)
@@ -204,7 +223,7 @@ def _column_number(letters: bytes) -> int:
 
 def _zero_paddings(path: Path, name: str) -> dict[int, str]:
     """The columns that show 27 as 0027, with their formats. calamine does not give formats."""
-    if not zipfile.is_zipfile(path):
+    if not _is_zip(path):
         return {}
     with zipfile.ZipFile(path) as archive:
         styles = archive.read("xl/styles.xml") if "xl/styles.xml" in archive.namelist() else b""

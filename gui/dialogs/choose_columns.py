@@ -18,9 +18,13 @@ class ChooseColumns(QDialog):
         ticked: Sequence[str],
         then: Callable[[list[str]], object],
     ) -> None:
-        super().__init__(parent, windowTitle=title)
+        super().__init__(parent)
+        self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.list = QListWidget(uniformItemSizes=True, spacing=2, accessibleName="Columns")
+        self.list = QListWidget()
+        self.list.setUniformItemSizes(True)
+        self.list.setSpacing(2)
+        self.list.setAccessibleName("Columns")
         for name in names:
             state = Qt.CheckState.Checked if name in ticked else Qt.CheckState.Unchecked
             QListWidgetItem(name, self.list).setCheckState(state)

@@ -69,7 +69,8 @@ def ask_import_options(
 
 class ImportDialog(QDialog):
     def __init__(self, parent: QWidget, jobs: Jobs, path: Path, options: ImportOptions) -> None:
-        super().__init__(parent, windowTitle="Import options")
+        super().__init__(parent)
+        self.setWindowTitle("Import options")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._jobs, self._path, self.options = jobs, path, options
         self.choosers: dict[str, Chooser] = {}
@@ -81,10 +82,10 @@ class ImportDialog(QDialog):
             self._fields[name] = frame(column(label(caption, "heading"), chooser, spacing=3))
         self.reset = button("Detect everything", lambda: self._read(ImportOptions()), "link")
 
+        self.preview = PreviewModel(self)
         self.status = ElidedLabel(kind="muted")
         self.as_written = QCheckBox("Show cells as written")
         self.as_written.toggled.connect(lambda _: self._show_sheet(self.preview.sheet))
-        self.preview = PreviewModel(self)
         self._table = self._make_table()
         self.notes = label(kind="problem", wrap=True)
         self._notes_area = scrolling(column(self.notes))
@@ -112,7 +113,8 @@ class ImportDialog(QDialog):
         self._read(options)
 
     def _make_table(self) -> QTableView:
-        table = QTableView(wordWrap=False, tabKeyNavigation=False)
+        table = QTableView(wordWrap=False)
+        table.setTabKeyNavigation(False)
         table.setAccessibleName("Preview")
         table.setModel(self.preview)
         table.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)

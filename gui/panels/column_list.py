@@ -145,7 +145,9 @@ def _profiles(roles: dict[Column, Role], progress: Progress) -> dict[tuple[Colum
 
 class ColumnList(QListView):
     def __init__(self, document: Document) -> None:
-        super().__init__(uniformItemSizes=True, mouseTracking=True, accessibleName="Columns")
+        super().__init__(uniformItemSizes=True)
+        self.setMouseTracking(True)
+        self.setAccessibleName("Columns")
         self._document = document
         self.columns = ColumnModel(document, self)
         self.role_menu = QMenu(self, toolTipsVisible=True)

@@ -39,7 +39,8 @@ class DatasetPanel(Panel):
         self.options = button(
             "Import options", self.import_options_asked.emit, "link", "Change how the file is read."
         )
-        self.notes_fold = QToolButton(checkable=True)
+        self.notes_fold = QToolButton()
+        self.notes_fold.setCheckable(True)
         self.notes_fold.setProperty("kind", "fold")
         self.notes_fold.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.notes_fold.toggled.connect(self._fit_notes)
@@ -49,6 +50,7 @@ class DatasetPanel(Panel):
         self.repeats = RepeatsRow(document)
         self.suggestion = button("", self._take_suggestion, "link")
         self._suggested = ""
+        self._roles = document.settings.roles
         self.search = QLineEdit(placeholderText="Find a column", clearButtonEnabled=True)
         self.search.addAction(icon("search"), QLineEdit.ActionPosition.LeadingPosition)
         self.column_list = ColumnList(document)
@@ -80,7 +82,9 @@ class DatasetPanel(Panel):
             self.search.clear()
             self.search.setVisible(len(table.columns) >= _SEARCH_FROM_COLUMNS)
             self.notes_fold.setChecked(bool(table.notes))  # A doubt about the file must be seen.
-        if changes & (Change.TABLE | Change.SETTINGS):
+        # The settings change on every frame while the cut is dragged.
+        if Change.TABLE in changes or self.document.settings.roles != self._roles:
+            self._roles = self.document.settings.roles
             self.column_list.columns.show_columns(self.search.text())
         if changes & (Change.TABLE | Change.FLAGS):
             self._show_notes()

@@ -29,6 +29,7 @@ class RepeatsRow(Panel):
         )
         self.basis.setAccessibleName("Columns compared for repeats")
         self._compared = "all"
+        self._roles = document.settings.roles
         self._chosen: list[str] = []
         self._names: list[str] | None = None
         self._found: Repeats | None = None
@@ -39,7 +40,8 @@ class RepeatsRow(Panel):
         if Change.TABLE in changes:
             self._compared = "values" if Role.ID in self.document.roles.values() else "all"
             self._chosen, self._names = [], None
-        if changes & (Change.TABLE | Change.SETTINGS):
+        if Change.TABLE in changes or self.document.settings.roles != self._roles:
+            self._roles = self.document.settings.roles
             self._count()
         if changes & (Change.FILTER | Change.SCORES):
             self._show()
@@ -110,5 +112,5 @@ class RepeatsRow(Panel):
 
     def _apply_filter(self, is_on: bool) -> None:
         found = self._found if is_on else None
-        self._filter = found and RowFilter("Repeated rows", found.rows, keeps_order=True)
+        self._filter = RowFilter("Repeated rows", found.rows, keeps_order=True) if found else None
         self.document.set_row_filter(self._filter)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from engine.data import delimited
+from engine.data import delimited, reader
 from engine.data.extract import column_roles, extract_features, match_features
 from engine.data.reading import read_batches, read_table
 from engine.data.table import concatenate
@@ -32,6 +32,7 @@ def matched(save):
 def test_batches_read_as_the_whole_file_does(save, monkeypatch):
     monkeypatch.setattr(delimited, "PIECE_BYTES", 1000)
     monkeypatch.setattr(delimited, "_BYTES_A_COLUMN", 1)
+    monkeypatch.setattr(reader, "_KEPT_CELLS", 1)
     # Only the last rows show that the month comes first, and that 1.500 is over a thousand.
     early = [f"{k % 12 + 1}/{k % 7 + 1}/2025;1.500;;Shop {k % 3};" for k in range(400)]
     late = ["12/30/2025;2,5;7;Shop 9;"] * 40

@@ -117,6 +117,8 @@ def test_title_rows(read, above):
         (" , ,", "1 blank row: line 7"),
         (",,,,,,", "1 blank row: line 7"),
         ("------,-----,-----", "1 ruled line: line 7"),
+        (",-,-", "1 ruled line: line 7"),
+        ("Total March,,11.25", "1 total row: line 7"),
         (HEADER, "1 repeated header: line 7"),
         ("# checked", "1 comment: line 7"),
         ("Subtotal,,11.25", "1 total row: line 7"),
@@ -148,6 +150,7 @@ def test_totals_and_footers(read, below, noted):
 def test_rows_that_only_resemble_a_total_stay(read):
     assert len(read(HEADER, *ROWS, "2025-03-30,Total,50")) == 16
     assert len(read(HEADER, *ROWS, ",,50")) == 16
+    assert len(read(HEADER, *ROWS, ",Total Recall,5", ",Average,7", *ROWS)) == 32
     assert len(read(HEADER, *ROWS, "2025-03-30,,")) == 16
     assert len(read("shop,amount", "Esso,5", "Total,7", "Shell,3", "Total,9")) == 4
     assert len(read("shop,amount", "Esso,5", "Shell,3", "Total,8")) == 2

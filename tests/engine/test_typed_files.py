@@ -1,6 +1,7 @@
 import zipfile
 from datetime import UTC, date, datetime
 from decimal import Decimal
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -90,6 +91,11 @@ def test_damaged_files(report, tmp_path):
     for path in report, tmp_path / "other.xlsx", tmp_path / "cut.parquet":
         with pytest.raises(ReadError, match="damaged"):
             read_table(path)
+
+
+def test_the_old_workbook_format():
+    table = read_table(Path(__file__).with_name("sales.xls"))
+    assert first_row(table) == ["0001", "2025-03-01", "Café", "1.125"] and len(table) == 5
 
 
 def test_text_that_is_named_like_a_workbook(tmp_path):
