@@ -44,7 +44,8 @@ class Dimension:
         field, values = result.features.fields[column], result.features.values[:, column]
         scale = Scale.for_rows(field, values, log)
         positions = scale.spread(values, seed=column)
-        home = (-0.5, len(field.levels) - 0.5) if field.levels else padded_range(positions)
+        ends = np.array([-0.35, len(field.levels) - 0.65]) if field.levels else positions
+        home = padded_range(ends)
         seen = np.unique(values[sample_rows(len(values), _SAMPLE)])
         return cls(column, scale, positions, home, seen[np.isfinite(seen)])
 
@@ -89,7 +90,7 @@ class Sheet:
     def of(cls, result: Result, columns: list[int], logs: dict[str, bool]) -> "Sheet":
         names = result.features.names
         dimensions = [Dimension.of(result, k, logs.get(names[k])) for k in columns]
-        scale = Scale.for_rows(Field("Score"), result.scores) if len(columns) == 1 else Scale()
+        scale = Scale.of(Field("Score"), result.scores, None) if len(columns) == 1 else Scale()
         up = scale.position(result.scores) if len(columns) == 1 else dimensions[1].positions
         blanks = np.count_nonzero(np.isnan(dimensions[0].positions) | np.isnan(up))
         return cls(dimensions, scale, up, known_outliers(result), int(blanks))
@@ -166,7 +167,7 @@ class Surface:
         along = listed(names) if len("".join(names)) < 24 else counted(len(names), "tied column")
         text = f"{group}A slice through {place}" + (f", with {along} in step" if moving else "")
         if is_all_above:
-            return f"{text}. Its other columns keep all of this view above the cut."
+            return f"{text}. It is above the cut everywhere in this view."
         return f"{text}. Rows flagged for other columns can lie inside the line."
 
 

@@ -93,7 +93,11 @@ class Scale:
         if not sample.size:
             return cls(field)
         scale = cls.of(field, sample, _is_skewed(sample) if log is None else log)
-        ends = scale.position(np.array([np.fmin.reduce(values), np.fmax.reduce(values)]))
+        extremes = np.array([np.fmin.reduce(values), np.fmax.reduce(values)])
+        if scale.log_unit and extremes[0] > 0:  # No zero has to fit, and none must seem to be one.
+            power = math.floor(math.log10(np.clip(extremes[0], 1 / _FARTHEST, _FARTHEST)))
+            scale = replace(scale, log_unit=10.0 ** (power - 1))
+        ends = scale.position(extremes)
         return replace(scale, squeezes=_squeezes(scale.position(sample), *ends))
 
     @property
@@ -115,7 +119,9 @@ class Scale:
         """As `position`, with each category's rows scattered so that they do not overlap."""
         if not self.field.levels:
             return self.position(values)
-        return self.position(values) + np.random.default_rng(seed).uniform(-0.3, 0.3, len(values))
+        # Not a bare small seed, from which generated data may have drawn the very same numbers.
+        rng = np.random.default_rng([seed, len(values), 1])
+        return self.position(values) + rng.uniform(-0.3, 0.3, len(values))
 
     def value(self, positions: Floats) -> Floats:
         if self.field.levels:
@@ -210,6 +216,9 @@ def _varied(sample: Floats) -> Floats:
 
 def _is_skewed(sample: Floats) -> bool:
     sample = _varied(sample)
+    sizes = np.abs(sample[sample != 0])
+    if len(sizes) >= 8 and np.quantile(sizes, 0.87, method="lower") > 12 * np.median(sizes):
+        return True
     if len(sample) < 20:
         return False
     least, low, middle, high, most = np.quantile(sample, [0.11, 0.25, 0.5, 0.75, 0.89])

@@ -96,7 +96,8 @@ class Axis(pg.AxisItem):
             length = self._metrics.horizontalAdvance(text) + _LABEL_GAP
             length = self._metrics.height() - 2 if self._is_upright else length
             half = length / 2 * (high - low) / max(pixels, 1)
-            if self.keeps_within and not low + 0.6 * half < position < high - 0.6 * half:
+            inset = half * (0.6 if self._is_upright else 0.9)
+            if self.keeps_within and not low + inset < position < high - inset:
                 continue
             if any(abs(position - other) < half + other_half for other, other_half in taken):
                 collisions += 1

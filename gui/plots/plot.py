@@ -40,6 +40,10 @@ class PlotBox(pg.ViewBox):
     def set_home(self, x_range: Range, y_range: Range) -> None:
         """Show this range now, and whenever the user resets the view."""
         self._home = x_range, y_range
+        if self.takes_lasso:  # Rows can be zoomed far, but not past what arithmetic can place.
+            for axis, (low, high) in zip("XY", self._home, strict=True):
+                least = min(max((high - low) * 1e-9, abs(high) * 1e-12), high - low)
+                self.setLimits(**{f"min{axis}Range": least, f"max{axis}Range": 50 * (high - low)})
         self.go_home()
 
     @property

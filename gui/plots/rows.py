@@ -68,7 +68,7 @@ class RowScatter(QObject):
         super().__init__(picture)
         self._document, self._plot, self._size = picture.document, plot, marker_size
         self._is_live = is_live
-        self.layer = RowLayer(plot.box, ("dots", "known", "flagged", "selected", "current"))
+        self.layer = RowLayer(plot.box, ("dots", "known", "flagged", "selected", "halo", "current"))
         self._settle = QTimer(
             self, singleShot=True, interval=_LIVE_MILLISECONDS if is_live else _PAUSE_MILLISECONDS
         )
@@ -199,7 +199,11 @@ class RowScatter(QObject):
         count = self._flagged_among(self._raster.markable)
         if count != self._flagged_count:
             self._flagged_count = count
-            mark = Mark("diamond", 1.2 * self._size, colours().flagged, 1, 0.6, colours().surface)
+            # Many markers shrink, so that they do not hide the rest.
+            frame = self._raster.frame
+            cover = count * self._size**2 / (frame.width * frame.height)
+            size = round(self._size * np.interp(cover, [0.04, 0.25], [1.2, 0.75]))
+            mark = Mark("diamond", size, colours().flagged, 1, 0.6, colours().surface)
             self._place("flagged", self._raster.markable[:count][::-1], mark)
 
     def _draw_selection(self) -> None:
@@ -209,6 +213,7 @@ class RowScatter(QObject):
         current = np.array([] if selection.current is None else [selection.current], np.intp)
         others = self._points_of(selection.rows) if len(selection) > 1 else current[:0]
         self._ring("selected", others, colours().accent, 0.85)
+        self._ring("halo", self._points_of(current), colours().surface, 1.8, width=4)
         self._ring("current", self._points_of(current), colours().accent, 1.8, width=2)
 
     def _ring(

@@ -31,6 +31,7 @@ class Binned:
     def of(cls, result: Result, dimension: Dimension) -> "Binned":
         (low, high), scale, count = dimension.home, dimension.scale, _BINS
         if scale.field.levels:
+            low, high = -0.5, len(scale.field.levels) - 0.5
             count = min(len(scale.field.levels), _MOST_LEVEL_BINS)
         elif scale.whole:  # Bins that hold unequal numbers of whole values would look ragged.
             width = np.ceil((high - low) / _BINS)
