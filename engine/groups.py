@@ -11,7 +11,7 @@ from engine.data.features import Features, Field, Role
 from engine.progress import Progress
 from engine.wording import counted, listed
 
-SMALLEST_GROUP = 15  # A smaller one cannot say what is usual for it.
+SMALLEST_GROUP = 10  # A smaller one cannot say what is usual for it.
 _MOST_PER_GROUP = 4_000
 _BORROWED_ROWS = 8  # A group's spread leans on the typical one as if on this many more rows.
 _ORDINARY_ZERO_SHARE = 0.05
@@ -181,7 +181,7 @@ def suggest_group(rows: Features) -> str | None:
         return None
     sample = sample_rows(len(rows), 5_000)
     ranks = [_centred_ranks(rows.values[sample, k]) for k in numbers]
-    best_name, best_share = None, 0.0
+    best_name, best_merit = None, 0.0
     for k in categories:
         codes = level_slots(rows.values[sample, k], len(rows.fields[k].levels))
         sizes = np.bincount(codes)
@@ -190,8 +190,11 @@ def suggest_group(rows: Features) -> str | None:
         if is_large.sum() < 2 or sizes[is_large].sum() < 0.8 * len(sample):
             continue
         shares = np.array([_explained_share(column, codes) for column in ranks])
-        if shares.max() >= 0.4 and shares.mean() >= 0.15 and shares.mean() > best_share:
-            best_name, best_share = rows.fields[k].name, float(shares.mean())
+        shares[shares > 0.9999] = 0  # A number that the category merely restates.
+        # Of two that explain about as much, the one with fewer groups is the more useful.
+        merit = shares.mean() * (1 - 0.03 * np.log(np.count_nonzero(sizes)))
+        if shares.max() >= 0.4 and shares.mean() >= 0.15 and merit > best_merit:
+            best_name, best_merit = rows.fields[k].name, merit
     return best_name
 
 

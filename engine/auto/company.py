@@ -7,13 +7,14 @@ from functools import cached_property
 import numpy as np
 
 from engine.arrays import Floats, Integers
-from engine.auto.tiles import Singles, by_tiles, product
+from engine.auto.grid import Singles, by_tiles, on_grid, product
 from engine.baseline import fences
 
 _MOST_POINTS = 768
 _NEIGHBOUR_SHARE = 0.7 * fences.GROUP_SHARE  # So that any group supplies them all.
 _LEAST_GAP = 3.2  # Normal rows keep within this of their neighbours, in any number of columns.
 _EMPTY_SPACE = 6  # A gap this many times the neighbours' own spacing is wide at any scale.
+_MOST_SPREADS = 12
 _FEWEST_ROWS = 10
 
 
@@ -37,7 +38,7 @@ class Company:
             return None
         most = _MOST_POINTS if sample.shape[1] <= 200 else _MOST_POINTS // 3
         sample = sample[rng.permutation(len(sample))[: 3 * most]]
-        points = sample[:most].astype(np.float32)
+        points = on_grid(sample[:most].T, _MOST_SPREADS).T.copy()
         count = max(round(_NEIGHBOUR_SHARE * len(points)), 3)
         grain = max(float(np.sqrt(np.square(np.minimum(grains, 2)).sum())), 0.1)
         fitted = cls(points, np.zeros(len(points)), count, grain, math.inf)
@@ -61,7 +62,9 @@ class Company:
         """(rows, columns) how far each cell is from those of the row's nearest rows."""
         total = np.zeros(standard.shape)
         for neighbours in self._nearest(standard)[1].T:
-            total += np.nan_to_num(standard - self.points[neighbours])
+            total += np.nan_to_num(
+                standard.clip(-_MOST_SPREADS, _MOST_SPREADS) - self.points[neighbours]
+            )
         return np.abs(total) / self.neighbour_count
 
     def _strengths(self, distances: Floats, neighbours: Integers) -> Floats:
@@ -71,22 +74,22 @@ class Company:
 
     def _nearest(self, standard: Floats) -> tuple[Floats, Integers]:
         """The mean distance to the nearest points, less one exact match, and which they are."""
-        values = np.nan_to_num(standard.T).astype(np.float32)
+        values = on_grid(np.nan_to_num(standard.T), _MOST_SPREADS)
         extended = np.vstack([values, values**2, ~np.isnan(standard.T)])
-        width, count = standard.shape[1], self.neighbour_count
+        count = self.neighbour_count
 
         def nearest(tile: Singles) -> Floats:
-            squares = np.ascontiguousarray(product(self._weights, tile).T).clip(0)
+            squares = np.ascontiguousarray(product(self._weights, tile).T)
             # With its number in its lowest bits, one partial sort finds a point and its distance.
             keys = squares.view(np.int32) & ~1023 | np.arange(len(self.points), dtype=np.int32)
             keys = np.sort(np.partition(keys, count, axis=1)[:, : count + 1], axis=1)
             closest = (keys & ~1023).view(np.float32)
-            is_match = closest[:, :1] <= 1e-5 * tile[width : 2 * width].sum(0)[:, None]
+            is_match = closest[:, :1] == 0
             closest = np.where(is_match, closest[:, 1:], closest[:, :-1])
             which = np.where(is_match, keys[:, 1:], keys[:, :-1]) & 1023
             return np.vstack([np.sqrt(closest).mean(1), which.T])
 
-        found = by_tiles(extended, nearest, 128 if width <= 200 else 32)
+        found = by_tiles(extended, nearest, 256)
         return found[0], np.ascontiguousarray(found[1:].T, np.intp)
 
     @cached_property

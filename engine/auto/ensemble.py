@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from engine.arrays import Floats, Integers
+from engine.auto.grid import Singles, on_grid
 from engine.auto.members import MOST_SPREADS, Ellipsoid, Neighbours, Tails
-from engine.auto.tiles import Singles
 from engine.baseline.fences import smallest_group
 from engine.data.encoder import Encoder
 from engine.data.features import Features
@@ -118,7 +118,7 @@ def _standardised(encoder: Encoder, filled: Floats) -> Singles:
     """(columns, rows)"""
     with np.errstate(over="ignore"):
         matrix = (filled.T - encoder.medians[:, None]) / encoder.spreads[:, None]
-    return np.clip(matrix, -MOST_SPREADS, MOST_SPREADS, out=matrix).astype(np.float32, order="C")
+    return on_grid(matrix, MOST_SPREADS)
 
 
 def _filled(rows: Features, encoder: Encoder, partners: Integers, slopes: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""Auto's members besides the forest. Each takes (columns, rows) standardised values."""
+"""Auto's members besides the forest. Each takes (columns, rows) standardised values on the grid."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -6,17 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from engine.arrays import Floats, Integers
-from engine.auto.tiles import Singles, by_tiles, product
+from engine.auto.grid import Singles, by_tiles, product
 
 MOST_SPREADS = 3.5  # No one cell decides a vote: the checks see to extreme cells.
 _BINS = 128
+_TILE_ROWS = 512
 _SUBSAMPLE_SIZES = (4, 8, 16, 32)
 _MOST_AXES = 64
 _RIDGE = 0.05  # Added to every variance, so that a direction with none does not decide alone.
-
-
-def _tile_width(matrix: Singles) -> int:
-    return 1024 if len(matrix) <= 18 else 256 if len(matrix) <= 200 else 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,15 +37,15 @@ class Neighbours:
         squares = fitted._weights @ _extended(fitted.points.T)
         if count > 1:
             squares[rows[:, None] == rows] = np.inf
-        return replace(fitted, own_distances=_mean_root(fitted._nearest(squares)).astype(float))
+        return replace(fitted, own_distances=_mean_root(fitted._nearest(squares)))
 
     def distances(self, matrix: Singles) -> Floats:
-        return by_tiles(_extended(matrix), self._distances, _tile_width(matrix))
+        return by_tiles(_extended(matrix), self._distances, _TILE_ROWS)
 
-    def _distances(self, tile: Singles) -> Singles:
+    def _distances(self, tile: Singles) -> Floats:
         squares = product(self._weights, tile)
         nearest = self._nearest(squares)
-        matched: Integers = np.flatnonzero(nearest.min(0) <= 1e-5 * tile[-2])
+        matched: Integers = np.flatnonzero(nearest.min(0) == 0)
         distances = _mean_root(nearest)
         if len(matched):
             distances[matched] = self.own_distances[squares[:, matched].argmin(0)]
@@ -62,7 +59,7 @@ class Neighbours:
         for size, least in zip(self.sizes, nearest, strict=True):
             squares[start : start + size * draws].reshape(size, -1).min(0, out=least)
             start += size * draws
-        return nearest.reshape(-1, squares.shape[1])
+        return nearest.reshape(len(self.sizes) * draws, squares.shape[1])
 
     @cached_property
     def _weights(self) -> Singles:
@@ -75,9 +72,9 @@ class Neighbours:
 class Ellipsoid:
     """The Mahalanobis distance. In a wide table, all but the main axes share one variance."""
 
-    centre: Singles
-    axes: Singles  # (axes, columns)
-    variances: Singles
+    centre: Floats
+    axes: Floats  # (axes, columns), rounded like the centre so that projections are exact.
+    variances: Floats
     other_variance: float
 
     @classmethod
@@ -93,17 +90,22 @@ class Ellipsoid:
         variances, turns = np.linalg.eigh(reduced @ reduced.T / count)
         variances, axes = variances[-rank:].clip(0), (basis @ turns[:, -rank:]).T
         other = max(np.square(centred).sum() / count - variances.sum(), 0) / max(width - rank, 1)
-        return cls(centre, np.ascontiguousarray(axes), variances + _RIDGE, float(other + _RIDGE))
+        return cls(
+            np.rint(centre.astype(np.float64) * 2**10) / 2**10,
+            np.rint(axes.astype(np.float64) * 2**20) / 2**20,
+            variances.astype(np.float64) + _RIDGE,
+            float(other + _RIDGE),
+        )
 
     def distances(self, matrix: Singles) -> Floats:
-        gains = (1 / self.variances - 1 / self.other_variance)[:, None]
+        def squares(tile: Singles) -> Floats:
+            centred = tile - self.centre
+            total = np.einsum("ij,ij->j", centred, centred) / self.other_variance
+            for variance, along in zip(self.variances, self.axes @ centred, strict=True):
+                total += along * along * (1 / variance - 1 / self.other_variance)
+            return total
 
-        def squares(tile: Singles) -> Singles:
-            along = np.square(self.axes @ tile) * gains
-            return along.sum(0) + np.square(tile).sum(0) / self.other_variance
-
-        width = 4 * _tile_width(matrix) if len(matrix) <= 10 else _tile_width(matrix)
-        return np.sqrt(by_tiles(matrix - self.centre, squares, width).clip(0))
+        return np.sqrt(by_tiles(matrix, squares, 16 * _TILE_ROWS).clip(0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,11 +141,10 @@ def _extended(matrix: Singles) -> Singles:
     """With each row's squared length and a 1 below its values."""
     extended = np.ones((len(matrix) + 2, matrix.shape[1]), np.float32)
     extended[:-2] = matrix
-    extended[-2] = 0
-    for column in extended[:-2]:  # In a fixed order, which `sum` does not promise for one row.
-        extended[-2] += column * column
+    extended[-2] = np.einsum("ij,ij->j", matrix, matrix)
     return extended
 
 
-def _mean_root(squares: Singles) -> Singles:
-    return np.sqrt(np.maximum(squares, 0, out=squares), out=squares).mean(0)
+def _mean_root(squares: Singles) -> Floats:
+    """Summed in double precision, which holds every digit of so few single ones."""
+    return np.sqrt(squares, out=squares).mean(0, np.float64)

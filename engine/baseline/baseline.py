@@ -18,6 +18,9 @@ from engine.groups import PeerGroups
 from engine.progress import SILENT, Progress
 from engine.thread_pools import one_native_thread
 
+_MANY_RELATIONS = 12
+_MOST_ODD_SHARE = 0.02
+
 # It depends on no setting, so changing the method or comparing several need not learn it again.
 _learnt: "WeakKeyDictionary[Features, Baseline]" = WeakKeyDictionary()
 
@@ -69,11 +72,16 @@ class Baseline:
         strict = cls(numbers, tuple(levels), dates, identities, relations, peers, peer_numbers)
         some = rows.take(chosen)
         found = strict.check(some, strict.prepare(some))
-        far, relation = (
-            thinned_out(found.where(found.are(check)).strongest(len(some)), len(some))
+        far, odd = (
+            found.where(found.are(check)).strongest(len(some))
             for check in (Check.FAR, Check.RELATION)
         )
-        return replace(strict, far_leeway=far, relation_leeway=relation)
+        leeway = thinned_out(odd, len(some))
+        if len(relations) > _MANY_RELATIONS:  # Among so many, some row always breaks one.
+            leeway = max(leeway, min(np.quantile(odd, 1 - _MOST_ODD_SHARE, method="higher"), 4))
+        return replace(
+            strict, far_leeway=thinned_out(far, len(some)), relation_leeway=1.001 * float(leeway)
+        )
 
     @property
     def prepared_numbers(self) -> NumberNorms:

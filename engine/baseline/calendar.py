@@ -70,8 +70,7 @@ def weekdays(dates: Floats) -> Integers:
 def _fit(values: Floats, column: int, numbers: NumberNorms) -> DateNorm:
     every = values[:, column]
     dates = every[np.isfinite(every)]
-    low, high = (limits[column] for limits in numbers.far_limits)
-    ordinary = dates[(dates >= low) & (dates <= high) | (dates == numbers.spikes[column])]
+    ordinary = dates[~numbers.are_wrong(dates, np.array([column]))]
     ordinary = ordinary if len(ordinary) else dates
     present = ordinary.max()
     early = np.flatnonzero((every > present) & (every <= present + _HORIZON))

@@ -1,28 +1,17 @@
 """What is usual in one column of numbers or dates, learnt so that errors do not bend it."""
 
 import math
-import re
 from dataclasses import dataclass
 
 import numpy as np
 
 from engine.arrays import Floats
 from engine.baseline import fences
-from engine.baseline.fences import FEW, MOST_BAD_SHARE
+from engine.baseline.fences import FEW
+from engine.baseline.strays import find_placeholders, magnitude_limits
 
 LARGEST = 1e150  # Values are held within this, so that differences and squares stay finite.
-MOST_PLACEHOLDERS = 3
 _MOST_TIMES_USUAL = 6
-_YEAR = 365.25 * 86_400
-_NINES = re.compile(r"-9+(\.9+)?|9{2,}(\.9+)?")
-# What spreadsheets, databases and clocks write for "no date".
-_NO_DATE = np.array(
-    [
-        *("0001-01-01", "1753-01-01", "1899-12-30", "1899-12-31", "1900-01-01", "1970-01-01"),
-        *("2099-12-31", "2999-12-31", "9999-01-01", "9999-12-31"),
-    ],
-    "datetime64[s]",
-).astype(np.float64)
 
 
 @dataclass(frozen=True)
@@ -56,10 +45,6 @@ def rescale(values: Floats, origin: Floats | float, unit: Floats | float) -> Flo
     return np.where(unit, np.arcsinh((held - origin) / np.where(unit, unit, 1)), held)
 
 
-def looks_like_placeholder(value: float, is_date: bool) -> bool:
-    return value in _NO_DATE if is_date else bool(_NINES.fullmatch(f"{value:.15g}"))
-
-
 def find_spike(values: Floats) -> float:
     """A value too common to measure a spread with, such as the zeros among amounts, or NaN."""
     if not len(values):
@@ -79,7 +64,7 @@ def describe(values: Floats, spike: float, is_date: bool, chance: float) -> Colu
     """The norm of ascending finite values, from which the spike has been taken out."""
     if not len(values):
         return ColumnNorm(centre=0.0 if math.isnan(spike) else spike)
-    placeholders = _placeholders(values, spike, is_date, chance)
+    placeholders = find_placeholders(values, _step(values, spike, is_date), is_date, chance)
     if placeholders:
         values = values[~np.isin(values, placeholders)]
     sign_low, sign_high = -math.inf, math.inf
@@ -90,7 +75,7 @@ def describe(values: Floats, spike: float, is_date: bool, chance: float) -> Colu
     step = _step(values, spike, is_date)
     resolution = _resolution(values)
     origin, unit = _scale(values, resolution or rounding, step, is_date)
-    lowest, highest = _magnitude_limits(values, is_date, chance)
+    lowest, highest = magnitude_limits(values, is_date, chance)
     lowest = -math.inf if resolution else lowest
     values = values[(values >= lowest) & (values <= highest)]
 
@@ -127,43 +112,14 @@ def describe(values: Floats, spike: float, is_date: bool, chance: float) -> Colu
     )
 
 
-def _placeholders(values: Floats, spike: float, is_date: bool, chance: float) -> tuple[float, ...]:
-    """Codes for "no value", such as -999, that lie clear of all real values, however often."""
-    distinct = values[np.append(True, values[1:] != values[:-1])]
-    ends = {*distinct[:MOST_PLACEHOLDERS].tolist(), *distinct[-MOST_PLACEHOLDERS:].tolist()}
-    codes = sorted(value for value in ends if looks_like_placeholder(value, is_date))
-    if len(distinct) > 20 and distinct[0] == -1 and distinct[1] > 0 and not is_date:
-        codes.append(-1.0)
-    rest = values[~np.isin(values, codes)] if codes else values
-    if not codes or not len(rest):
-        return ()
-    middle, varied = rest[len(rest) // 2], len(distinct) > 20
-    step = _step(rest, spike, is_date)
-    low, high = fences.fences(rest, chance, step)
-
-    def is_clear(code: float) -> bool:
-        edge = rest[0] if code < middle else rest[-1]
-        if rest[0] <= code <= rest[-1] or abs(code - edge) <= step:
-            return False
-        repeated = bool(np.count_nonzero(values == code) > 2)
-        is_far = not low <= code <= high
-        if code < 0 <= rest[0]:
-            return True
-        if varied or is_date:
-            return is_far or (repeated and abs(code - edge) > 0.25 * abs(edge - middle))
-        return is_far and abs(code) > 4 * abs(edge)  # Or it may be the top of a price list.
-
-    return tuple(sorted(filter(is_clear, codes), key=abs)[-MOST_PLACEHOLDERS:])
-
-
 def _sign_limit(values: Floats) -> float:
     """Below this a negative value is out of place, unless the column runs through zero anyway."""
     count, negatives = len(values), int(np.searchsorted(values, 0))
     if count < 8 or negatives > max(0.02 * count, 1):
         return -math.inf
     positive = values[negatives:]
-    low, middle, high = _eighths(positive)
-    is_skewed = high - middle > 1.5 * (middle - low) and high > 3 * low
+    low, middle, high = fences.eighths(positive)
+    is_skewed = high - middle > 1.25 * (middle - low) and high > 3 * low
     if positive[0] > middle / 12 or (is_skewed and negatives <= 2):
         return 0.0
     # A tail that crosses zero has about as many values just below it as just above.
@@ -183,7 +139,8 @@ def _resolution(values: Floats) -> float:
     smallest = float(values[first])
     after = int(np.searchsorted(values, smallest, "right"))
     is_common = after - first >= max(0.005 * len(values), 3)
-    if after == len(values) or not (is_common or first):
+    is_reached = first and smallest < values[len(values) // 2] / 8
+    if after == len(values) or not (is_common or is_reached):
         return 0.0
     return smallest if values[max(after, first + 4)] >= 1.6 * smallest else 0.0
 
@@ -191,14 +148,14 @@ def _resolution(values: Floats) -> float:
 def _scale(values: Floats, resolution: float, step: float, is_date: bool) -> tuple[float, float]:
     """The origin and unit of a scale on which the tails are not much longer than normal ones."""
     count = len(values)
-    low, middle, high = _eighths(values)
+    low, middle, high = fences.eighths(values)
     below, above = max(middle - low, step), max(high - middle, step)
     doubt = 1 + 2.5 / math.sqrt(count)
     is_skewed = above > max(doubt, 1.3) * below if count >= FEW else high > 2 * low
     if values[0] >= 0 and low > 0 and is_skewed and not is_date:
         return 0.0, max(resolution or low / 1e6, 1 / LARGEST)
     distances = np.sort(np.abs(values - middle))
-    _, typical, far = _eighths(distances)
+    _, typical, far = fences.eighths(distances)
     typical = max(typical, step, 1 / LARGEST)
     is_lopsided = count >= FEW and max(above, below) > 1.6 * doubt * min(above, below)
     # A second group also looks like a long tail, but it ends soon.
@@ -206,57 +163,6 @@ def _scale(values: Floats, resolution: float, step: float, is_date: bool) -> tup
     return (
         (middle, typical) if goes_on and (is_lopsided or far > 3 * doubt * typical) else (0.0, 0.0)
     )
-
-
-def _magnitude_limits(values: Floats, is_date: bool, chance: float) -> tuple[float, float]:
-    """Limits that cut off values of quite another magnitude, even if there are many of them."""
-    count = len(values)
-    most = max(int(MOST_BAD_SHARE * count), 1 + (count >= 10))
-    if count < 5:
-        return -math.inf, math.inf
-    if is_date or values[0] <= 0:
-        low, _, high = _eighths(values)
-        gap = max(20 * _YEAR, high - low) if is_date else 40 * (high - low)
-        if not gap:
-            return -math.inf, math.inf
-        return -_before_gap(-values[::-1], most, gap, gap), _before_gap(values, most, gap, gap)
-    logs = np.log(values)
-    spread = fences.robust_spread(logs)
-    gap, distance = max(math.log(8), 2 * spread), max(math.log(70), 4 * spread)
-    if count < FEW:  # The fences of so few values are wide, and a gap says more.
-        gap = min(gap, max(math.log(3), -0.36 * math.log(chance) * spread))
-    highest = _before_gap(logs, most, gap, distance)
-    # Values crowd towards zero in many columns, so the gap below must dwarf the next few.
-    crowding = logs[min(10, count // 2)] - logs[1]
-    gap = max(math.log(4) + (1.6 if count < FEW else 2.2) * min(crowding, 2 * spread), gap / 1.5)
-    lowest = -_before_gap(-logs[::-1], most, gap, distance)
-    return math.exp(max(lowest, -700)), math.exp(min(highest, 700))
-
-
-def _before_gap(values: Floats, most: int, gap: float, group_distance: float) -> float:
-    """A limit inside the first wide gap among the `most` highest values, or that far past them.
-
-    Enough values to be a group stay within it, unless they are `group_distance` from the median.
-    """
-    tail, middle = values[-most - 1 :], values[len(values) // 2]
-    steps = np.diff(tail)
-    for place in np.flatnonzero(steps > gap / 4):
-        beyond = tail[place + 1 :]
-        if len(beyond) < fences.smallest_group(len(values)):
-            # In a very long tail, steps grow with the distance already covered.
-            if steps[place] > max(gap, (tail[place] - middle) / 2):
-                return float(tail[place] + gap)
-        elif (
-            beyond[len(beyond) // 2] - middle > group_distance
-            and steps[place] > (tail[place] - middle) / 4
-        ):
-            return float(tail[place] + steps[place] / 2)
-    return float(values[-1] + gap)
-
-
-def _eighths(values: Floats) -> tuple[float, float, float]:
-    skipped = round(MOST_BAD_SHARE * len(values) + 0.01)
-    return float(values[skipped]), float(values[len(values) // 2]), float(values[-skipped - 1])
 
 
 def _step(values: Floats, spike: float, is_date: bool) -> float:

@@ -27,6 +27,12 @@ def smallest_group(row_count: int) -> float:
     return max(GROUP_SHARE * row_count, min(8, max(3, 2 * GROUP_SHARE * row_count)))
 
 
+def eighths(values: Floats) -> tuple[float, float, float]:
+    """The median, between the furthest values on each side that bad cells cannot reach."""
+    skipped = round(MOST_BAD_SHARE * len(values) + 0.01)
+    return float(values[skipped]), float(values[len(values) // 2]), float(values[-skipped - 1])
+
+
 def robust_spread(values: Floats) -> float:
     """The standard deviation of normal values, from the 85% of them nearest the median."""
     distances = np.sort(np.abs(values - values[len(values) // 2]))
@@ -51,12 +57,13 @@ def detached_count(values: Floats, grain: float) -> int:
     middle = values[count // 2]
     spread = max((values[int(0.84 * count)] - middle), grain)
     tail = values[-int(MOST_BAD_SHARE * count) - 1 :] - middle
-    for gap in np.flatnonzero((tail[1:] > 1.3 * tail[:-1]) & (tail[1:] > 4.5 * spread)):
+    gaps = np.flatnonzero((tail[1:] > 1.3 * tail[:-1]) & (tail[1:] > 4.5 * spread))
+    for gap in gaps:
         beyond = tail[gap + 1 :]
         width = beyond[3 * len(beyond) // 4] - beyond[len(beyond) // 4]
         if len(beyond) < smallest_group(count) or width > 6 * spread:
             return len(beyond)
-    return _shelf_count(values, spread)
+    return 0 if len(gaps) else _shelf_count(values, spread)
 
 
 def _shelf_count(values: Floats, spread: float) -> int:
@@ -64,7 +71,8 @@ def _shelf_count(values: Floats, spread: float) -> int:
     counts = np.arange(10, int(1.5 * GROUP_SHARE * len(values)))
     edges, runs = len(values) - 1 - counts, counts // 2
     after, before = values[edges + runs] - values[edges], values[edges] - values[edges - runs]
-    is_strewn = values[edges + runs] - values[edges + runs // 2] > spread
+    quarters = np.diff(values[edges + np.outer([1, 2, 3], runs // 2)], axis=0)
+    is_strewn = quarters.min(0, initial=np.inf) > 0.8 * spread
     contrasts = is_strewn * (before > 0) * after / np.maximum(before, 1e-3 * spread)
     return int(counts[contrasts.argmax()]) if len(counts) and contrasts.max() > 30 else 0
 

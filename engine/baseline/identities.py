@@ -82,9 +82,7 @@ def find_identities(
 ) -> tuple[Identity, ...]:
     """Sums, then products, among `columns`. No column is the target of two."""
     sample = sample[:: -(-len(sample) // _MOST_ROWS)]
-    low, high = numbers.far_limits
-    wild = ((sample < low) | (sample > high)) & (sample != numbers.spikes)
-    sample = np.where(wild, np.nan, sample)
+    sample = np.where(numbers.are_wrong(sample, np.arange(sample.shape[1])), np.nan, sample)
     rounding = numbers.each.rounding
     roundings = np.where(rounding < 1, rounding / 2, 0)  # Whole numbers are mostly exact counts.
     found: list[Identity] = []

@@ -10,7 +10,6 @@ import numpy as np
 from engine.arrays import Flags, Floats, Integers, sample_rows
 from engine.baseline.column import (
     LARGEST,
-    MOST_PLACEHOLDERS,
     ColumnNorm,
     describe,
     find_spike,
@@ -19,6 +18,7 @@ from engine.baseline.column import (
 from engine.baseline.fences import tail_chance
 from engine.baseline.findings import NEAR_MISS, Check, Findings
 from engine.baseline.rarity import SIMILAR, handful, rare_columns, rarity_strength
+from engine.baseline.strays import MOST_PLACEHOLDERS
 from engine.data.features import Features, Role
 from engine.progress import Progress
 
@@ -104,7 +104,8 @@ class NumberNorms:
         each = self.each
         scaled = rescale(values, each.origin[columns], each.unit[columns])
         scaled -= each.centre[columns]
-        scaled /= np.where(self.is_judged, each.spread, np.nan)[columns]
+        with np.errstate(over="ignore"):
+            scaled /= np.where(self.is_judged, each.spread, np.nan)[columns]
         scaled[values == self.spikes[columns]] = np.nan
         return scaled
 
@@ -118,9 +119,12 @@ class NumberNorms:
     def ordinary(self, values: Floats, columns: Integers) -> Floats:
         """As `standardise`, but NaN also for cells that fail a check on their own."""
         standard = self.standardise(values, columns)
-        low, high = self.far_limits
-        standard[(values < low[columns]) | (values > high[columns])] = np.nan
+        standard[self.are_wrong(values, columns)] = np.nan
         return standard
+
+    def are_wrong(self, values: Floats, columns: Integers) -> Flags:
+        """Which cells are placeholders, have the wrong sign or lie beyond a fence."""
+        return self._outside(values, columns, self._far_limits)
 
     def farness(self, standard: Floats, columns: Integers) -> Floats:
         """0 at the centre and 1 at either fence."""
@@ -129,10 +133,7 @@ class NumberNorms:
             return np.maximum(standard / low[columns], standard / high[columns])
 
     def check(self, values: Floats) -> Findings:
-        low, high = self._watch_limits
-        suspect = (values < low) | (values > high)
-        if not np.isnan(self.spikes).all():
-            suspect &= values != self.spikes
+        suspect = self._outside(values, np.arange(values.shape[1]), self._watch_limits)
         columns, rows = _cells(suspect)
         cells, each = values[rows, columns], self.each
         is_code = (cells == self.placeholders[:, columns]).any(0)
@@ -172,8 +173,7 @@ class NumberNorms:
         return low, high
 
     @cached_property
-    def far_limits(self) -> tuple[Floats, Floats]:
-        """In the file's units, the range outside which a value stands out."""
+    def _far_limits(self) -> tuple[Floats, Floats]:
         return self._limits(1.0)
 
     @cached_property
@@ -186,12 +186,17 @@ class NumberNorms:
     def _limits(self, farness: float) -> tuple[Floats, Floats]:
         each = self.each
         low, high = self.restore(np.array(self._reaches) * farness, np.arange(len(self.spikes)))
-        below = np.where(self.placeholders < each.usual_low, self.placeholders, -LARGEST).max(0)
-        above = np.where(self.placeholders > each.usual_high, self.placeholders, LARGEST).min(0)
-        return (
-            np.max([low, each.sign_low, np.nextafter(below, np.inf)], axis=0),
-            np.min([high, each.sign_high, np.nextafter(above, -np.inf)], axis=0),
-        )
+        lowest, highest = np.maximum(each.sign_low, -LARGEST), np.minimum(each.sign_high, LARGEST)
+        return np.maximum(low, lowest), np.minimum(high, highest)
+
+    def _outside(self, values: Floats, columns: Integers, limits: tuple[Floats, Floats]) -> Flags:
+        outside = (values < limits[0][columns]) | (values > limits[1][columns])
+        for codes in self.placeholders[:, columns]:
+            if not np.isnan(codes).all():
+                outside |= values == codes
+        if not np.isnan(self.spikes[columns]).all():
+            outside &= values != self.spikes[columns]
+        return outside
 
 
 _ATTRIBUTES = [field.name for field in fields(ColumnNorm) if field.name != "placeholders"]

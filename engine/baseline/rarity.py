@@ -18,7 +18,7 @@ def handful(row_count: float) -> float:
 
 def rarity_strength(counts: Integers | Floats, row_count: Integers | Floats | int) -> Floats:
     """A little over 1, and more for the rarer: odd, but less so than a plain error."""
-    return 1 + np.log10(np.maximum(row_count / (counts + 0.5), 2)) / 12
+    return 1 + np.log10(np.maximum(row_count / (counts + 0.5), 2)) / (10 + 3 * counts)
 
 
 def rare_columns(events: list[Integers | None], row_count: int, share: float) -> Floats:

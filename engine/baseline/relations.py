@@ -20,7 +20,8 @@ from engine.progress import Progress
 _MOST_TERMS = 4
 _MOST_RELATIONS = 256
 _MOST_UNEXPLAINED = 0.6  # Of the target's variance.
-_LEAST_SPREAD = 0.02  # Of the target's own. Anything tighter is a matter for the identities.
+_LEAST_WEIGHT = 0.2  # Of the greatest. Each term is one more cell that may be blank or wrong.
+_LEAST_SPREAD = 0.04  # Of the target's own. Anything tighter is a matter for the identities.
 _FEWEST_ROWS = 10
 
 
@@ -81,12 +82,13 @@ def find_relations(
     for done, target in enumerate(targets):
         progress(0.3 + 0.7 * done / len(targets))
         terms = select_terms(products, target, np.ones(len(columns), bool), most_terms, gain)
-        cells = standard[:, [target, *terms]]
-        cells = cells[~np.isnan(cells).any(1)]
-        if not terms or len(cells) < _FEWEST_ROWS * len(terms):
+        cells, weights = _weigh(standard, target, terms)
+        needed = np.abs(weights) >= _LEAST_WEIGHT * np.abs(weights).max(initial=0)
+        if not needed.all():
+            terms = np.array(terms)[needed].tolist()
+            cells, weights = _weigh(standard, target, terms)
+        if not len(weights):
             continue
-        ones = np.ones(len(cells))
-        weights = trimmed_fit(np.column_stack([cells[:, 1:], ones]), cells[:, 0], 3)[:-1]
         total = cells[:, 1:] @ weights
         powers = np.vander(total, 3 if len(cells) >= 100 else 2)
         curve = trimmed_fit(powers, cells[:, 0], 3)
@@ -116,6 +118,16 @@ def check_relations(
         relation.check(standard[place[relation.target]], standard[place[relation.terms]].T, number)
         for number, relation in enumerate(relations)
     )
+
+
+def _weigh(standard: Floats, target: int, terms: list[int]) -> tuple[Floats, Floats]:
+    """The complete rows of the target and terms, and the terms' weights if there are enough."""
+    cells = standard[:, [target, *terms]]
+    cells = cells[~np.isnan(cells).any(1)]
+    if not terms or len(cells) < _FEWEST_ROWS * len(terms):
+        return cells, np.empty(0)
+    design = np.column_stack([cells[:, 1:], np.ones(len(cells))])
+    return cells, trimmed_fit(design, cells[:, 0], 3)[:-1]
 
 
 def _width(ascending: Floats) -> float:

@@ -28,7 +28,7 @@ class AutoModel(Model):
     baseline: Baseline
     voters: Integers  # The columns that the ensemble sees.
     ensemble: Ensemble
-    measures: Integers  # Those of them that are numbers or dates.
+    measures: Integers  # Those of them that are numbers or dates, and not mostly blank or zero.
     company: Company | None
 
     def score(self, rows: Features, progress: Progress = SILENT) -> Floats:
@@ -89,7 +89,7 @@ class AutoModel(Model):
 def _standard(baseline: Baseline, columns: Integers, rows: Features, prepared: Features) -> Floats:
     """Cells that are wrong by themselves are left to the checks that name them."""
     values = baseline.measurements(rows, prepared)[:, columns]
-    return np.clip(baseline.prepared_numbers.ordinary(values, columns), -30, 30)
+    return baseline.prepared_numbers.ordinary(values, columns)
 
 
 def _fit(rows: Features, values: Mapping[str, Any], seed: int, progress: Progress) -> Fit:
@@ -99,7 +99,7 @@ def _fit(rows: Features, values: Mapping[str, Any], seed: int, progress: Progres
     prepared = baseline.prepare(sample)
     voters = np.setdiff1d(np.arange(width), baseline.totals)
     numbers = baseline.prepared_numbers
-    measures = voters[numbers.other_counts[voters] > 0]
+    measures = voters[2 * numbers.other_counts[voters] >= len(rows)]
     grains = (numbers.each.grain / numbers.each.spread)[measures]
     with one_native_thread():
         voting = prepared.select(list(voters))

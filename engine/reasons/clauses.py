@@ -6,8 +6,8 @@ from functools import cache
 import numpy as np
 
 from engine.baseline.calendar import weekdays
-from engine.baseline.column import looks_like_placeholder
 from engine.baseline.findings import Check
+from engine.baseline.strays import looks_like_placeholder
 from engine.data.features import Role
 from engine.reasons.evidence import Evidence
 from engine.reasons.phrases import Speller, formula, quoted, times
@@ -97,13 +97,19 @@ class Clauses:
         return f" for {rows.group_field.name} {quoted(group)}"
 
     def together(self, row: int, columns: list[int]) -> str:
-        names = listed([self._names[column] for column in columns])
-        return f"{names} are each ordinary but odd together{self.among(row)}"
+        if len(columns) == 1:
+            return f"{self._cell(row, columns[0])} lies where few other values do{self.among(row)}"
+        return f"{self.names(columns)} are each ordinary but odd together{self.among(row)}"
+
+    def names(self, columns: list[int], most: int = 5) -> str:
+        names = [self._names[column] for column in columns]
+        if all(name.isdigit() for name in names):  # Such as years, which would read as values.
+            return f"column{'s' * (len(names) > 1)} {listed(names, most)}"
+        return listed(names, most)
 
     def _cell(self, row: int, column: int) -> str:
-        return (
-            f"{self._names[column]} {self.speller(column).cell(float(self._values[row, column]))}"
-        )
+        name, value = self._names[column], float(self._values[row, column])
+        return f"{name}{' value' * name.isdigit()} {self.speller(column).cell(value)}"
 
     def _extreme(self, row: int, column: int, is_sign: bool) -> str:
         cell, value = self._cell(row, column), float(self._values[row, column])

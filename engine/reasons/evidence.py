@@ -12,6 +12,7 @@ from engine.data.features import Features
 
 # Rarity in nats that counts as much as reaching a fence. Being uncommon never quite does.
 _RARITY_AT_FENCE = 9.0
+_SPREADS_AT_FENCE = 5.0
 _MOST_FOR_RARITY = 0.65
 
 
@@ -54,6 +55,8 @@ class Evidence:
         """(rows, fields) 0 for a typical cell, 1 at the limit of the ordinary, and slowly more."""
         numbers = self.baseline.prepared_numbers
         farness = numbers.farness(self.standard, np.arange(self.standard.shape[1]))
+        # The ends of a bounded column are close to its fences, and yet nothing special.
+        farness = np.minimum(farness, np.abs(self.standard) / _SPREADS_AT_FENCE)
         oddness = np.maximum(np.nan_to_num(np.minimum(farness, 1)), self._uncommonness())
         found = self.findings
         sizes = np.minimum(found.strengths, 1 + np.log1p(np.log(np.maximum(found.strengths, 1))))

@@ -9,7 +9,6 @@ from engine.arrays import Flags, Floats, Integers
 from engine.baseline.findings import Check
 from engine.reasons.clauses import Clauses
 from engine.reasons.evidence import Evidence
-from engine.wording import listed
 
 NOTHING = "nothing stands out"
 _MOST_CLAUSES = 2
@@ -73,8 +72,10 @@ class Explanation:
         self, clauses: Clauses, row: int, columns: list[int], findings: dict[int, list[int]]
     ) -> tuple[list[int], str]:
         failed = [column for column, (_, _, fails) in findings.items() if fails]
-        if columns[0] in failed or not self.is_high[row]:
-            columns = [*(column for column in columns if column in failed), *failed]
+        if failed:
+            # Failed checks come first, and then the method's own main cause if it is another.
+            cause = columns[:1] if self.is_high[row] else []
+            columns = [*(column for column in columns if column in failed), *failed, *cause]
         said: dict[int, str] = {}
         covered: set[int] = set()
         failed_checks: set[int] = set()
@@ -94,14 +95,15 @@ class Explanation:
         if said:
             first, *others = said.values()
             parts = [first, *(clause.removesuffix(clauses.among(row)) for clause in others)]
-            if rest := [self.evidence.rows.fields[k].name for k in failed if k not in covered]:
-                parts.append(f"{listed(rest, 3)} {'stand' if len(rest) > 1 else 'stands'} out too")
+            if rest := [column for column in failed if column not in covered]:
+                parts.append(f"{clauses.names(rest, 3)} stand{'s' * (len(rest) == 1)} out too")
             return list(said), "; ".join(parts)
-        if self.is_flagged[row] and len(columns) > 1:
-            return columns, clauses.together(row, columns[:3])
         if not self.contributions[row].any():
             return [], "unusual as a whole" if self.is_flagged[row] else NOTHING
-        names = listed([self.evidence.rows.fields[column].name for column in columns[:3]])
         if self.is_flagged[row]:
-            return columns, f"{names} counts most, though its value is within the usual range"
+            # No cell is odd by itself, so the runner-up is part of the story however small.
+            two = np.argsort(-self.contributions[row], kind="stable")[:2].tolist()
+            columns = columns[:3] if len(columns) > 1 else two
+            return columns, clauses.together(row, columns)
+        names = clauses.names(columns[:3])
         return columns, f"only mildly unusual, mostly in {names}"

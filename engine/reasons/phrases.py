@@ -46,8 +46,8 @@ class Speller:
         """A value that was worked out, and so has no digits of its own."""
         if self._field.role is Role.DATE:
             return show_date(value if self._has_times else value // DAY * DAY)
-        if self._rounding == 1 and math.isfinite(value):
-            value = round(value)
+        if math.isfinite(value):
+            value = float(f"{round(value) if self._rounding == 1 else value:.{self._digits}g}")
         return self._number(value, self._digits)
 
     def span(self, low: float, high: float) -> str:

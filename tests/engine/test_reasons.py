@@ -1,0 +1,136 @@
+import re
+
+import numpy as np
+import pytest
+
+from engine.detectors import METHOD_NAMES
+from engine.fitted import fit_model
+from engine.progress import Cancelled, Progress
+from engine.reasons.portrait import driving_columns, portray
+from tests.planted import claims, features_of, named
+
+
+def reason_for(columns, row, method="auto"):
+    rows = features_of(columns)
+    return fit_model(rows, method)[0].reasons(rows.take(np.array([row])))[0]
+
+
+@pytest.mark.parametrize("method", METHOD_NAMES)
+def test_every_method_names_the_column_in_the_files_units(rng, method):
+    table = claims(rng, 400)
+    table["cost"][7] = 54_321.5
+    assert re.match(
+        r"cost 54,321\.50 is far above the usual [\d.]+ to \d+", reason_for(table, 7, method)
+    )
+
+
+@pytest.mark.parametrize("method", ["auto", "forest", "lof"])
+def test_nothing_stands_out_in_an_ordinary_row(rng, method):
+    X = rng.normal(size=(400, 3))
+    X[0] = 0.1
+    assert reason_for(named(X), 0, method) == "nothing stands out"
+
+
+@pytest.mark.parametrize("method", ["auto", "forest", "knn"])
+def test_a_row_flagged_by_the_users_own_cut_has_a_reason(rng, method):
+    rows = features_of(claims(rng, 300))
+    fitted, scores = fit_model(rows, method)
+    cut = np.quantile(scores, 0.7)
+    reasons = np.array(fitted.reasons(rows, scores=scores, cut=cut))
+    assert np.array_equal(reasons != "nothing stands out", scores > cut)
+
+
+def test_the_quoted_range_holds_about_95_in_100_ordinary_values(rng):
+    table = claims(rng, 4_000)
+    table["cost"][:100] = 999_999
+    low, high = map(float, re.findall(r"usually ([\d.]+) to ([\d.]+)", reason_for(table, 0))[0])
+    costs = table["cost"][100:]
+    assert np.mean((costs >= low) & (costs <= high)) == pytest.approx(0.95, abs=0.005)
+
+
+def test_a_mostly_zero_column_is_described_by_its_amounts(rng):
+    fine = (rng.random(2_000) < 0.1) * rng.uniform(200, 400, 2_000).round(2)
+    fine[5] = 80_000
+    assert re.fullmatch(
+        r"fine 80,000 is far above the usual 2\d\d to 3\d\d \(or 0\)", reason_for({"fine": fine}, 5)
+    )
+
+
+def test_years_and_narrow_ranges_keep_their_digits(rng):
+    year, gauge = rng.integers(1990, 2020, 500), rng.normal(1_435, 0.01, 500)
+    year[1], gauge[2] = 1090, 1_436
+    table = {"year": year, "gauge": gauge}
+    assert reason_for(table, 1).startswith("year 1090 is far below the usual 199")
+    assert "usual 1,434.98" in reason_for(table, 2)
+
+
+def test_a_wrong_part_is_named_before_the_total_that_it_spoils(rng):
+    labour, parts = rng.lognormal([6, 5], 0.4, (500, 2)).round(2).T
+    bill = (labour + parts).round(2)
+    parts[3] *= 100
+    assert reason_for({"labour": labour, "parts": parts, "bill": bill}, 3).startswith("parts ")
+
+
+def test_a_row_that_is_wrong_everywhere_still_gets_a_short_sentence(rng):
+    X = rng.normal(size=(300, 40))
+    X[0] = 500
+    reason = reason_for(named(X), 0)
+    assert reason.endswith("and 37 more stand out too")
+    assert len(reason) < 120
+
+
+def test_a_long_level_is_cut_to_one_short_line(rng):
+    table = claims(rng, 600)
+    table["kind"][2] = "two\nlines " + "and on " * 50
+    assert re.match(r"kind 'two lines .{29}…' occurs once in 600", reason_for(table, 2))
+
+
+def test_a_reason_does_not_depend_on_the_rows_beside_it(rng):
+    rows = features_of(claims(rng, 300))
+    fitted, scores = fit_model(rows, "auto")
+    together = fitted.reasons(rows)
+    for row in np.argsort(-scores)[:20]:
+        assert fitted.reasons(rows.take(np.array([row]))) == [together[row]]
+
+
+def test_explaining_can_be_cancelled(rng):
+    rows = features_of(claims(rng, 300))
+    fitted, scores = fit_model(rows, "auto")
+
+    def cancel(step, done):
+        raise Cancelled
+
+    with pytest.raises(Cancelled):
+        fitted.reasons(rows, Progress(cancel), scores)
+
+
+def test_the_forests_shares_come_from_its_paths(rng):
+    rows = features_of(named(rng.normal(size=(300, 4))))
+    fitted, _ = fit_model(rows, "forest")
+    savings = fitted.model.forest.contributions(rows.values)
+    telling = savings.sum(1) > 0
+    shares = fitted.explain(rows).contributions
+    assert np.allclose(shares[telling], savings[telling] / savings[telling].sum(1, keepdims=True))
+
+
+def test_a_portrait_sets_the_value_against_its_column(rng, analysed):
+    table = claims(rng, 500)
+    table["cost"][4] = 90_000
+    portrait = portray(analysed(table), 4, most_columns=5)
+    cost = portrait.columns[0]
+    assert (cost.name, cost.value) == ("cost", "90,000")
+    assert sum(part.share for part in portrait.columns) == pytest.approx(1)
+    assert cost.distribution.position > 1
+    assert 495 <= cost.distribution.counts.sum() < 500
+    assert "Extreme value" in [member.name for member in portrait.members if member.has_found]
+
+
+def test_driving_columns_share_out_the_flagged_rows(rng, analysed):
+    table = claims(rng, 500)
+    table["cost"][:3], table["nights"][10] = -999, 400
+    result = analysed(table)
+    drivers = dict(driving_columns(result))
+    assert list(drivers)[:1] == ["cost"]
+    assert {0, 1, 2} <= set(drivers["cost"])
+    assert 10 in drivers["nights"]
+    assert sorted(np.concatenate(list(drivers.values()))) == sorted(result.flagged_rows)

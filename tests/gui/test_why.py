@@ -1,0 +1,91 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+
+from engine.samples import LEDGER_ERRORS
+from engine.thresholds import Rule, Threshold
+from tests.planted import named
+
+
+@pytest.fixture
+def why(app):
+    app.open("ledger")
+    return app.window.workspace.why
+
+
+def select(app, row):
+    app.document.select([] if row is None else [row])
+    app.settle()
+
+
+def click(app, widget):
+    app.qtbot.mouseClick(widget, Qt.MouseButton.LeftButton)
+    app.settle()
+
+
+def test_it_explains_the_selected_row(app, why):
+    for row, name in LEDGER_ERRORS.items():
+        select(app, row)
+        assert why.sentence.text() == app.document.result.reasons(np.array([row]))[0]
+        assert why.place.text().startswith(f"Line {row + 2:,} ")
+        assert why.bars[0].name == name
+    assert [tag.name for tag in why.tags if tag.is_on][:1] == ["Rare category"]
+
+
+def test_a_click_on_a_column_shows_its_distribution(app, why):
+    select(app, 2108)
+    assert why.strip.distribution.position > 1
+    click(app, why.bars[1])
+    assert [bar.isChecked() for bar in why.bars[:2]] == [False, True]
+    assert 0 <= why.strip.distribution.position <= 1
+
+
+def test_every_column_can_be_reached(app, why):
+    click(app, why.more)
+    assert sorted(bar.name for bar in why.bars) == sorted(app.document.result.features.names)
+    assert sum(bar.share for bar in why.bars) == pytest.approx(1)
+    assert not why.more.isVisible()
+
+
+def test_a_click_on_a_driving_column_filters_the_table_and_another_undoes_it(app, why):
+    bar = next(bar for bar in why.drivers.bars if bar.name == "net")
+    click(app, bar)
+    assert sorted(app.document.row_filter.rows) == [311, 1733]
+    assert app.window.workspace.rows.view.model().rowCount() == 2
+    click(app, bar)
+    assert app.document.row_filter is None
+    assert not bar.isChecked()
+
+
+def test_the_driving_columns_follow_the_cut(app, why):
+    def counted():
+        return sum(int(bar.figure) for bar in why.drivers.bars)
+
+    for count in 40, 0:
+        app.document.set_threshold(Threshold(Rule.TOP, count))
+        app.qtbot.waitUntil(lambda count=count: counted() == count)
+
+
+def test_another_method_has_shares_but_no_members(app, why):
+    app.document.set_method("forest")
+    select(app, 311)
+    assert why.bars[0].name in ("net", "tax", "total")
+    assert not why.tags
+
+
+def test_with_no_selection_it_says_what_it_needs(app, why):
+    select(app, None)
+    assert why.sentence.text().startswith("Select a row")
+    assert not any(bar.isVisible() for bar in why.bars)
+
+
+def test_a_files_text_stays_text_and_cannot_widen_the_window(app, rng):
+    name = "<b>cost</b> & " + "x" * 200
+    columns = named(rng.normal(size=(200, 2))) | {name: [1e6, *rng.normal(size=199)]}
+    app.open(columns)
+    why = app.window.workspace.why
+    assert why.sentence.text().startswith(name)
+    assert why.sentence.textFormat() == Qt.TextFormat.PlainText
+    assert "<b>" not in why.bars[0].toolTip()
+    assert not why.grab().isNull()
+    assert why.width() < 300
