@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from engine.arrays import Floats, Integers
-from engine.parallel import row_blocks
+from engine.parallel import IMPORT_LOCK, row_blocks
 
 _GROUP = 32
 _CELLS_AT_ONCE = 200_000
@@ -36,7 +36,8 @@ def lengths(offsets: Floats, norm: float) -> Floats:
 
 class TreeSearch:
     def __init__(self, rows: Floats, norm: float) -> None:
-        from scipy.spatial import KDTree
+        with IMPORT_LOCK:
+            from scipy.spatial import KDTree
 
         self.rows, self.norm = rows, norm
         # The tree compares powers of distances, which would vanish in a table of tiny numbers.
@@ -93,7 +94,8 @@ class FullSearch:
             yield self._squared_bounds(points, np.float32), self._squared
         if self.norm == 2:
             yield self._squared_bounds(points, np.float64), self._squared
-        from scipy.spatial.distance import cdist
+        with IMPORT_LOCK:
+            from scipy.spatial.distance import cdist
 
         named = {1: "cityblock", np.inf: "chebyshev"}.get(self.norm)
         if named:
