@@ -2,6 +2,7 @@
 
 import os
 import sys
+import traceback
 from pathlib import Path
 
 from main import main
@@ -18,7 +19,13 @@ def launch() -> int:
 
         set_on_path(str(Path(sys.executable).parent), sys.argv[1] == "--add-to-path")
         return 0
-    return main()
+    try:
+        return main()
+    except Exception:
+        if sys.argv[1:2] != ["self-test"]:
+            raise
+        traceback.print_exc()  # PyInstaller's dialog would wait for a click that never comes.
+        return 1
 
 
 if __name__ == "__main__":
