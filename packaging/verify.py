@@ -48,6 +48,11 @@ def succeed(program: Path, *arguments: object, folder: Path) -> str:
     return done.stdout
 
 
+def refuse(program: Path, *arguments: object, folder: Path) -> None:
+    done = run(program, *arguments, folder=folder)
+    expect(done.returncode and len(done.stderr.splitlines()) == 1, f"No plain refusal: {done}")
+
+
 def check_command(command: Path, folder: Path) -> None:
     version = succeed(command, "--version", folder=folder)
     expect(version.strip() == f"{NAME} {VERSION}", f"The version is {version!r}.")
@@ -65,9 +70,13 @@ def check_command(command: Path, folder: Path) -> None:
     expect(first.get("id") == "A0123", f"The export starts with {first}.")
     expect("金额" in first["outlier_reason"], f"The reason is {first['outlier_reason']!r}.")
 
-    refusal = run(command, "detect", "absent.csv", "-o", export, folder=folder)
-    is_one_line = len(refusal.stderr.splitlines()) == 1
-    expect(refusal.returncode and is_one_line, f"A missing file gave {refusal}.")
+    refuse(command, "detect", "absent.csv", "-o", export, folder=folder)
+    if os.name == "nt":
+        before = export.read_bytes()
+        with export.open("rb"):  # As Excel would hold it.
+            refuse(command, "detect", source, "-o", export, "--all-rows", folder=folder)
+        expect(export.read_bytes() == before, "A file that was in use has changed.")
+        expect(not list(folder.glob("*.tmp")), "A draft was left behind.")
     print("The command found the planted row.", flush=True)
 
 
@@ -79,8 +88,9 @@ def check_window(window: Path, folder: Path) -> None:
     finally:
         if saved.exists():
             shutil.copytree(saved, PICTURES)
+    verdict = (PICTURES / "self-test.txt").read_text("utf-8")
+    expect(verdict.startswith("Self-test passed"), verdict)
     count = len(list(PICTURES.glob("*.png")))
-    expect(count, "The self-test saved no picture.")
     print(f"The self-test passed, and saved {count} pictures in {PICTURES}.", flush=True)
 
 
