@@ -71,8 +71,17 @@ def all_bytes(text: Strings) -> bytes:
 
 def translated(text: Strings, table: bytes) -> Strings:
     """With some ASCII characters swapped for others, by a table from `bytes.maketrans`."""
+    return _with_bytes(text, all_bytes(text).translate(table))
+
+
+def compacted(text: Strings) -> Strings:
+    """A copy to keep. Left among the parser's scratch, cells hold on to a third more memory."""
+    return _with_bytes(text, all_bytes(text))
+
+
+def _with_bytes(text: Strings, data: bytes) -> Strings:
     bounds = offsets(text)
-    buffers = [None, *map(pa.py_buffer, (bounds - bounds[0], all_bytes(text).translate(table)))]
+    buffers = [None, pa.py_buffer(bounds - bounds[0]), pa.py_buffer(data)]
     return pa.Array.from_buffers(pa.string(), len(text), buffers)
 
 

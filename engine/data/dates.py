@@ -196,6 +196,9 @@ def _seconds(year: Floats, month: Floats, day: Floats) -> Floats:
 
 
 def _parse_times(text: Strings) -> Floats:
+    on_day_one = arrow.joined(["1970-01-01 ", text])
+    if (moments := arrow.try_cast(on_day_one, pa.timestamp("us"))) is not None:
+        return arrow.to_numpy(moments) / 1e6
     values = np.where(arrow.lengths(text) == 0, 0.0, np.nan)
     read = matches(text, _TIME_PART)
     parts = pc.extract_regex(pc.replace_substring(where(text, read), ",", "."), _TIME_PART)

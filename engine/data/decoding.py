@@ -1,7 +1,7 @@
 """A text file's bytes as UTF-8, in pieces that end with a line."""
 
 import codecs
-from collections.abc import Iterator
+from collections.abc import Generator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,7 +40,7 @@ class TextFile:
         # None for as long as the file is plain ASCII, which says nothing about the rest.
         self.encoding = encoding and codecs.lookup(encoding).name
 
-    def lines(self, piece_bytes: int) -> Iterator[Lines]:
+    def lines(self, piece_bytes: int) -> Generator[Lines, None, None]:
         held, line = b"", 1
         decoder = None
         with self.path.open("rb") as file:

@@ -69,7 +69,7 @@ class DelimitedText(Source):
         records = Quoting(self._delimiter).whole_records(self._from_line(pieces, first_row))
         threads = min(core_count(), _MOST_THREADS)
         parsing: deque[Future[Block]] = deque()
-        with ThreadPoolExecutor(threads) as pool:
+        with closing(pieces), ThreadPoolExecutor(threads) as pool:
             for piece in records:
                 parsing.append(pool.submit(self._parse, piece, width, header_width))
                 if len(parsing) > threads or parsing[0].done():
@@ -84,7 +84,7 @@ class DelimitedText(Source):
 
     def _read_head(self) -> str:
         data, count = b"", 0
-        with closing(self._file.lines(_HEAD_BYTES)) as pieces:  # type: ignore[type-var]
+        with closing(self._file.lines(_HEAD_BYTES)) as pieces:
             for piece in pieces:
                 data, count = data + piece.data, count + piece.count
                 if count >= 20 + (self.options.header_row or 0) or len(data) > 16 * _HEAD_BYTES:
@@ -147,7 +147,7 @@ class DelimitedText(Source):
             places = np.array([row.number - 1 - k for k, row in enumerate(too_long)])
             order = arrow.from_numpy(np.insert(np.arange(len(table)), places, len(table)))
             padded = [pa.concat_arrays([text, arrow.strings([""])]).take(order) for text in padded]
-        columns = [arrow.null_as_empty(text) for text in padded]
+        columns = [arrow.compacted(arrow.null_as_empty(text)) for text in padded]
         short = arrow.to_numpy(padded[header_width - 1].is_null())
         spans = np.ones(len(short), np.int64)
         if len(spans) != piece.count:

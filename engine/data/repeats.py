@@ -2,18 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
-from engine.arrays import Floats, Integers
+from engine.arrays import Flags, Floats, Integers
 from engine.data.categories import find_categories
 from engine.data.column import Column, Tick
 from engine.data.features import Role
 from engine.data.headers import names_an_earlier_result
 from engine.data.table import Table
+from engine.parallel import row_blocks
 from engine.progress import SILENT, Progress
 from engine.wording import counted
+
+_BLOCK_ROWS = 2**17
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,29 +39,46 @@ def find_repeats(table: Table, names: Sequence[str] = (), progress: Progress = S
     Rows that are blank in all those columns do not count.
     """
     names = names or [name for name in table.names if not names_an_earlier_result(name)]
-    # Numbers first: they are ready, and tell most rows apart.
+    # Numbers first: they are ready, and tell most rows apart before any text is compared.
     columns = sorted(map(table.column, names), key=lambda column: not _has_values(column))
     rows: Integers = np.arange(len(table))
-    sets, is_filled = np.zeros(len(rows), np.int64), np.zeros(len(rows), bool)
+    # 64 bits, so the chance of one false pair among ten million rows is 3 in a million.
+    hashes, is_filled = np.zeros(len(rows), np.uint64), np.zeros(len(rows), bool)
     for k, column in enumerate(columns):
-        if not rows.size:
-            break
-
-        def tick(done: float = k / len(columns)) -> None:
-            progress(done)
-
+        tick = partial(progress, k / len(columns))
         tick()
         keys = _keys(column, rows, tick)
-        is_filled |= ~np.isnan(keys)
-        codes = np.unique(keys, return_inverse=True)[1]
-        tick()
-        if k:
-            codes = np.unique(sets * (codes.max() + 1) + codes, return_inverse=True)[1]
-        shared = np.bincount(codes)[codes] > 1
-        rows, sets, is_filled = rows[shared], codes[shared], is_filled[shared]
-    rows, sets = rows[is_filled], sets[is_filled]
-    _, firsts, members = np.unique(sets, return_index=True, return_inverse=True)
+        for block in row_blocks(len(rows), _BLOCK_ROWS):
+            is_filled[block] |= ~np.isnan(keys[block])
+            _mix(hashes[block], keys[block])
+        if k in (2, len(columns) - 1) or not _has_values(columns[k + 1]):
+            shared = _is_shared(hashes, tick)
+            rows, hashes, is_filled = rows[shared], hashes[shared], is_filled[shared]
+        if not rows.size:
+            break
+    rows, hashes = rows[is_filled], hashes[is_filled]
+    _, firsts, members = np.unique(hashes, return_index=True, return_inverse=True)
     return Repeats(rows[np.argsort(firsts[members], kind="stable")], len(firsts))
+
+
+def _mix(hashes: NDArray[np.uint64], keys: Floats) -> None:
+    """In place, with the finaliser of SplitMix64."""
+    hashes += np.where(np.isnan(keys), np.nan, keys + 0.0).view(np.uint64)  # One NaN, one zero.
+    for shift, factor in (30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1):
+        hashes ^= hashes >> np.uint64(shift)
+        hashes *= np.uint64(factor)
+
+
+def _is_shared(hashes: NDArray[np.uint64], tick: Tick) -> Flags:
+    ascending = np.sort(hashes)
+    repeated = ascending[1:][ascending[1:] == ascending[:-1]]
+    shared = np.zeros(len(hashes), bool)
+    for block in row_blocks(len(hashes), _BLOCK_ROWS) if repeated.size else ():
+        tick()
+        order = np.argsort(hashes[block])  # Searching in order is far kinder to the cache.
+        sought = hashes[block][order]
+        shared[block][order] = repeated.take(repeated.searchsorted(sought), mode="clip") == sought
+    return shared
 
 
 def _has_values(column: Column) -> bool:

@@ -18,6 +18,10 @@ MONEY = ("amount", "fee", "tax", "balance")
 CATEGORIES = ("vendor", "channel", "office")
 
 
+def invoices(first, count):
+    return pc.utf8_lpad(pa.array(first + np.arange(count)).cast(pa.string()), 9, "0")
+
+
 def ledger(rows):
     """Twelve columns of text: an ID, a date, three categories and seven numbers."""
     rng = np.random.default_rng(0)
@@ -26,7 +30,7 @@ def ledger(rows):
         return pa.array(words).take(rng.integers(0, len(words), rows))
 
     columns = {
-        "invoice": pc.utf8_lpad(pa.array(np.arange(rows)).cast(pa.string()), 9, "0"),
+        "invoice": invoices(0, rows),
         "date": np.datetime64("2025-01-01") + rng.integers(0, 365, rows),
         "vendor": choice([f"Vendor {k}" for k in range(2000)]),
         "channel": choice(["card", "transfer", "cash"]),
@@ -55,8 +59,8 @@ def continental(table):
 def save(table, path, delimiter=",", copies=1):
     options = pyarrow.csv.WriteOptions(delimiter=delimiter, quoting_style="none")
     with pyarrow.csv.CSVWriter(path, table.schema, write_options=options) as writer:
-        for _ in range(copies):
-            writer.write(table)
+        for k in range(copies):
+            writer.write(table.set_column(0, "invoice", invoices(k * len(table), len(table))))
     return path
 
 
