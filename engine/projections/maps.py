@@ -11,7 +11,7 @@ from engine.arrays import Floats, Integers, sample_rows
 from engine.data.encoder import Encoder
 from engine.data.features import Features
 from engine.errors import AnalysisError
-from engine.parallel import call_in_process, core_count, map_threads, row_blocks
+from engine.parallel import IMPORT_LOCK, call_in_process, core_count, map_threads, row_blocks
 from engine.progress import SILENT, Progress
 from engine.result import Result
 
@@ -93,7 +93,8 @@ def _directions(centred: Floats, count: int) -> Floats:
     if centred.shape[1] <= _WIDEST_EXACT:
         directions = np.linalg.eigh(centred.T @ centred)[1].T[::-1][:count]
     else:
-        from sklearn.utils.extmath import randomized_svd
+        with IMPORT_LOCK:
+            from sklearn.utils.extmath import randomized_svd
 
         directions = randomized_svd(centred, count, random_state=0)[2]
     directions = np.pad(directions, ((0, max(2 - len(directions), 0)), (0, 0)))

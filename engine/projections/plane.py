@@ -56,6 +56,8 @@ class Dimension:
         count, or Sundays among working days, would speckle the map.
         """
         values = self.scale.value(positions)
+        if self.seen.size == 1 and not self.scale.field.levels:
+            return self.seen
         if self.scale.field.role is Role.DATE and self.seen.size:
             values = values if (self.seen % _DAY).any() else np.round(values / _DAY) * _DAY
             earlier = self.seen[np.maximum(np.searchsorted(self.seen, values, "right") - 1, 0)]
@@ -166,7 +168,7 @@ class Surface:
         names = [anchor.names[column] for column in moving]
         along = listed(names) if len("".join(names)) < 24 else counted(len(names), "tied column")
         text = f"{group}A slice through {place}" + (f", with {along} in step" if moving else "")
-        if is_all_above:
+        if is_all_above and (self.row is None or result.scores[self.row] > result.cut.score):
             return f"{text}. It is above the cut everywhere in this view."
         return f"{text}. Rows flagged for other columns can lie inside the line."
 

@@ -204,7 +204,7 @@ def padded_range(positions: Floats, margin: float = 0.05) -> tuple[float, float]
     )
     if low > high:
         return 0.0, 1.0
-    room = (high - low) * margin or max(abs(high) * 0.01, 0.5)
+    room = (high - low) * margin * (high - low > 1 / _FARTHEST) or max(abs(high) * 0.01, 0.5)
     return float(low - room), float(high + room)
 
 

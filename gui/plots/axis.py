@@ -7,6 +7,7 @@ from PySide6.QtGui import QFontMetricsF, QPainter
 from engine.projections.scale import Scale
 from engine.projections.ticks import Tick
 from gui.plots.band import small_font
+from gui.plots.guard import guarded
 from gui.theme import colours
 from gui.widgets.controls import rich
 
@@ -42,6 +43,15 @@ class Axis(pg.AxisItem):
         if event is not None:
             self._fit_title()
         super().resizeEvent(event)
+        # pyqtgraph pushes the title past the axis's edge, against whatever comes next.
+        self.label.moveBy(*((2, 0) if self._is_upright else (0, -5)))
+
+    def setVisible(self, is_visible: bool) -> None:
+        """Only `show` and `hide` give back the axis's room, or take it."""
+        if is_visible:
+            self.show()
+        else:
+            self.hide()
 
     def tickValues(self, low: float, high: float, pixels: float) -> list[tuple[float, list[float]]]:
         scale, low, high = self.column_scale, min(low, high), max(low, high)
@@ -63,6 +73,7 @@ class Axis(pg.AxisItem):
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         return [self._texts.get(value, "") for value in values]
 
+    @guarded
     def paint(self, painter: QPainter, *arguments: object) -> None:
         super().paint(painter, *arguments)
         box = self.linkedView()

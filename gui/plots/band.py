@@ -8,6 +8,7 @@ from pyqtgraph.graphicsItems.ScatterPlotItem import Symbols
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QGuiApplication, QPainter, QTransform
 
+from gui.plots.guard import guarded
 from gui.theme import colours
 
 _MARK_WIDTH, _GAP = 17, 10
@@ -53,6 +54,7 @@ class TextBand(pg.GraphicsWidget):
     def resizeEvent(self, event: object) -> None:
         self.fit()
 
+    @guarded
     def paint(self, painter: QPainter, *_: object) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for key, area in self._places():

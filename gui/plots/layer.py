@@ -12,6 +12,7 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPixmap
 
 from engine.arrays import Floats
 from engine.projections.raster import Frame
+from gui.plots.guard import guarded
 from gui.plots.plot import PlotBox
 from gui.theme import translucent
 
@@ -80,6 +81,7 @@ class RowLayer(pg.GraphicsWidget):
     def setExportMode(self, is_exporting: bool, _: object = None) -> None:
         self._is_exporting = is_exporting
 
+    @guarded
     def paint(self, painter: QPainter, *_: object) -> None:
         frame = self._box.frame()
         if self.density:

@@ -5,7 +5,7 @@ from typing import Any
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QPainterPath, QPolygonF
-from PySide6.QtWidgets import QGraphicsPathItem
+from PySide6.QtWidgets import QGraphicsGridLayout, QGraphicsItem, QGraphicsPathItem, QSizePolicy
 
 from engine.projections.raster import Frame
 from gui.document import Document
@@ -68,7 +68,10 @@ class PlotBox(pg.ViewBox):
             self.clicked.emit(QPointF(event.pos()), bool(event.modifiers() & _ADDING))
 
     def frame(self) -> Frame:
-        (left, right), (bottom, top) = self.viewRange()
+        # A range can collapse in the last digits of a very large or very small number.
+        (left, right), (bottom, top) = (
+            (low, max(high, low + 1e-200 + abs(low) * 1e-15)) for low, high in self.viewRange()
+        )
         return Frame(left, right, bottom, top, max(self.width(), 1), max(self.height(), 1))
 
     def hoverEvent(self, event: Any) -> None:
@@ -98,14 +101,27 @@ class PlotBox(pg.ViewBox):
         self._lasso.setVisible(not event.isFinish())
 
 
-class Plot(pg.PlotItem):
+class Plot(pg.GraphicsWidget):
+    """A box and two axes. pyqtgraph's PlotItem also builds some 90 widgets for menus."""
+
     def __init__(self, document: Document) -> None:
+        super().__init__()
         self.x_axis, self.y_axis = Axis("bottom"), Axis("left")
         self.box = PlotBox(document)
-        axes = {"bottom": self.x_axis, "left": self.y_axis}
-        super().__init__(viewBox=self.box, axisItems=axes, enableMenu=False)
-        self.hideButtons()
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+        self.grid = QGraphicsGridLayout(self)
+        self.grid.setContentsMargins(1, 1, 1, 1)
+        self.grid.setSpacing(0)
+        self.grid.addItem(self.box, 0, 1)
+        for axis, row, column in (self.x_axis, 1, 1), (self.y_axis, 0, 0):
+            axis.linkToView(self.box)
+            self.grid.addItem(axis, row, column)
+        self.grid.setRowStretchFactor(0, 1)
+        self.grid.setColumnStretchFactor(1, 1)
         self.restyle()
+
+    def addItem(self, item: QGraphicsItem, ignoreBounds: bool = False) -> None:
+        self.box.addItem(item, ignoreBounds)
 
     def restyle(self) -> None:
         for axis in self.x_axis, self.y_axis:

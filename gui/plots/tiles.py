@@ -8,6 +8,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter
 
+from gui.plots.guard import guarded
 from gui.theme import colours, translucent
 from gui.widgets.controls import tooltip
 
@@ -55,6 +56,7 @@ class TileGrid(pg.GraphicsWidget):
             height if row >= 0 else top,
         )
 
+    @guarded
     def paint(self, painter: QPainter, *_: object) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setFont(self.font())

@@ -9,6 +9,7 @@ from engine.arrays import Floats
 from engine.projections.relief import Relief
 from engine.projections.ticks import tick_text
 from gui.plots.band import small_font
+from gui.plots.guard import guarded
 from gui.plots.plot import Plot
 from gui.theme import colours, translucent
 
@@ -64,6 +65,7 @@ class ContourLayer(pg.GraphicsObject):
         frame = self.relief.frame if self.relief else None
         return QRectF(0, 0, frame.width, frame.height) if frame else QRectF()
 
+    @guarded
     def paint(self, painter: QPainter, *_: object) -> None:
         if self.relief is None:
             return
@@ -108,6 +110,7 @@ class ColourBar(pg.GraphicsWidget):
         self.setFixedWidth(max(_BAR_WIDTH + 6 + widest, 36, self.minimumWidth()))
         self.update()
 
+    @guarded
     def paint(self, painter: QPainter, *_: object) -> None:
         if (relief := self._layer.relief) is None:
             return

@@ -11,7 +11,7 @@ class StripPlot(Picture):
     def __init__(self, document: Document) -> None:
         super().__init__(document, "Rows along one number")
         self.plot = self.add_plot()
-        self.plot.hideAxis("left")
+        self.plot.y_axis.hide()
         self.plot.box.setMouseEnabled(y=False)
         self.scatter = RowScatter(self, self.plot, marker_size=8)
 

@@ -11,6 +11,7 @@ from engine.analysis import Result
 from engine.arrays import Floats, Integers
 from engine.projections.plane import Dimension
 from gui.plots.band import small_font
+from gui.plots.guard import guarded
 from gui.plots.plot import PlotBox
 from gui.theme import colours, translucent
 
@@ -65,6 +66,7 @@ class Diagonal(pg.GraphicsWidget):
             self._flagged = np.bincount(binned.bins[:flagged_count], minlength=len(binned.counts))
         self.update()
 
+    @guarded
     def paint(self, painter: QPainter, *_: object) -> None:
         if self.binned is None:
             return

@@ -33,10 +33,10 @@ class Matrix(Picture):
         self.grid.setSpacing(_GAP)
         self._axis_width = _AXIS_WIDTH
         for (row, column), plot in self.cells.items():
-            plot.layout.setContentsMargins(0, 0, 0, 0)
+            plot.grid.setContentsMargins(0, 0, 0, 0)
             plot.setPreferredSize(1, 1)
-            plot.showAxis("bottom", row == count - 1)
-            plot.showAxis("left", column == 0)
+            plot.x_axis.setVisible(row == count - 1)
+            plot.y_axis.setVisible(column == 0)
             if row == count - 1:
                 plot.x_axis.setHeight(_AXIS_HEIGHT)
             plot.x_axis.keeps_within = plot.y_axis.keeps_within = True

@@ -35,8 +35,8 @@ class TreeDiagram(Picture):
     def __init__(self, document: Document) -> None:
         super().__init__(document, "Isolation tree")
         self.plot = self.add_plot()
-        self.plot.hideAxis("left")
-        self.plot.hideAxis("bottom")
+        self.plot.y_axis.hide()
+        self.plot.x_axis.hide()
         self.plot.box.invertY(True)
         self.drawing = TreeDrawing(self.plot)
         self.plot.box.clicked.connect(self._fold)

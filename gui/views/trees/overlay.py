@@ -6,6 +6,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter
 
 from engine.arrays import Floats
+from gui.plots.guard import guarded
 from gui.plots.plot import Plot
 
 _FAR_PIXELS = 50_000  # Qt's rasteriser works in 16 bits and a fraction.
@@ -34,6 +35,7 @@ class Overlay(pg.GraphicsObject):
     def boundingRect(self) -> QRectF:
         return self.box.rect()
 
+    @guarded
     def paint(self, painter: QPainter, *_: object) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         self.draw(painter)
