@@ -28,7 +28,7 @@ _SURELY_TOTAL = (
     r"|(?:sum|summe|gesamt|gesamtsumme|zwischensumme|totaal|totale|somme|suma):?)"
 )
 # Among words, these could be a film or a rating.
-_TOTAL = rf"(?i:{_SURELY_TOTAL}|(?:(?:grand|sub)[- ]?)?totals?\b.{{1,40}}|(?:average|mean):?)"
+_TOTAL = rf"(?i:{_SURELY_TOTAL}|(?:(?:grand|sub)[- ]?)?totals?\b.{{1,40}}|(?:average|mean|(?:opening|closing) balance):?)"
 
 
 class Body:

@@ -13,6 +13,7 @@ from engine.data.arrow import RowPicker, Strings
 from engine.data.blanks import is_blank
 from engine.data.categories import Categories, find_categories
 from engine.data.features import Role
+from engine.data.headers import Hint, hint_of
 from engine.data.numbers import Parsed
 from engine.data.roles import infer_role
 from engine.data.spelling import Findings, Spelling
@@ -105,6 +106,16 @@ class Column:
         if role in (Role.CATEGORY, Role.GROUP) and self._categories and self._categories.merged:
             usual, other = map(quoted, self._categories.merged)
             return [f"In {quoted(self.name)}, spellings such as {usual} and {other} count as one."]
+        if role in (Role.ID, Role.TEXT) and hint_of(self.name) is Hint.QUANTITY:
+            sample = self.spelling.sample()
+            strays = self.spelling.parse_numbers(sample).strays & arrow.matches(
+                sample, "^.{0,4}[0-9]"
+            )
+            if strays.any():
+                example = quoted(sample[int(strays.argmax())].as_py())
+                return [
+                    f"{quoted(self.name)} is not analysed, as cells such as {example} are not numbers."
+                ]
         return []
 
     def blanks(self, tick: Tick = _carry_on) -> Flags:

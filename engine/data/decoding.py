@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from engine.data import arrow, limits
 from engine.errors import ReadError
+from engine.parallel import IMPORT_LOCK
 
 _UNICODE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be"]
 _HIGH_BYTES = bytes(range(128, 256))
@@ -97,7 +98,8 @@ def _detect(data: bytes, is_whole: bool, code_page: str) -> str:
     sample = data if is_whole or b"\0" in data else data.rstrip(_HIGH_BYTES) or data
     if b"\0" not in sample and _is_utf8(sample):
         return "utf-8"  # The library takes a lone € for three Windows letters.
-    from charset_normalizer import from_bytes
+    with IMPORT_LOCK:
+        from charset_normalizer import from_bytes
 
     # UTF-16 has a zero byte in every line end. The threshold is lifted because tables, full of
     # signs and digits, look like noise to the library.

@@ -17,7 +17,7 @@ def _words(text: str) -> frozenset[str]:
 
 _CODES = _words(
     "id ids code codes zip zipcode postcode postal plz sku uuid guid iban ssn "
-    "ean upc isbn gtin identifier barcode fips mcc naics"
+    "ean upc isbn gtin ip identifier barcode fips mcc naics"
 )
 _NUMBERINGS = _words("number no nr num nbr nummer numero número numéro #")
 _MAYBE_CODES = _words("key ref reference pin phone telephone tel fax mobile")

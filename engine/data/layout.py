@@ -90,11 +90,11 @@ def find_layout(source: Source) -> Layout:
         first, start = at, at + 1
         header = cells = records[at].cells
         if start < len(records) and top.continues_header(start, at):
-            cells = _with_gaps_filled(cells, records[start].cells)
+            cells = _two_row_names(cells, records[start].cells, others_are_above=False)
             notes.append(f"Left out {_shown(records[start], noun)}: units, or more of the header.")
             start += 1
         elif at and asked is None and top.filled[at - 1] > 1:
-            cells = _with_gaps_filled(cells, records[at - 1].cells)
+            cells = _two_row_names(cells, records[at - 1].cells, others_are_above=True)
         if asked is None and top.is_data[at] and not (kinds[at] == Kind.WORD).sum() > 1:
             notes.append(f"The header is {_shown(records[at], noun)}, although it holds numbers.")
 
@@ -243,9 +243,14 @@ def _unnamed(cells: list[str]) -> list[int]:
     return [k for k, cell in enumerate(cells) if not cell.strip(SPACES)]
 
 
-def _with_gaps_filled(cells: list[str], others: list[str]) -> list[str]:
-    others = others + [""] * len(cells)
-    return [cell if cell.strip() else other for cell, other in zip(cells, others, strict=False)]
+def _two_row_names(cells: list[str], others: list[str], others_are_above: bool) -> list[str]:
+    """A name that is missing or repeated draws on the header's other row: "Costs Q1"."""
+    counts, names, spanning = Counter(map(str.strip, cells)), [], ""
+    for cell, other in zip(map(str.strip, cells), others + [""] * len(cells), strict=False):
+        spanning = other.strip() or spanning  # A merged cell is filled only at its left.
+        pair = (spanning, cell) if others_are_above else (cell, other)
+        names.append(" ".join(pair) if cell and counts[cell] > 1 else cell or other)
+    return names
 
 
 def _distinct_names(cells: list[str]) -> tuple[list[str], list[str]]:

@@ -20,6 +20,7 @@ from engine.data.arrow import Strings, matches, where
 from engine.data.blanks import SPACES, is_blank, trimmed
 
 CLOCK = "hours"  # The unit of a column of times such as 14:30.
+LEDGER_SIDES = frozenset({"CR", "Cr", "DR", "Dr"})  # A credit counts as negative.
 OTHER_MARK = {".": ",", ",": "."}
 
 _SYMBOLS = "$€£¥₹₩₽₺₪₫₴₦₱฿"
@@ -93,7 +94,11 @@ def find_unit(sample: Strings) -> str:
     found = (_UNIT.fullmatch(cell) for cell in sample.to_pylist() if len(cell) < 40)
     units = Counter(match[1] or match[2] for match in found if match)
     for unit, count in units.most_common(1):
-        if 2 * count > len(sample) and not re.fullmatch(_CURRENCY, unit):
+        if (
+            2 * count > len(sample)
+            and unit not in LEDGER_SIDES
+            and not re.fullmatch(_CURRENCY, unit)
+        ):
             return " " + unit
     return ""
 
@@ -175,6 +180,7 @@ def _pattern(mark: str, unit: str) -> str:
     forms = (
         f"(?:{sign}{gap})?{amount}",
         f"{before}{sign}{gap}{digits}",
+        f"{digits}{gap}(?:{'|'.join(sorted(LEDGER_SIDES))})",
         f"{amount}{gap}{_MINUS}|{digits}{_MINUS}{after}",
         f"\\({gap}{amount}{gap}\\)|{before}\\({gap}{digits}\\)|\\({digits}\\){after}",
         f"{sign}?(?:[0-9]+(?:[{mark}][0-9]*)?|[{mark}][0-9]+)[eE][-+]?[0-9]+",
@@ -191,7 +197,7 @@ def _convert(text: Strings, mark: str, unit: str) -> tuple[Flags, Floats, frozen
     shapes = arrow.translated(text, _SHAPE).dictionary_encode()
     shape_of = arrow.to_numpy(shapes.indices)
     fits = matches(shapes.dictionary, _pattern(mark, unit))
-    negative = matches(shapes.dictionary, f"^[^0-9]*[-−–(]|{_MINUS}[^0-9]*$")
+    negative = matches(shapes.dictionary, f"^[^0-9]*[-−–(]|{_MINUS}[^0-9]*$|[0-9{_GAPS}]C[Rr]$")
     read, fitting = fits[shape_of], where(shapes.dictionary, fits)
     text = where(text, read)
 

@@ -84,9 +84,9 @@ def _histogram(ordered: Floats) -> Integers:
     if low == high:
         return np.array([len(ordered)])
     # Whole numbers get whole bars, or some bars would be empty or count twice.
-    count, span = BINS, high - low
+    count, span = int(np.clip(1.5 * len(ordered) ** 0.5, 6, BINS)), high - low
     if (ordered == np.floor(ordered)).all():
-        step = np.ceil((span + 1) / BINS)
+        step = np.ceil((span + 1) / count)
         count = int(span // step) + 1
         span = count * step
     places = (np.clip(ordered, low, high) - low) / span * count + 1e-9

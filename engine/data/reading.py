@@ -14,6 +14,7 @@ from engine.data.reader import Reader, open_source
 from engine.data.source import Block, Record
 from engine.data.table import Table
 from engine.errors import ReadError
+from engine.parallel import IMPORT_LOCK
 from engine.progress import SILENT, Progress
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".parquet")
@@ -85,7 +86,8 @@ def preview_file(path: Path, options: ImportOptions, progress: Progress = SILENT
             table = reader.with_roles(reader.table(first), progress)
             return replace(found, options=table.options, table=table)
     except ReadError as error:
-        from engine.data.workbook import sheet_names
+        with IMPORT_LOCK:
+            from engine.data.workbook import sheet_names
 
         return replace(found, sheets=found.sheets or sheet_names(path), problem=str(error))
 

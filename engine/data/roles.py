@@ -15,7 +15,7 @@ from engine.data.categories import level_keys
 from engine.data.dates import NumericDate
 from engine.data.features import Role
 from engine.data.headers import Hint
-from engine.data.numbers import CLOCK
+from engine.data.numbers import CLOCK, LEDGER_SIDES
 from engine.data.spelling import Findings
 from engine.wording import listed
 
@@ -83,7 +83,7 @@ def _code_by_spelling(
     digits = arrow.where(sample, arrow.to_numpy(pc.ascii_is_decimal(sample)))
     if hint in (Hint.NUMBERING, Hint.KIND) and (finite >= 0).mean() > 0.9:
         return _role_of_code(
-            column, f"named like a {'kind' if hint is Hint.KIND else 'code'}", tick
+            column, f"named like a {'category' if hint is Hint.KIND else 'code'}", tick
         )
     if len(digits) < 0.8 * len(finite):
         return None
@@ -105,7 +105,7 @@ def _code_by_spelling(
 
 def _role_of_numbers(column: "Column", sample: Floats, tick: Callable[[], None]) -> Verdict:
     spelling, finite = column.spelling, sample[np.isfinite(sample)]
-    affixes = spelling.in_numbers.affixes
+    affixes = spelling.in_numbers.affixes - LEDGER_SIDES
     if affixes == {"%"}:
         return Role.NUMBER, "percentages"
     if affixes:

@@ -16,7 +16,7 @@ from engine.data.blanks import is_blank, trimmed
 from engine.data.categories import TRUTHS, parse_truths
 from engine.data.date_order import decide_order
 from engine.data.dates import NumericDate, parse_dates
-from engine.data.numbers import MarkVotes, Parsed, find_unit, parse_numbers
+from engine.data.numbers import LEDGER_SIDES, MarkVotes, Parsed, find_unit, parse_numbers
 from engine.data.options import DATE_ORDERS, DECIMAL_MARKS, ImportOptions
 from engine.data.tally import Tally, quoted
 from engine.wording import counted, listed
@@ -133,8 +133,10 @@ class Spelling:
                 f"{name} mixes decimal marks. Read with a decimal {other}: "
                 f"{found.contrary.places(self._habits.row_noun)}."
             )
-        if len(found.affixes) > 1:
-            signs = listed(sorted(found.affixes))
+        if found.affixes & LEDGER_SIDES:
+            notes.append(f"In {name}, amounts marked CR count as negative, and DR as positive.")
+        if len(found.affixes - LEDGER_SIDES) > 1:
+            signs = listed(sorted(found.affixes - LEDGER_SIDES))
             notes.append(f"{name} mixes {signs}. Its numbers are compared without conversion.")
         elif "%" in found.affixes and not self._is_all_percent():
             notes.append(f"Only some cells of {name} have a percent sign. 5% was read as 0.05.")

@@ -1,6 +1,7 @@
 """Excel workbooks, with each cell as text."""
 
 import re
+import warnings
 import zipfile
 import zlib
 from collections import Counter
@@ -28,7 +29,7 @@ from engine.data.options import ImportOptions
 from engine.data.source import HEAD_ROWS, Block, Record, Source
 from engine.data.tally import quoted
 from engine.errors import ReadError
-from engine.parallel import call_in_process
+from engine.parallel import IMPORT_LOCK, call_in_process
 from engine.progress import Progress
 from engine.wording import listed
 
@@ -230,9 +231,8 @@ def _zero_paddings(path: Path, name: str) -> dict[int, str]:
     codes = re.findall(r'formatCode="([^"]*)"', styles.decode(errors="replace"))
     if not any(map(_ZERO_PADDING.fullmatch, codes)):
         return {}
-    import warnings
-
-    import openpyxl
+    with IMPORT_LOCK:
+        import openpyxl
 
     formats: dict[int, Counter[str]] = {}
     with path.open("rb") as file, warnings.catch_warnings(action="ignore"):

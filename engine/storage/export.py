@@ -13,9 +13,10 @@ from engine.data.features import Role
 from engine.data.headers import RESULT_COLUMNS
 from engine.data.table import Table
 from engine.errors import WriteError
-from engine.parallel import row_blocks
+from engine.parallel import IMPORT_LOCK, row_blocks
 from engine.progress import SILENT, Progress
 from engine.storage.atomic import atomic_write, check_destination
+from engine.storage.csv_writer import CsvWriter
 from engine.storage.writer import Heading, Writer
 
 if TYPE_CHECKING:
@@ -145,14 +146,14 @@ def _writer(
     suffix: str, file: BinaryIO, headings: list[Heading], table: Table, row_count: int | None
 ) -> Writer:
     if suffix == ".xlsx":
-        from engine.storage.xlsx_writer import XlsxWriter
+        with IMPORT_LOCK:
+            from engine.storage.xlsx_writer import XlsxWriter
 
         return XlsxWriter(file, headings, row_count or 0)
     if suffix == ".parquet":
-        from engine.storage.parquet_writer import ParquetWriter
+        with IMPORT_LOCK:
+            from engine.storage.parquet_writer import ParquetWriter
 
         return ParquetWriter(file, headings)
-    from engine.storage.csv_writer import CsvWriter
-
     delimiter = table.options.delimiter or ("," if table.decimal_mark == "." else ";")
     return CsvWriter(file, headings, "\t" if suffix == ".tsv" else delimiter, table.decimal_mark)

@@ -154,7 +154,7 @@ class ImportDialog(QDialog):
         self.notes.setText(text)
         self._notes_area.setVisible(bool(text))
         needed = self.notes.heightForWidth(max(self._table.width(), 400))
-        self._notes_area.setFixedHeight(min(needed, 7 * self.fontMetrics().height()))
+        self._notes_area.setFixedHeight(max(min(needed, 7 * self.fontMetrics().height()), 0))
 
     def _show_sheet(self, sheet: Sheet) -> None:
         as_written, metrics = self.as_written.isChecked(), self.fontMetrics()

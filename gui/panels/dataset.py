@@ -113,7 +113,7 @@ class DatasetPanel(Panel):
         self.notes_fold.setIcon(icon("down" if is_open else "right"))
         self._notes_area.setVisible(is_open)
         if is_open:
-            self._notes_area.setMaximumHeight(self.notes.heightForWidth(self.width()))
+            self._notes_area.setMaximumHeight(max(self.notes.heightForWidth(self.width()), 0))
 
     def _look_for_group(self) -> None:
         result = self.document.result

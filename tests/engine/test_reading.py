@@ -135,6 +135,7 @@ def test_rows_that_are_not_data(read, row, noted):
     ("below", "noted"),
     [
         ([f"Total,,{TOTAL}"], ["1 total row: line 17"]),
+        (["Closing balance,,7"], ["1 total row: line 17"]),
         ([f",,{TOTAL}"], ["1 total row: line 17"]),
         ([f"Summe,alle,{TOTAL}"], ["1 total row: line 17"]),
         (
@@ -165,6 +166,27 @@ def test_a_units_row(read, units):
 def test_a_first_row_without_numbers_is_still_data(read, first):
     table = read(HEADER, first, *ROWS)
     assert len(table) == 16 and table.names == HEADER.split(",")
+
+
+@pytest.mark.parametrize(
+    "header",
+    [[",Sales,,Costs,", "shop,Q1,Q2,Q1,Q2"], ["shop,Sales,Sales,Costs,Costs", ",Q1,Q2,Q1,Q2"]],
+)
+def test_a_header_of_two_rows(read, header):
+    table = read(*header, "A,1,2,3,4", "B,5,7,9,4")
+    assert (
+        table.names == ["shop", "Sales Q1", "Sales Q2", "Costs Q1", "Costs Q2"] and len(table) == 2
+    )
+
+
+def test_credits_are_negative_and_noted(read):
+    table = read("a;b", "1.200,00 CR;x", "50,00 DR;x", "20,00 CR;x")
+    assert table.column("a").numbers().tolist() == [-1200, 50, -20]
+    assert table.notes == ("In 'a', amounts marked CR count as negative, and DR as positive.",)
+
+
+def test_amounts_that_cannot_be_read_are_not_passed_over_in_silence(read):
+    assert "such as '1.2M'" in read("revenue,x", "1.2M,1", "350K,2", "900,4").notes[0]
 
 
 def test_no_header(read):
