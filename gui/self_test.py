@@ -23,6 +23,7 @@ from engine.cli import run_command
 from engine.cli.terminal import say
 from engine.data.reading import read_table
 from engine.detectors import METHOD_NAMES
+from engine.report import write_report
 from engine.samples import SAMPLES
 from engine.storage import export
 from engine.storage.project import Project, file_hash, load_project, save_project
@@ -185,7 +186,6 @@ class _SelfTest:
         _require(len(read_table(out)) == result.cut.flagged_count, "Other rows were flagged.")
 
     def _report(self) -> None:
-        from engine.report import write_report
 
         result, path = self._result(), self._scratch / "report.html"
         write_report(result, path, file_hash(result.table.path))

@@ -154,11 +154,13 @@ def _labelled_lines(
         if not (is_free := is_free & (rows_near < 12)).any():
             continue
         # A level, straight stretch, clear of rows and of other lines.
-        merits = clearance + np.abs(chords[:, 0]) / 4 + np.hypot(*chords.T) / 4 - 4 * rows_near
+        merits = clearance + np.abs(chords[:, 0]) / 4 + np.hypot(*chords.T) / 4 - 10 * rows_near
         best = np.where(is_free, merits, -np.inf).argmax()
         angle = (math.degrees(math.atan2(chords[best, 1], chords[best, 0])) + 90) % 180 - 90
-        labels.append(Label(spots[best, 0], spots[best, 1], angle, text := tick_text(level)))
-        lines[k][np.hypot(*(lines[k] - spots[best]).T) < 3.2 * len(text) + 3] = np.nan
+        text = tick_text(level)
+        angle = angle if len(text) > 2 else 0  # On its side, a 9 reads as a 6.
+        labels.append(Label(spots[best, 0], spots[best, 1], angle, text))
+        lines[k][np.hypot(*(lines[k] - spots[best]).T) < 3.2 * len(text) + 4] = np.nan
     return lines, labels
 
 

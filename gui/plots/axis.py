@@ -85,12 +85,13 @@ class Axis(pg.AxisItem):
                 continue
             at = box.mapFromViewToItem(self, QPointF(squeeze.edge, squeeze.edge))
             if self._is_upright:
-                centre, slant, gap = QPointF(self.size().width() - 3, at.y()), (3, -1.5), (0, 1.7)
+                centre = QPointF(self.size().width() - 3, at.y())
+                slant, gap = QPointF(3, -1.5), QPointF(0, 1.7)
             else:
-                centre, slant, gap = QPointF(at.x(), 3), (1.5, -3), (1.7, 0)
-            stroke = QLineF(centre - QPointF(*slant), centre + QPointF(*slant))
+                centre, slant, gap = QPointF(at.x(), 3), QPointF(1.5, -3), QPointF(1.7, 0)
+            stroke = QLineF(centre - slant, centre + slant)
             painter.setPen(pg.mkPen(colours().muted, width=1.1, cosmetic=False))
-            painter.drawLines([stroke.translated(QPointF(*gap) * side) for side in (-1, 1)])
+            painter.drawLines([stroke.translated(gap * side) for side in (-1, 1)])
 
     @property
     def _is_upright(self) -> bool:

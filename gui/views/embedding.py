@@ -36,10 +36,10 @@ class Layout:
 def _by_components(result: Result, progress: Progress) -> Layout:
     found, names = principal_components(result, progress=progress), result.features.names
     titles = []
-    for place, loadings, share in zip(("1st", "2nd"), found.loadings, found.shares, strict=True):
+    for place, loadings, share in zip("12", found.loadings, found.shares, strict=True):
         leading = [k for k in np.argsort(-np.abs(loadings))[:2] if abs(loadings[k]) > 0.3]
         mostly = ", ".join(names[k] for k in leading) or "many columns"
-        titles.append(f"{place} direction ({percent(share)}): {mostly}")
+        titles.append(f"PC{place} ({percent(share)}): {mostly}")
     caption = f"These two directions hold {percent(found.shares.sum())} of the variation in "
     caption += f"{len(names):,} scaled columns, with extreme cells drawn in."
     if found.fitted_count < len(result.scores):
@@ -149,8 +149,8 @@ class Embedding(View):
         missing = 0
         if rows is not None:
             flagged_count = result.cut.flagged_count
-            missing = flagged_count - np.count_nonzero(result.ranking.ranks[rows] <= flagged_count)
-            absent += [counted(int(missing), "flagged row")] if missing else []
+            missing = flagged_count - int((result.ranking.ranks[rows] <= flagged_count).sum())
+            absent += [counted(missing, "flagged row")] if missing else []
             absent += ["the selected row"] if current is not None and current not in rows else []
         self._again_controls.setVisible(bool(missing))
         lacks = f"Not on this map: {listed(absent)}." if absent else ""

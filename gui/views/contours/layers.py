@@ -2,7 +2,7 @@
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPainter, QPainterPath, QTransform
 
 from engine.arrays import Floats
@@ -38,7 +38,10 @@ class ContourLayer(pg.GraphicsObject):
         self.relief: Relief | None = None
         self.cut = 0.0
         self._image = QImage()
-        self._lines = self._cut_line = QPainterPath()
+        self._lines = QPainterPath()
+        self._cut_line: Floats = np.empty((0, 2))
+        self._cut_segments: list[QLineF] = []
+        self._is_exporting = False
 
     def show_relief(self, relief: Relief | None, cut: float = 0) -> None:
         if relief is not self.relief:
@@ -51,7 +54,9 @@ class ContourLayer(pg.GraphicsObject):
                 self.setTransform(place.scale(across / frame.width, up / frame.height))
                 self._lines = _path(np.concatenate([np.empty((0, 2)), *relief.lines]))
         if relief:
-            self.cut, self._cut_line = cut, _path(relief.line_at(cut))
+            self.cut, self._cut_line = cut, relief.line_at(cut)
+            ends = np.hstack([self._cut_line[:-1], self._cut_line[1:]])
+            self._cut_segments = [QLineF(*four) for four in ends[~np.isnan(ends.sum(1))].tolist()]
             shades = np.ascontiguousarray(relief.bands * 2 + (relief.image > cut), np.uint8)
             height, width = shades.shape
             image = QImage(shades.data, width, height, width, QImage.Format.Format_Indexed8)
@@ -71,16 +76,13 @@ class ContourLayer(pg.GraphicsObject):
             return
         painter.drawImage(self.boundingRect(), self._image)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        # Pens and words keep their size in a zoom, and grow with a picture that is saved large.
         to_box = self.itemTransform(self.getViewBox())[0]
+        if not self._is_exporting:
+            self._sketch_lines(painter)
+        # Pens and words keep their size in a zoom, and grow with a picture that is saved large.
         painter.setTransform(to_box.inverted()[0], combine=True)
-        for path, colour, width in (
-            (self._lines, translucent(colours().muted, 0.42), 0.8),
-            (self._cut_line, QColor(colours().flagged), 2),
-        ):
-            pen = pg.mkPen(colour, width=width, cosmetic=False)
-            pen.setJoinStyle(Qt.PenJoinStyle.BevelJoin)
-            painter.strokePath(to_box.map(path), pen)
+        if self._is_exporting:
+            self._stroke_lines(painter, to_box)
         font = small_font()
         font.setPointSizeF(font.pointSizeF() * 0.9)
         painter.setFont(font)
@@ -91,6 +93,24 @@ class ContourLayer(pg.GraphicsObject):
             painter.rotate(-label.angle)
             painter.drawText(QRectF(-1, -1, 2, 2), _CENTRED, label.text)
             painter.restore()
+
+    def setExportMode(self, is_exporting: bool, _: object = None) -> None:
+        self._is_exporting = is_exporting
+
+    def _sketch_lines(self, painter: QPainter) -> None:
+        """Qt is many times faster at one-pixel lines and separate segments than at wide paths."""
+        sharpness = painter.device().devicePixelRatioF()
+        thin = translucent(colours().muted, min(0.34 * sharpness, 0.8))
+        painter.strokePath(self._lines, pg.mkPen(thin, width=1))
+        painter.setPen(pg.mkPen(colours().flagged, width=2 * sharpness))
+        painter.drawLines(self._cut_segments)
+
+    def _stroke_lines(self, painter: QPainter, to_box: QTransform) -> None:
+        for path, colour, width in (
+            (self._lines, translucent(colours().muted, 0.42), 0.8),
+            (_path(self._cut_line), QColor(colours().flagged), 2),
+        ):
+            painter.strokePath(to_box.map(path), pg.mkPen(colour, width=width, cosmetic=False))
 
 
 class ColourBar(pg.GraphicsWidget):

@@ -25,7 +25,7 @@ from gui.views.base import View
 from gui.views.contours.layers import ColourBar, ContourLayer
 from gui.widgets.controls import Chooser, tooltip
 
-_SETTLE_MILLISECONDS = 30
+_SETTLE_MILLISECONDS = 55
 _ROUGH_POINTS, _FINE_POINTS = 600, 24_000
 _BRISK_SECONDS, _MOST_SECONDS = 0.25, 2.0
 _THROUGH_TIP = (
