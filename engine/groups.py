@@ -60,10 +60,7 @@ class PeerGroups:
                 units[k], summaries[:, :, k] = _summarise(
                     rows.values[chosen, k], owners, slot_count
                 )
-        levels = tuple(
-            LevelCounts.fit(whole.column, whole.level_count, rows.values[:, whole.column], slot)
-            for whole in whole_levels
-        )
+        levels = tuple(LevelCounts.fit(rows, whole.column, slot) for whole in whole_levels)
         centres, spreads, lows, highs, zeros = summaries
         return cls(
             rows.group_field,

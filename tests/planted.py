@@ -3,6 +3,7 @@
 import numpy as np
 
 from engine.data.features import Features, Field, Role
+from engine.fitted import fit_model
 
 
 def features_of(columns, group=None, like=None):
@@ -56,3 +57,22 @@ def branches(rng, count, branch_count=3):
         "takings": rng.normal(1_000 * (1 + branch), 60).round(2),
         "hours": rng.normal(9, 0.5, count).round(1),
     }
+
+
+def with_blanks(rng, X, share):
+    return named(np.where(rng.random(X.shape) < share, np.nan, X))
+
+
+class Run:
+    """Auto on {name: array}."""
+
+    def __init__(self, columns, seed=0):
+        self.rows = features_of(columns)
+        self.fitted, self.scores = fit_model(self.rows, "auto", seed=seed)
+        self.flagged = set(np.flatnonzero(self.scores > self.fitted.automatic_cut).tolist())
+
+    def rank(self, row):
+        return int((self.scores >= self.scores[row]).sum())
+
+    def reason(self, row):
+        return self.fitted.reasons(self.rows.take(np.array([row])))[0]

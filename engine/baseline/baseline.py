@@ -9,7 +9,8 @@ from engine.arrays import Floats, Integers, sample_rows
 from engine.baseline.calendar import DateNorm, fit_dates, settle
 from engine.baseline.fences import thinned_out
 from engine.baseline.findings import NEAR_MISS, Check, Findings
-from engine.baseline.identities import Identity, find_identities
+from engine.baseline.identities import find_identities
+from engine.baseline.identity import Identity
 from engine.baseline.levels import LevelCounts
 from engine.baseline.numbers import NumberNorms
 from engine.baseline.relations import Relation, check_relations, find_relations
@@ -52,7 +53,7 @@ class Baseline:
         for k, field in enumerate(rows.fields):
             if field.role is Role.CATEGORY:
                 progress(0.35)
-                levels.append(LevelCounts.fit(k, len(field.levels), rows.values[:, k]))
+                levels.append(LevelCounts.fit(rows, k))
         roles = np.array([field.role for field in rows.fields])
         chosen = sample_rows(len(rows), max(min(500_000 // len(roles), 10_000), 1_000))
         varies = numbers.other_counts > 0

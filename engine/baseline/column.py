@@ -60,7 +60,9 @@ def find_spike(values: Floats) -> float:
     )
 
 
-def describe(values: Floats, spike: float, is_date: bool, chance: float) -> ColumnNorm:
+def describe(
+    values: Floats, spike: float, is_date: bool, chance: float, column_count: int
+) -> ColumnNorm:
     """The norm of ascending finite values, from which the spike has been taken out."""
     if not len(values):
         return ColumnNorm(centre=0.0 if math.isnan(spike) else spike)
@@ -69,13 +71,16 @@ def describe(values: Floats, spike: float, is_date: bool, chance: float) -> Colu
         values = values[~np.isin(values, placeholders)]
     sign_low, sign_high = -math.inf, math.inf
     if not is_date:
-        sign_low, sign_high = _sign_limit(values), -_sign_limit(-values[::-1])
+        sign_low, sign_high = (
+            _sign_limit(values, column_count),
+            -_sign_limit(-values[::-1], column_count),
+        )
         values = values[(values >= sign_low) & (values <= sign_high)]
     rounding = _rounding(values)
     step = _step(values, spike, is_date)
     resolution = _resolution(values)
     origin, unit = _scale(values, resolution or rounding, step, is_date)
-    lowest, highest = magnitude_limits(values, is_date, chance)
+    lowest, highest = magnitude_limits(values, is_date, column_count)
     lowest = -math.inf if resolution else lowest
     values = values[(values >= lowest) & (values <= highest)]
 
@@ -112,13 +117,16 @@ def describe(values: Floats, spike: float, is_date: bool, chance: float) -> Colu
     )
 
 
-def _sign_limit(values: Floats) -> float:
+def _sign_limit(values: Floats, column_count: int) -> float:
     """Below this a negative value is out of place, unless the column runs through zero anyway."""
     count, negatives = len(values), int(np.searchsorted(values, 0))
     if count < 8 or negatives > max(0.02 * count, 1):
         return -math.inf
     positive = values[negatives:]
     low, middle, high = fences.eighths(positive)
+    # Among many short columns, one has a single negative value by chance.
+    if count * column_count > 2 ** min(count, 60) / 10 and positive[0] < middle / 3:
+        return -math.inf
     is_skewed = high - middle > 1.25 * (middle - low) and high > 3 * low
     if positive[0] > middle / 12 or (is_skewed and negatives <= 2):
         return 0.0

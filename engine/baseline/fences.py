@@ -82,7 +82,7 @@ def upper_fence(values: Floats, chance: float, grain: float) -> float:
     count = len(values)
     middle = float(values[count // 2])
     if count < FEW:
-        return middle + _student_quantile(chance, 0.6 * count) * max(robust_spread(values), grain)
+        return middle + _student_quantile(chance, 0.55 * count) * max(robust_spread(values), grain)
 
     def point(beyond: float) -> tuple[float, float]:
         return float(values[-int(beyond) - 1]), -_normal_quantile((int(beyond) + 0.6) / count)

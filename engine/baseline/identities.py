@@ -1,13 +1,13 @@
-"""Arithmetic that nearly every row obeys, such as total = net + tax or cost = price * units."""
+"""Finds the sums and products that a table's rows obey."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from engine.arrays import Flags, Floats, Integers
 from engine.baseline.column import LARGEST
-from engine.baseline.findings import Check, Findings
+from engine.baseline.identity import BLANK, Identity, Proviso, readings_of, rounding_errors
 from engine.baseline.numbers import NumberNorms
 from engine.baseline.regression import correlations, select_terms, trimmed_fit
 from engine.progress import Progress
@@ -18,63 +18,6 @@ _MOST_FAILURES = 25  # Candidates that turn out to be merely correlated, before 
 _MOST_IDENTITIES = 100
 _MOST_BROKEN_SHARE = 0.12
 _FEWEST_ROWS = 8
-_BLANK = -LARGEST
-
-
-@dataclass(frozen=True)
-class Proviso:
-    """An identity applies only to the rows that have, or that lack, one value in another column."""
-
-    column: int
-    value: float
-    is_required: bool
-
-    def holds(self, cells: Floats) -> Flags:
-        return (np.nan_to_num(cells, nan=_BLANK) == self.value) == self.is_required
-
-
-@dataclass(frozen=True, eq=False)
-class Identity:
-    """target = constant + sum(weight * term), between the logarithms if it is a product."""
-
-    target: int
-    terms: Integers
-    weights: Floats
-    constant: float
-    is_product: bool
-    roundings: Floats  # (fields,) how far off a cell of each may rightly be.
-    tolerance: float
-    proviso: Proviso | None = None
-
-    def expected(self, values: Floats) -> Floats:
-        """The target that each row's terms imply, in the file's units."""
-        total = self._total(_readings(values[:, self.terms], self.is_product))
-        return np.exp(np.minimum(total, 700)) if self.is_product else total
-
-    def misses(self, values: Floats) -> tuple[Floats, Floats]:
-        """Each row's miss, NaN if a cell is blank, and how much of it rounding explains."""
-        cells = values[:, [self.target, *self.terms]]
-        readings = _readings(cells, self.is_product)
-        errors = _errors(cells, self.roundings[[self.target, *self.terms]], self.is_product)
-        slack = errors[:, 0].copy()
-        for weight, error in zip(self.weights, errors.T[1:], strict=True):
-            slack += abs(weight) * error
-        return np.abs(readings[:, 0] - self._total(readings[:, 1:])), slack
-
-    def check(self, values: Floats, number: int) -> Findings:
-        misses, slack = self.misses(values)
-        allowed = slack + self.tolerance
-        rows = np.flatnonzero(misses > allowed)
-        if self.proviso:
-            rows = rows[self.proviso.holds(values[rows, self.proviso.column])]
-        strengths = 1.5 + (np.log10(misses[rows]) - np.log10(allowed[rows])).clip(max=10) / 10
-        return Findings.of(Check.IDENTITY, rows, self.target, strengths, number)
-
-    def _total(self, readings: Floats) -> Floats:
-        total = np.full(len(readings), self.constant)
-        for weight, column in zip(self.weights, readings.T, strict=True):
-            total += weight * column
-        return total
 
 
 def find_identities(
@@ -126,7 +69,7 @@ def _search(
 ) -> list[Identity]:
     # An exact pattern shows in few rows, which keeps the search of a wide table short.
     some = sample[:: max(len(columns) // 400, 1)] if len(sample) > 500 else sample
-    readings = _readings(some[:, columns], is_product)
+    readings = readings_of(some[:, columns], is_product)
     blank = np.isnan(readings)
     # Rows with a gap would blur an exact pattern, so they are left out if enough others remain.
     whole = ~blank[:, blank.mean(0) < 0.3].any(1)
@@ -182,7 +125,7 @@ def _guess(
 ) -> Identity | None:
     """The identity between these columns, without the terms that it does not need, if they fit."""
     cells = sample[:, [target, *terms]]
-    readings = _readings(cells, is_product)
+    readings = readings_of(cells, is_product)
     usable: Flags = ~np.isnan(readings).any(1) & (readings != 0).any(1)
     if usable.sum() < max(_FEWEST_ROWS, 2 * len(terms) + 4):
         return None
@@ -193,7 +136,7 @@ def _guess(
     if not offsets.any():
         return None
     spread = np.median(offsets[offsets > 0])
-    error = _errors(cells, roundings[[target, *terms]], is_product).sum(1)
+    error = rounding_errors(cells, roundings[[target, *terms]], is_product).sum(1)
     design = np.column_stack([centred[:, 1:], np.ones(len(centred))])
     weights = trimmed_fit(design, centred[:, 0], 12, error)
     noise = np.quantile(np.abs(centred[:, 0] - design @ weights), 0.8)
@@ -221,11 +164,15 @@ def _guess(
 
 def _validated(guess: Identity, sample: Floats) -> Identity | None:
     """The identity with its tolerance, if it is exact in nearly all the rows that can show it."""
+    gappy = sample[np.isnan(sample[:, guess.terms]).any(1) & ~np.isnan(sample[:, guess.target])]
+    if len(gappy) and not guess.is_product:
+        lenient = replace(guess, blank_is_zero=True)
+        guess = lenient if np.less_equal(*lenient.misses(gappy)).mean() > 0.6 else guess
     # Repeats of one row are one piece of evidence.
     firsts = np.unique(sample[:, [guess.target, *guess.terms]], axis=0, return_index=True)[1]
     rows = sample[firsts]
     misses, slack = guess.misses(rows)
-    targets = _readings(rows[:, guess.target], guess.is_product)
+    targets = readings_of(rows[:, guess.target], guess.is_product)
     counted = ~np.isnan(misses)
     rows, misses, slack, targets = rows[counted], misses[counted], slack[counted], targets[counted]
     if len(np.unique(targets)) < min(max(len(sample) / 2, 6), 15):  # Codes agree by chance.
@@ -252,7 +199,7 @@ def _validated(guess: Identity, sample: Floats) -> Identity | None:
 
 def _proviso(rows: Floats, is_broken: Flags) -> Proviso | None:
     """What the rows that break an identity share, such as a discount, if it is theirs alone."""
-    rows, broken = np.nan_to_num(rows, nan=_BLANK), is_broken.sum()
+    rows, broken = np.nan_to_num(rows, nan=BLANK), is_broken.sum()
     for is_required, among in (True, ~is_broken), (False, is_broken):
         values = np.quantile(rows[among], 0.5, axis=0, method="lower")
         is_exempt = (rows == values) != is_required
@@ -260,18 +207,7 @@ def _proviso(rows: Floats, is_broken: Flags) -> Proviso | None:
         agreement = shared / (is_exempt.sum(0) + broken - shared)
         best = int(agreement.argmax())
         # One broken row proves little: it has values of its own in most columns.
-        is_telling = broken > 2 or (is_required and values[best] in (0, _BLANK))
+        is_telling = broken > 2 or (is_required and values[best] in (0, BLANK))
         if agreement[best] >= 0.5 and is_telling:
             return Proviso(best, float(values[best]), is_required)
     return None
-
-
-def _readings(cells: Floats, is_product: bool) -> Floats:
-    if is_product:
-        return np.log(np.where(cells > 0, np.minimum(cells, LARGEST), np.nan))
-    return np.clip(cells, -LARGEST, LARGEST)
-
-
-def _errors(cells: Floats, roundings: Floats, is_product: bool) -> Floats:
-    sizes = np.clip(np.abs(cells), 1 / LARGEST, LARGEST)
-    return 1.01 * roundings / sizes + 1e-12 if is_product else 1.01 * roundings + 1e-12 * sizes

@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.arrays import Floats, Integers
 from engine.baseline.rarity import FEWEST_ROWS, SIMILAR, handful, rarity_strength
+from engine.data.features import Features, Role
 
 _RARE_SHARE = 0.005
 # Where more of the rows than this have a level of their own, new levels are routine.
@@ -25,9 +26,8 @@ class LevelCounts:
     unseen_strengths: Floats  # For each group.
 
     @classmethod
-    def fit(
-        cls, column: int, level_count: int, codes: Floats, groups: Integers | int = 0
-    ) -> "LevelCounts":
+    def fit(cls, rows: Features, column: int, groups: Integers | int = 0) -> "LevelCounts":
+        codes, level_count = rows.values[:, column], len(rows.fields[column].levels)
         keys, counts = _tally(_keys(codes, groups, level_count))
         group, level = np.divmod(keys, level_count + 2)
         sizes = np.bincount(group, counts).astype(np.int64)
@@ -42,7 +42,12 @@ class LevelCounts:
         similar -= running[np.searchsorted(ranked, group * stride)]
         most = np.array([handful(rows) for rows in sizes])[group]
         rare = (filled > 0) & (counts <= most) & (size >= FEWEST_ROWS)
-        rare &= similar <= np.maximum(_RARE_SHARE * size, np.minimum(size // FEWEST_ROWS, 3))
+        allowed = np.maximum(_RARE_SHARE * size, np.minimum(size // FEWEST_ROWS, 3))
+        # Many categories share the allowance, but a level that is alone in its rarity keeps it.
+        category_count = sum(field.role is Role.CATEGORY for field in rows.fields)
+        rare &= similar <= np.where(
+            similar == counts, allowed, allowed * min(5 / category_count, 1)
+        )
 
         singles = np.bincount(group, filled == 1)
         is_closed = singles <= np.maximum(_MOST_SINGLES_SHARE * sizes, 1)

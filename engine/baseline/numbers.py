@@ -46,7 +46,7 @@ class NumberNorms:
     def fit(cls, rows: Features, progress: Progress) -> "NumberNorms":
         count, width = rows.values.shape
         is_judged = np.array([field.role is not Role.CATEGORY for field in rows.fields])
-        chance = tail_chance(count, int(is_judged.sum()))
+        judged_count = int(is_judged.sum())
         sample = sample_rows(count, max(min(2_000_000 // width, 30_000), 2_000))
         norms, spikes = [ColumnNorm()] * width, np.full(width, np.nan)
         blanks, others, negatives = np.zeros((3, width), np.int64)
@@ -71,7 +71,7 @@ class NumberNorms:
                     other_rows[k] = np.flatnonzero(other)
             negatives[k] = np.count_nonzero(column < 0)
             is_date = rows.fields[k].role is Role.DATE
-            norms[k] = _describe(values, spikes[k], is_date, chance)
+            norms[k] = _describe(values, spikes[k], is_date, count, judged_count)
 
         other_strengths = rare_columns(other_rows, count, 0.01) * (others <= handful(count))
         # A new value in a column that had one value, or none, is always worth a look.
@@ -207,11 +207,14 @@ def _ascending(values: Floats) -> Floats:
     return np.sort(values[np.abs(values) < LARGEST])
 
 
-def _describe(values: Floats, spike: float, is_date: bool, chance: float) -> ColumnNorm:
+def _describe(
+    values: Floats, spike: float, is_date: bool, row_count: int, column_count: int
+) -> ColumnNorm:
+    chance = tail_chance(row_count, column_count)
     if len(values) >= _FEWEST_TO_SCALE or not len(values):
-        return describe(values, spike, is_date, chance)
+        return describe(values, spike, is_date, chance, column_count)
     if math.isnan(spike) or spike == 0:  # One or two amounts say nothing of how large others are.
-        norm = describe(values, spike, is_date, chance)
+        norm = describe(values, spike, is_date, chance, column_count)
         return replace(norm, low_fence=-math.inf, high_fence=math.inf)
     # They can be held against a value that every other row has.
     size = 365 * 86_400 if is_date else abs(spike)

@@ -67,7 +67,7 @@ def find_placeholders(
     return tuple(sorted(filter(is_clear, sorted(codes)), key=abs)[-MOST_PLACEHOLDERS:])
 
 
-def magnitude_limits(values: Floats, is_date: bool, chance: float) -> tuple[float, float]:
+def magnitude_limits(values: Floats, is_date: bool, column_count: int) -> tuple[float, float]:
     """Limits that cut off values of quite another magnitude, even if there are many of them."""
     count = len(values)
     most = max(int(MOST_BAD_SHARE * count), 1 + (count >= 10))
@@ -75,7 +75,7 @@ def magnitude_limits(values: Floats, is_date: bool, chance: float) -> tuple[floa
         return -math.inf, math.inf
     if is_date or values[0] <= 0:
         low, _, high = fences.eighths(values)
-        gap = max(20 * _YEAR, high - low) if is_date else 40 * (high - low)
+        gap = max(20 * _YEAR, 0.6 * (high - low)) if is_date else 40 * (high - low)
         if not gap:
             return -math.inf, math.inf
         apart = gap if is_date else 8 * gap
@@ -83,13 +83,14 @@ def magnitude_limits(values: Floats, is_date: bool, chance: float) -> tuple[floa
     logs = np.log(values)
     spread = fences.robust_spread(logs)
     gap, distance = max(math.log(8), 2 * spread), max(math.log(_SLIP), 4 * spread)
+    caution = math.log(max(column_count / 3, 1))  # More columns bring more chance gaps.
     if count < FEW:  # The fences of so few values are wide, and a gap says more.
-        gap = min(gap, max(math.log(3), -0.36 * math.log(chance) * spread))
+        gap = min(gap, max(math.log(3), (2.4 + 0.5 * caution) * spread))
     highest = _before_gap(logs, most, gap, distance)
     # Values crowd towards zero in many columns, so the gap below must dwarf the next few.
     crowding = logs[min(10, count // 2)] - logs[1]
     gap = max(math.log(4) + (1.6 if count < FEW else 2.2) * min(crowding, 2 * spread), gap / 1.5)
-    lowest = -_before_gap(-logs[::-1], most, gap, distance)
+    lowest = -_before_gap(-logs[::-1], most, gap + caution * min(crowding, 1), distance)
     return math.exp(lowest), math.exp(min(highest, 700))
 
 

@@ -57,6 +57,9 @@ class Evidence:
         farness = numbers.farness(self.standard, np.arange(self.standard.shape[1]))
         # The ends of a bounded column are close to its fences, and yet nothing special.
         farness = np.minimum(farness, np.abs(self.standard) / _SPREADS_AT_FENCE)
+        # A logarithm makes much of small amounts, which matter less to people than large ones.
+        is_logged = (numbers.each.unit > 0) & (numbers.each.origin == 0)
+        farness[(self.standard < 0) & is_logged] *= 0.75
         oddness = np.maximum(np.nan_to_num(np.minimum(farness, 1)), self._uncommonness())
         found = self.findings
         sizes = np.minimum(found.strengths, 1 + np.log1p(np.log(np.maximum(found.strengths, 1))))

@@ -3,7 +3,7 @@
 import math
 
 from engine.baseline.calendar import DAY
-from engine.baseline.identities import Identity
+from engine.baseline.identity import Identity
 from engine.data.features import Field, Role
 from engine.wording import show_date, show_number
 

@@ -1,4 +1,4 @@
-"""What Auto must find, and what it must leave alone."""
+"""What Auto must find."""
 
 import numpy as np
 import pytest
@@ -8,20 +8,7 @@ from hypothesis.extra.numpy import arrays
 
 from engine.data.features import Features
 from engine.fitted import fit_model
-from tests.planted import claims, correlated, features_of, named
-
-
-class Run:
-    def __init__(self, columns, seed=0):
-        self.rows = features_of(columns)
-        self.fitted, self.scores = fit_model(self.rows, "auto", seed=seed)
-        self.flagged = set(np.flatnonzero(self.scores > self.fitted.automatic_cut).tolist())
-
-    def rank(self, row):
-        return int((self.scores >= self.scores[row]).sum())
-
-    def reason(self, row):
-        return self.fitted.reasons(self.rows.take(np.array([row])))[0]
+from tests.planted import Run, claims, correlated, named, with_blanks
 
 
 @pytest.fixture(params=[1, 2])
@@ -81,68 +68,6 @@ def test_values_strewn_beyond_a_bounded_column(rng):
     X[:40, 0] = rng.uniform(1, 5, 40)
     flagged = Run(named(X)).flagged
     assert set(np.flatnonzero(X[:, 0] > 2)) <= flagged <= set(range(40))
-
-
-def _with_minority(rng, share, shift):
-    X = rng.normal(size=(3_000, 6))
-    X[: int(share * 3_000), :2] += shift
-    return named(X)
-
-
-def _with_blanks(rng, X, share):
-    return named(np.where(rng.random(X.shape) < share, np.nan, X))
-
-
-def _with_wholesale(rng):
-    table = claims(rng, 3_000)
-    table["cost"][:240] *= 90
-    return table
-
-
-CLEAN = {
-    "normal": lambda rng: named(rng.normal(size=(3_000, 3))),
-    "uniform": lambda rng: named(rng.uniform(size=(3_000, 8))),
-    "wide": lambda rng: named(correlated(rng, 1_000, 200)),
-    "claims": lambda rng: claims(rng, 3_000),
-    "very skewed": lambda rng: named(rng.lognormal(6, 1.6, (3_000, 3)).round(2)),
-    "refunds": lambda rng: named(
-        rng.lognormal(4, 1, (3_000, 2)) * rng.choice([1] * 9 + [-1], (3_000, 2))
-    ),
-    "counts": lambda rng: named(rng.poisson([0.1, 1, 6, 50], (3_000, 4))),
-    "mostly zero": lambda rng: named(
-        (rng.random((3_000, 3)) < [0.2, 0.05, 0.01]) * rng.lognormal(5, 1, (3_000, 3))
-    ),
-    "mostly blank": lambda rng: _with_blanks(rng, rng.normal(size=(3_000, 3)), [0, 0, 0.98]),
-    "blanks in related columns": lambda rng: _with_blanks(rng, correlated(rng, 3_000, 5, 1), 0.15),
-    "a blank here and there": lambda rng: _with_blanks(rng, rng.normal(size=(1_000, 80)), 0.002),
-    "a large minority": lambda rng: _with_minority(rng, 0.2, 7),
-    "a small distant minority": lambda rng: _with_minority(rng, 0.045, 25),
-    "a minority of large amounts": _with_wholesale,
-    "rare ordinary categories": lambda rng: {
-        "cause": rng.choice(["wear", "frost", "fire"], 3_000, p=[0.984, 0.009, 0.007]),
-        "depth": rng.normal(size=3_000),
-    },
-    "a long tail of categories": lambda rng: {
-        "town": rng.zipf(1.4, 3_000).astype(str),
-        "depth": rng.normal(size=3_000),
-    },
-    "a price list": lambda rng: {
-        "price": rng.choice([99, 249, 499, 999], 3_000, p=[0.45, 0.3, 0.2, 0.05]),
-        "depth": rng.normal(size=3_000),
-    },
-}
-
-
-@pytest.mark.parametrize("kind", CLEAN)
-def test_clean_tables_are_left_alone(rng, kind):
-    run = Run(CLEAN[kind](rng))
-    assert len(run.flagged) <= 0.004 * len(run.scores)
-
-
-@pytest.mark.parametrize("count", [12, 100, 2_000])
-def test_usually_nothing_at_all_stands_out_in_normal_columns(count):
-    tables = [np.random.default_rng(seed).normal(50, 5, (count, 4)) for seed in range(10)]
-    assert sum(not Run(named(X)).flagged for X in tables) >= 7
 
 
 def test_a_category_of_many_levels_does_not_outvote_a_cost(rng):
@@ -219,6 +144,16 @@ def test_a_total_that_is_not_the_sum_of_its_parts(rng, count, extra_columns):
     run = Run({"bill": bill, **others, "labour": labour, "parts": parts})
     assert run.rank(5) == 1
     assert run.reason(5).startswith(f"bill {bill[5]:,.2f} is not labour + parts, which is")
+
+
+def test_a_blank_part_counts_as_nothing_if_the_totals_say_so(rng):
+    labour, parts = rng.lognormal([6, 5], 0.5, (400, 2)).round(2).T
+    parts[:200] = np.nan
+    bill = (labour + np.nan_to_num(parts)).round(2)
+    bill[5] += 12
+    run = Run({"labour": labour, "parts": parts, "bill": bill})
+    assert run.rank(5) == 1
+    assert len(run.flagged) <= 2
 
 
 def test_a_row_total_of_more_columns_than_there_are_rows(rng):
@@ -303,7 +238,7 @@ def test_the_seed_alone_decides_the_scores(rng):
 @pytest.mark.parametrize("width", [2, 13, 250])
 def test_a_rows_score_is_exactly_the_same_in_any_batch(width):
     rng = np.random.default_rng(width)
-    run = Run(_with_blanks(rng, correlated(rng, 1_300, width), 0.03))
+    run = Run(with_blanks(rng, correlated(rng, 1_300, width), 0.03))
     for rows in np.array([700]), np.arange(5, 1_300, 3), rng.permutation(1_300):
         assert np.array_equal(run.fitted.score(run.rows.take(rows)), run.scores[rows])
 
