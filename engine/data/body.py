@@ -28,7 +28,10 @@ _SURELY_TOTAL = (
     r"|(?:sum|summe|gesamt|gesamtsumme|zwischensumme|totaal|totale|somme|suma):?)"
 )
 # Among words, these could be a film or a rating.
-_TOTAL = rf"(?i:{_SURELY_TOTAL}|(?:(?:grand|sub)[- ]?)?totals?\b.{{1,40}}|(?:average|mean|(?:opening|closing) balance):?)"
+_TOTAL = (
+    rf"(?i:{_SURELY_TOTAL}|(?:(?:grand|sub)[- ]?)?totals?\b.{{1,40}}"
+    r"|(?:average|mean|(?:opening|closing) balance):?)"
+)
 
 
 class Body:

@@ -114,7 +114,7 @@ class Column:
             if strays.any():
                 example = quoted(sample[int(strays.argmax())].as_py())
                 return [
-                    f"{quoted(self.name)} is not analysed, as cells such as {example} are not numbers."
+                    f"{quoted(self.name)} is not analysed: cells such as {example} are not numbers."
                 ]
         return []
 

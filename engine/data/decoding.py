@@ -3,7 +3,7 @@
 import codecs
 from collections.abc import Generator
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -47,7 +47,7 @@ class TextFile:
         with self.path.open("rb") as file:
             while True:
                 at_start = file.tell() == 0
-                data = file.read(piece_bytes)
+                data = _read_piece(file, piece_bytes)
                 is_last = len(data) < piece_bytes
                 if self.encoding is None and (not data.isascii() or (at_start and b"\0" in data)):
                     self.encoding = _detect(data, is_last, self._code_page)
@@ -89,13 +89,24 @@ class TextFile:
             raise ReadError(f"Line {line} is not {self.encoding} text. {_ADVICE}") from None
 
 
+def _read_piece(file: BinaryIO, size: int) -> bytes:
+    """A little more than `size`, up to a line feed, which saves copying the piece to cut it."""
+    start = file.tell()
+    file.seek(start + size)
+    rest = len(file.readline(size // 16))
+    file.seek(start)
+    return file.read(size + rest)
+
+
 def _is_utf8(data: bytes) -> bool:
     return arrow.try_cast(arrow.one_cell(data), pa.string()) is not None
 
 
 def _detect(data: bytes, is_whole: bool, code_page: str) -> str:
     # A piece of the file may end in the middle of a character.
-    sample = data if is_whole or b"\0" in data else data.rstrip(_HIGH_BYTES) or data
+    sample = data
+    if not is_whole:
+        sample = data[: len(data) // 2 * 2] if b"\0" in data else data.rstrip(_HIGH_BYTES) or data
     if b"\0" not in sample and _is_utf8(sample):
         return "utf-8"  # The library takes a lone € for three Windows letters.
     with IMPORT_LOCK:

@@ -47,6 +47,15 @@ def test_encodings_and_line_ends(read, encoding, end):
     assert table.source_rows.tolist() == list(range(2, 17))
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("size", [401, 402, 416])
+def test_pieces_may_end_inside_a_character(read, monkeypatch, encoding, size):
+    for name, value in ("_HEAD_BYTES", 400), ("PIECE_BYTES", size), ("_BYTES_A_COLUMN", 1):
+        monkeypatch.setattr(delimited, name, value)
+    table = read("a,b", *["€€é,1"] * 300, encoding=encoding, end="\r\n")
+    assert cells(table) == [["€€é", "1"]] * 300 and table.source_rows[-1] == 301
+
+
 def test_a_code_page_is_noted_and_can_be_chosen(read):
     assert_is_the_table(read(HEADER, *ROWS, encoding="cp1252"), "Windows-1252")
     table = read("town,x", "Łódź,1", encoding="cp1250", asked=ImportOptions(encoding="cp1250"))
