@@ -69,6 +69,9 @@ def from_json(data: Json, hint: Any, load: Callable[[str], np.ndarray]) -> Any:
 
 def _options(hint: Any) -> Iterator[Any]:
     """The members of a union, or a class and its subclasses."""
+    if aliased := getattr(get_origin(hint), "__value__", None):  # As NDArray is in newer numpys.
+        yield from _options(aliased)
+        return
     if get_origin(hint) in (Union, UnionType):
         for member in get_args(hint):
             yield from _options(member)
