@@ -121,8 +121,8 @@ class RowLayer(pg.GraphicsWidget):
         fragments[:, 0], fragments[:, 1] = x, y
         # The part of the sprite to use, its scale, rotation and opacity.
         fragments[:, 2:] = 0, 0, sprite.width(), sprite.height(), 1 / sharpness, 1 / sharpness, 0, 1
-        arguments = *self._fragments.drawargs(), QPixmap.fromImage(sprite)
-        painter.drawPixmapFragments(*arguments)
+        stamps = self._fragments.drawargs()
+        painter.drawPixmapFragments(*stamps, QPixmap.fromImage(sprite))  # type: ignore[call-arg]
 
 
 @lru_cache(maxsize=256)

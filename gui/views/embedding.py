@@ -17,6 +17,7 @@ from gui.plots.rows import RowScatter, row_legend
 from gui.views.base import View
 from gui.widgets.controls import Chooser, button
 
+_BRIEF_CELLS = 2_000_000
 _KINDS = {"pca": "Main directions (PCA)", "tsne": "Neighbourhoods (t-SNE)"}
 _KIND_TIP = (
     "Principal components show the two directions in which the rows differ most. t-SNE keeps "
@@ -85,7 +86,12 @@ class Embedding(View):
             self._layouts, self.shown, self._problem = {}, None, ""
             self.kind.set_value("pca")
             self.picture.set_caption("")
-            self.start("pca", lambda p: _by_components(result, p), lambda it: self._keep("pca", it))
+            self.start(
+                "pca",
+                lambda progress: _by_components(result, progress),
+                lambda layout: self._keep("pca", layout),
+                title="Mapping the rows" if result.features.values.size > _BRIEF_CELLS else "",
+            )
         if Change.LABELS in changes:
             self._known = None
             self.start("known", lambda _: known_outliers(result), self._keep_known)

@@ -8,7 +8,9 @@ from PySide6.QtCore import QByteArray, QPointF, Qt
 from PySide6.QtGui import QImage
 from PySide6.QtSvg import QSvgRenderer
 
+from engine.analysis import analyse
 from engine.data.features import Role
+from engine.data.reading import read_table
 from engine.thresholds import Rule, Threshold
 from gui.document import Edits
 from gui.plots.rows import RowScatter
@@ -98,6 +100,13 @@ def test_new_data_replaces_the_old(app, name, table, rng):
     assert show(app, name, smaller) is view
     assert looks(view) != before
     assert_shows_something_or_says_why(view)
+
+
+def test_a_single_new_row_judged_by_a_saved_model(app, name, table, write_csv):
+    model = app.open(table).saved_model()
+    later = read_table(write_csv({"a": [9.5], MARKUP: [""], "c": [0.1], "known": ["new"]}, "b.csv"))
+    app.document.load(later, analyse(later, model.settings, model=model), Edits(model.settings))
+    assert_shows_something_or_says_why(exercise(app, name))
 
 
 def test_the_selection_is_linked_both_ways(app, name, table):

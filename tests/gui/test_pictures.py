@@ -173,6 +173,15 @@ def test_a_picture_copies_to_the_clipboard(contours):
     assert QGuiApplication.clipboard().image().size() == contours.picture.viewport().size() * 2
 
 
+def test_an_error_in_painting_is_reported_and_survived(app, contours, monkeypatch):
+    reported = []
+    with monkeypatch.context() as patch:
+        patch.setattr("sys.excepthook", lambda kind, *_: reported.append(kind))
+        patch.setattr(contours.scatter.layer, "_pixels", lambda *_: 1 / 0)
+        assert not contours.picture.grab().isNull()
+    assert set(reported) == {ZeroDivisionError}
+
+
 def test_pairs_choose_their_columns_three_ways(app):
     app.open("iris")
     pairs = app.view("pairs")

@@ -36,7 +36,7 @@ class ContourLayer(pg.GraphicsObject):
     def __init__(self) -> None:
         super().__init__()
         self.relief: Relief | None = None
-        self.cut = 0.0
+        self.cut, self._colours = 0.0, colours()
         self._image = QImage()
         self._lines = QPainterPath()
         self._cut_line: Floats = np.empty((0, 2))
@@ -44,6 +44,9 @@ class ContourLayer(pg.GraphicsObject):
         self._is_exporting = False
 
     def show_relief(self, relief: Relief | None, cut: float = 0) -> None:
+        if relief is self.relief and cut == self.cut and colours() is self._colours:
+            return
+        self._colours = colours()
         if relief is not self.relief:
             self.prepareGeometryChange()
             self.relief = relief

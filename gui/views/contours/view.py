@@ -206,8 +206,9 @@ class ContourMap(View):
         self.start("surface", work, self._show_surface, title=title, failed=self._on_failed)
 
     def _show_surface(self, surface: Surface) -> None:
-        if self.surface is None or surface.through is not self.surface.through:
+        if self.surface is None or surface.plane.fitted is not self.surface.plane.fitted:
             self._seconds_per_point = None
+            self.layer.show_relief(None)  # Another model's scores are on another scale.
         self.surface = surface
         self.through.set_value(surface.through)
         self._draw(self.layer.relief)

@@ -31,13 +31,16 @@ class Binned:
     @classmethod
     def of(cls, result: Result, dimension: Dimension) -> "Binned":
         (low, high), scale, count = dimension.home, dimension.scale, _BINS
+        seen = dimension.seen[(dimension.seen > low) & (dimension.seen < high)]
+        grain = np.diff(seen).min() if len(seen) > 2 else 0
         if scale.field.levels:
             low, high = -0.5, len(scale.field.levels) - 0.5
             count = min(len(scale.field.levels), _MOST_LEVEL_BINS)
-        elif scale.whole:  # Bins that hold unequal numbers of whole values would look ragged.
-            width = np.ceil((high - low) / _BINS)
-            low = np.floor(low) - 0.5
-            count = int(np.ceil((high - low) / width)) or 1
+        elif not scale.log_unit and grain > (high - low) / (10 * _BINS):
+            # Bins that hold unequal numbers of rounded values would look ragged.
+            width = grain * np.ceil((high - low) / _BINS / grain)
+            low += (seen[0] - grain / 2 - low) % grain - grain
+            count = int(np.ceil((high - low) / width))
             high = low + count * width
         places = (dimension.positions - low) * (count / ((high - low) or 1))
         bins = np.nan_to_num(np.clip(places, 0, count - 1), nan=count).astype(np.uint8)

@@ -60,7 +60,7 @@ class Matrix(Picture):
             if column == 0:
                 plot.y_axis.setWidth(self._axis_width)
             plot.box.set_home(
-                padded_range(np.array(across.home), 0.01), padded_range(np.array(up.home), 0.05)
+                padded_range(np.array(across.home), 0.01), padded_range(np.array(up.home), 0.09)
             )
             if scatter := self.scatters.get((row, column)):
                 scatter.set_points(across.positions, up.positions, known=known, go_home=False)
