@@ -12,8 +12,7 @@ from engine.data import arrow, limits
 from engine.errors import ReadError
 from engine.parallel import IMPORT_LOCK
 
-_UNICODE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be"]
-_HIGH_BYTES = bytes(range(128, 256))
+_DETECTED = ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 _ADVICE = "Choose its encoding in the import options."
 
 
@@ -50,7 +49,7 @@ class TextFile:
                 data = _read_piece(file, piece_bytes)
                 is_last = len(data) < piece_bytes
                 if self.encoding is None and (not data.isascii() or (at_start and b"\0" in data)):
-                    self.encoding = _detect(data, is_last, self._code_page)
+                    self.encoding = _detect(data + b"\n\n" * is_last, self._code_page)
                 if self.encoding not in (None, "utf-8"):
                     decoder = decoder or self._decoder()
                     data = self._recode(decoder, data, is_last, line + count_lines(held))
@@ -102,20 +101,13 @@ def _is_utf8(data: bytes) -> bool:
     return arrow.try_cast(arrow.one_cell(data), pa.string()) is not None
 
 
-def _detect(data: bytes, is_whole: bool, code_page: str) -> str:
-    # A piece of the file may end in the middle of a character.
-    sample = data
-    if not is_whole:
-        sample = data[: len(data) // 2 * 2] if b"\0" in data else data.rstrip(_HIGH_BYTES) or data
-    if b"\0" not in sample and _is_utf8(sample):
-        return "utf-8"  # The library takes a lone € for three Windows letters.
+def _detect(data: bytes, code_page: str) -> str:
+    """Text that is not Unicode is in `code_page`. A last byte may be taken for half a character."""
     with IMPORT_LOCK:
-        from charset_normalizer import from_bytes
+        import chardet
 
-    # UTF-16 has a zero byte in every line end. The threshold is lifted because tables, full of
-    # signs and digits, look like noise to the library.
-    allowed = _UNICODE if b"\0" in sample else [code_page]
-    best = from_bytes(sample, cp_isolation=allowed, threshold=10).best()
-    if best is None:
+    found = chardet.detect(data, max_bytes=len(data), include_encodings=_DETECTED)
+    if found["encoding"] is None:
         raise ReadError(f"It is binary data, or text in an unusual encoding. {_ADVICE}")
-    return codecs.lookup(best.encoding).name
+    name = codecs.lookup(found["encoding"]).name
+    return code_page if name == "cp1252" else name

@@ -74,6 +74,11 @@ def test_an_earlier_files_code_page_carries_over(tmp_path):
     assert cells(table) == [["Łódź", "1"]]
 
 
+def test_the_only_accent_may_be_the_last_byte(tmp_path):
+    (tmp_path / "a.csv").write_bytes("x,place\n1,café".encode("cp1252"))
+    assert cells(read_table(tmp_path / "a.csv")) == [["1", "café"]]
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 def test_the_first_accent_may_come_late(read, monkeypatch, encoding):
     monkeypatch.setattr(delimited, "_HEAD_BYTES", 500)
