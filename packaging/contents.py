@@ -29,7 +29,7 @@ _QT_LIBRARY = re.compile(r"(?:lib)?Qt6?([A-Z3]\w*)")
 
 # Python's own needs, and the X11 helpers that many desktops lack. Fonts, themes, OpenGL and the
 # C++ runtime must be the desktop's own, which may be newer than this machine's.
-_LINUX_LIBRARIES = re.compile(r"lib(python3|bz2\.|expat\.|ffi\.|lzma\.|mpdec\.|xcb-)")
+_LINUX_LIBRARIES = re.compile(r"lib(python3|xcb-|(bz2|crypto|expat|ffi|lzma|mpdec|ssl)\.)")
 
 _UNUSED_FILES = re.compile(
     r"""(^|/)(api-ms-win-[^/]*|ucrtbase\.dll|opengl32sw\.dll)$  # Part of Windows, or for OpenGL.
@@ -44,8 +44,8 @@ _UNUSED_FILES = re.compile(
 )
 
 EXCLUDED_MODULES = [
-    # Nothing that could make a connection is needed.
-    *("ssl", "_ssl", "_hashlib", "PySide6.QtNetwork"),
+    # Network clients. OpenSSL stays: pyarrow imports ssl, and it is what hashes a file quickly.
+    "PySide6.QtNetwork",
     *(f"pyarrow.{name}" for name in ("flight", "_flight", "_azurefs", "_gcsfs", "_hdfs", "_s3fs")),
     # GNU Readline and GDBM are under the GPL.
     *("readline", "dbm.gnu", "_gdbm"),

@@ -28,7 +28,7 @@ icons.write_icons(ICONS)
 analysis = Analysis(
     [str(PACKAGING / "launch.py")],
     pathex=[str(ROOT), str(PACKAGING)],
-    hiddenimports=contents.own_modules(),
+    hiddenimports=[*contents.own_modules(), "ssl"],
     datas=contents.resource_files(),
     excludes=contents.EXCLUDED_MODULES,
 )
