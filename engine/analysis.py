@@ -10,6 +10,7 @@ from engine.data.extract import column_roles, extract_features, find_columns, ma
 from engine.data.features import Features, Field, Role
 from engine.data.table import Table
 from engine.fitted import fit_model
+from engine.names import names_in
 from engine.progress import SILENT, Progress
 from engine.result import Result, SavedModel
 from engine.settings import Settings
@@ -80,13 +81,16 @@ def roles_for(table: Table, settings: Settings, model: SavedModel | None = None)
     passing = dict.fromkeys(model_roles(roles), Role.IGNORED)
     fields = model.fields
     matched = {c.name: f.role for c, f in zip(find_columns(table, fields), fields, strict=True)}
-    kept = {name: role for name, role in model.roles.items() if name in roles}
-    return roles | passing | kept | matched
+    return roles | passing | _roles_in(table, model.roles) | matched
 
 
 def settings_for(table: Table, settings: Settings) -> Settings:
     """Settings made for another file, without the roles of columns that this one lacks."""
-    return replace(settings, roles={k: r for k, r in settings.roles.items() if k in table.names})
+    return replace(settings, roles=_roles_in(table, settings.roles))
+
+
+def _roles_in(table: Table, roles: Mapping[str, Role]) -> dict[str, Role]:
+    return {own: roles[name] for name, own in names_in(table, roles).items()}
 
 
 def model_roles(roles: Mapping[str, Role]) -> dict[str, Role]:

@@ -11,12 +11,13 @@ import numpy as np
 
 from engine.analysis import blank_counts, blank_notes
 from engine.arrays import Floats, Integers
-from engine.data.extract import find_columns, match_features
+from engine.data.extract import match_features
 from engine.data.features import Features, Role
 from engine.data.options import ImportOptions
 from engine.data.reading import read_batches
 from engine.data.table import Table, concatenate
 from engine.errors import ReadError
+from engine.names import names_in
 from engine.parallel import row_blocks
 from engine.progress import SILENT, Progress
 from engine.result import summarise
@@ -101,8 +102,8 @@ class _Source:
         return match_features(table, self._fitted.fields, self._fitted.group_field)
 
     def roles(self, table: Table) -> dict[str, Role]:
-        matched = zip(find_columns(table, self._fields), self._fields, strict=True)
-        return {**self.project.model.roles, **{c.name: field.role for c, field in matched}}
+        model = self.project.model
+        return {own: model.roles[name] for name, own in names_in(table, model.roles).items()}
 
     def _check_unchanged(self) -> None:
         try:

@@ -12,12 +12,13 @@ from engine.data.features import Role
 from engine.data.reading import read_table
 from engine.data.repeats import find_repeats
 from engine.detectors import METHOD_NAMES, find_method
-from engine.errors import SettingsError
+from engine.errors import ReadError, SettingsError, WriteError
 from engine.evaluation import evaluate
 from engine.groups import suggest_group
 from engine.parameters import resolve
 from engine.paths import user_path
 from engine.progress import Progress
+from engine.review import Review
 from engine.storage.atomic import check_destination
 from engine.storage.export import check_export, export_rows
 from engine.wording import counted, listed
@@ -66,21 +67,37 @@ def run(arguments: Namespace, progress: Progress) -> None:
         check_destination(path, [arguments.file])
     if len({path.resolve() for path in outputs}) < len(outputs):
         raise SettingsError("The export, the project and the report each need their own name.")
+    review = _earlier_review(arguments.save)
     table = read_table(arguments.file, import_options(arguments), progress.part(0, 0.4, "Reading"))
     result = analyse(table, settings, progress.part(0.4, 0.8))
+    review = review.on(table)
     measures = _measures(result)
     rows = np.arange(len(table)) if arguments.all_rows else result.flagged_rows
     if arguments.repeats is not None:
         repeats = find_repeats(table, arguments.repeats, progress.part(0.8, 0.8, "Comparing rows"))
         rows = repeats.rows
         measures.append(f"Repeats: {repeats.summary}")
-    export_rows(result, arguments.output, rows, progress.part(0.8, 1, "Exporting"))
+    exporting = progress.part(0.8, 1, "Exporting")
+    export_rows(result, arguments.output, rows, exporting, review.export_columns())
     _print_summary(result)
     for line in measures:
         say(line)
     say(f"Wrote {counted(len(rows), 'row')} to {arguments.output}")
     if arguments.save or arguments.report:
-        _save_and_report(result, arguments.save, arguments.report, progress.part(1, 1, "Saving"))
+        saving = progress.part(1, 1, "Saving")
+        _save_and_report(result, review, arguments.save, arguments.report, saving)
+
+
+def _earlier_review(project: Path | None) -> Review:
+    """Saving over a project replaces its model, but the verdicts in it are somebody's work."""
+    if not (project and project.exists() and project.stat().st_size):
+        return Review()
+    from engine.storage.project import load_project
+
+    try:
+        return load_project(project).review
+    except ReadError as error:
+        raise WriteError(f"{error} To save under its name, delete it first.") from error
 
 
 def _measures(result: Result) -> list[str]:
@@ -92,18 +109,19 @@ def _measures(result: Result) -> list[str]:
 
 
 def _save_and_report(
-    result: Result, project: Path | None, report: Path | None, progress: Progress
+    result: Result, review: Review, project: Path | None, report: Path | None, progress: Progress
 ) -> None:
     from engine.storage.project import Project, file_hash, save_project
 
     source_hash = file_hash(result.table.path, progress)
     if project:
-        save_project(Project.of(result, source_hash), project, progress)
-        say(f"Saved the project as {project}")
+        save_project(Project.of(result, source_hash, review), project, progress)
+        kept = f", with its review of {counted(len(review), 'row')}" if len(review) else ""
+        say(f"Saved the project as {project}{kept}")
     if report:
         from engine.report import write_report
 
-        write_report(result, report, source_hash, progress=progress)
+        write_report(result, report, source_hash, review, progress)
         say(f"Saved the report as {report}")
 
 

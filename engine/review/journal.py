@@ -1,11 +1,10 @@
 """Verdicts written down as they are given, so that a crash loses none.
 
-The first line says what is being reviewed. Each later line holds the marks that changed.
+The first line says what is being reviewed. Each line holds the marks that changed.
 """
 
 import json
 import os
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -27,58 +26,60 @@ class Journal:
         self._written: Review | None = None
 
     def record(self, review: Review) -> None:
-        lines: list[object] = []
+        line: dict[str, object] = {}
         before = self._written
         if before is None or (before.identity, before.elsewhere) != (
             review.identity,
             review.elsewhere,
         ):
             before = Review()
-            identity = to_json(review.identity, str)
-            elsewhere = [_entry(mark) for mark in review.elsewhere]
-            lines.append(
-                {"subject": str(self.subject), "identity": identity, "elsewhere": elsewhere}
-            )
-        changed = {
-            row: _entry(m) for row, m in review.marks.items() if before.marks.get(row) is not m
-        }
-        lines.append(
-            [*changed.items(), *((r, None) for r in before.marks if r not in review.marks)]
-        )
+            line = {
+                "subject": str(self.subject),
+                "identity": to_json(review.identity, str),
+                "elsewhere": [_entry(mark) for mark in review.elsewhere],
+            }
+        line["marks"] = [
+            *(
+                (row, _entry(m))
+                for row, m in review.marks.items()
+                if before.marks.get(row) is not m
+            ),
+            *((row, None) for row in before.marks if row not in review.marks),
+        ]
         self._written = None  # Should this write fail, the next one starts afresh.
         with self.path.open("a", encoding="ascii") as file:
-            file.write("".join("\n" + json.dumps(line) for line in lines))
+            file.write("\n" + json.dumps(line))
             file.flush()
             os.fsync(file.fileno())
         self._written = review
 
 
 def read_journal(path: Path) -> Recovered | None:
-    head = None
+    """None if nothing can be made of it, so that a damaged journal keeps no file from opening."""
+    head: dict[str, Any] = {}
     marks: dict[int, Any] = {}
-    with suppress(OSError), path.open(encoding="ascii", errors="replace") as file:
-        for text in file:
+    try:
+        for text in path.read_bytes().splitlines():
             try:
                 line = json.loads(text)
             except ValueError:  # The crash came in the middle of this line.
                 continue
-            if isinstance(line, dict):
+            if "subject" in line:
                 head, marks = line, {}
-            else:
-                marks.update(line)
-    if head is None:
+            marks.update(line["marks"])
+        review = Review(
+            from_json(head["identity"], Identity | None, NotImplemented),
+            {row: _mark(*entry) for row, entry in marks.items() if entry},
+            tuple(_mark(*entry) for entry in head["elsewhere"]),
+        )
+        return Recovered(Path(head["subject"]), review)
+    except (OSError, LookupError, TypeError, ValueError):
         return None
-    review = Review(
-        from_json(head["identity"], Identity | None, NotImplemented),
-        {row: _mark(*entry) for row, entry in marks.items() if entry},
-        tuple(_mark(*entry) for entry in head["elsewhere"]),
-    )
-    return Recovered(Path(head["subject"]), review)
 
 
-def _entry(mark: Mark) -> tuple[str, str, int, str, str]:
-    return mark.row_id, mark.digest, mark.row, mark.verdict, mark.note
+def _entry(mark: Mark) -> tuple[str, str, int, str, str, bool]:
+    return mark.row_id, mark.digest, mark.row, mark.verdict, mark.note, mark.shares_id
 
 
-def _mark(row_id: str, digest: str, row: int, verdict: str, note: str) -> Mark:
-    return Mark(row_id, digest, row, Verdict(verdict), note)
+def _mark(row_id: str, digest: str, row: int, verdict: str, note: str, shares_id: bool) -> Mark:
+    return Mark(row_id, digest, row, Verdict(verdict), note, shares_id)

@@ -32,6 +32,7 @@ class Mark:
     row: int  # Where it was last seen, which tells identical rows apart.
     verdict: Verdict = Verdict.NONE
     note: str = ""
+    shares_id: bool = False  # With another row, so only its cells say which row it is.
 
 
 @dataclass(frozen=True)
@@ -57,13 +58,15 @@ class Review:
             raise SettingsError(f"At most {MOST_ROWS_AT_ONCE:,} rows can be reviewed at once.")
         identity = self.identity if self.identity and len(self) else Identity.of(table, roles)
         marks = dict(self.marks)
-        for row, key in _keyed(identity, table, rows, progress):
+        keyed = _keyed(identity, table, rows, progress)
+        for (row, key), shares_id in zip(keyed, identity.shares_id(table, rows), strict=True):
             old = marks.pop(row, None) or Mark(*key, row)
             new = Mark(
                 *key,
                 row,
                 old.verdict if verdict is None else verdict,
                 old.note if note is None else note,
+                old.shares_id or bool(shares_id),
             )
             if new.verdict or new.note:
                 marks[row] = new
@@ -72,6 +75,12 @@ class Review:
     @property
     def all_marks(self) -> tuple[Mark, ...]:
         return (*self.marks.values(), *self.elsewhere)
+
+    def joined(self, other: "Review") -> "Review":
+        """With the other's marks on rows that have none here. `on` then places them all."""
+        own = {(mark.row_id, mark.digest, mark.row) for mark in self.all_marks}
+        added = (m for m in other.all_marks if (m.row_id, m.digest, m.row) not in own)
+        return Review(self.identity or other.identity, self.marks, (*self.elsewhere, *added))
 
     def candidates(self, table: Table) -> Integers:
         """The rows that these marks could belong to."""
@@ -112,7 +121,7 @@ class Review:
             return rows[-1] if rows else None
 
         def same_id(mark: Mark) -> int | None:
-            return only_rows.get(mark.row_id)
+            return None if mark.shares_id else only_rows.get(mark.row_id)
 
         for find in same_place, same_cells, same_id:
             unplaced = []

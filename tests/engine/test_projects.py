@@ -147,6 +147,7 @@ def test_streaming_in_batches_equals_scoring_at_once(saved, write_csv, monkeypat
     for name, cells in short_ledger().items():
         later[name][45_000] = cells[311]
     path, project = write_csv(later, "later.csv"), load_project(saved)
+    monkeypatch.setattr("engine.data.delimited.PIECE_BYTES", 2**20)
     batches = partial(read_batches, batch_cells=1)
     assert len(list(batches(path))) > 1
     monkeypatch.setattr(streaming, "read_batches", batches)
@@ -187,3 +188,16 @@ def test_scoring_never_replaces_the_projects_own_source(saved, write_csv):
     before = source.read_bytes()
     assert run_command(["score", str(saved), str(later), "-o", str(source)]) == 1
     assert source.read_bytes() == before
+
+
+def test_detect_keeps_the_verdicts_of_a_project_that_it_saves_over(saved, write_csv, read_export):
+    later = write_csv({name: cells[::-1] for name, cells in short_ledger().items()}, "later.csv")
+    out = later.with_name("out.csv")
+    command = ["detect", str(later), "-o", str(out), "--all-rows", "--save", str(saved)]
+    assert run_command(command) == 0
+    assert list(load_project(saved).review.marks) == [88]
+    assert read_export(out)[88]["outlier_verdict"] == "confirmed"
+
+    rewrite(saved, lambda index, _: index.update(version=99))
+    newer = saved.read_bytes()
+    assert run_command(command) == 1 and saved.read_bytes() == newer

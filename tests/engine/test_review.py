@@ -92,3 +92,58 @@ def test_the_journal_gives_back_all_but_a_torn_last_line(table, tmp_path):
     journal.record(mark(opened, [9], review=second))
     path.write_bytes(path.read_bytes()[:-5])
     assert read_journal(path).review == second
+
+
+@pytest.mark.parametrize("columns", [INVOICES, NO_ID])
+def test_the_case_of_the_headers_does_not_matter(table, columns):
+    later = {name.upper(): cells for name, cells in reverse(columns).items()}
+    assert list(mark(table(columns), [2]).on(table(later)).marks) == [17]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (
+            [f"{k / 10 + 0.7:.1f}%" for k in range(20)],
+            [f"{k / 1000 + 0.007:.3f}" for k in range(20)],
+        ),
+        ([repr(k / 7) for k in range(20)], [f"{k / 7:.15g}" for k in range(20)]),
+        (["yes", "no"] * 10, ["TRUE", "FALSE"] * 10),
+        (["007", "012"] * 10, ["7", "12"] * 10),
+        (["North", "n/a"] * 10, ["North", ""] * 10),
+    ],
+)
+def test_verdicts_survive_what_a_spreadsheet_does_to_cells(table, before, after):
+    review = mark(table(NO_ID | {"x": before}), range(20))
+    assert len(review.on(table(NO_ID | {"x": after})).marks) == 20
+
+
+@pytest.mark.parametrize("numbers", [range(20, 0, -1), [*range(1, 8), *range(10, 23)]])
+def test_row_numbers_identify_nothing_even_when_sorted_or_thinned(table, numbers):
+    review = mark(table({"id": numbers} | NO_ID), [2])
+    assert not review.on(table({"id": range(1, 21)} | NO_ID | {"amount": [5.5] * 20})).marks
+
+
+def test_invoice_numbers_that_start_low_are_still_ids(table):
+    numbered = INVOICES | {"invoice": range(8, 28)}
+    assert list(mark(table(numbered), [4]).on(table(numbered | {"amount": [5.5] * 20})).marks) == [
+        4
+    ]
+
+
+def test_a_verdict_does_not_pass_to_another_row_of_a_repeated_id(table):
+    twice = INVOICES | {"invoice": ["00701", *INVOICES["invoice"][1:]]}
+    review = mark(table(twice), [0], Verdict.DISMISSED)
+    assert not review.on(table({name: cells[1:] for name, cells in twice.items()})).marks
+
+
+def test_a_renamed_column_still_tells_rows_apart(table):
+    renamed = {"vendor": NO_ID["vendor"], "total": NO_ID["amount"]}
+    opened = table(renamed)
+    review = mark(opened, [4], review=mark(table(NO_ID), [2]).on(opened))
+    assert list(review.on(table(reverse(renamed))).marks) == [15]
+
+
+def test_a_damaged_journal_gives_nothing(tmp_path):
+    (tmp_path / "journal").write_text('{"subject": "a.csv"}\n7')
+    assert read_journal(tmp_path / "journal") is None
