@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QLineEdit
 
 from engine.review import Verdict
 from gui.dialogs.about import show_about, show_log_folder, show_tips
@@ -45,6 +46,13 @@ def menus(window: "MainWindow") -> Menus:
             Command("about", "&About Isoscope", partial(show_about, window)),
         ],
     }
+
+
+def _type_in(window: "MainWindow", field: QLineEdit) -> None:
+    """A hidden field takes no keys, and the letters typed would give verdicts."""
+    if window.commands["enlarge"].isChecked():
+        window.commands["enlarge"].trigger()
+    field.setFocus()
 
 
 def _file_menu(window: "MainWindow") -> list[Command | str | None]:
@@ -130,7 +138,7 @@ def _edit_menu(window: "MainWindow") -> list[Command | str | None]:
         Command(
             "find",
             "&Find",
-            lambda: window.workspace.rows.search.setFocus(),
+            lambda: _type_in(window, window.workspace.rows.search),
             lambda: document.result,
             Key.Find,
         ),
@@ -232,7 +240,7 @@ def _analysis_menu(window: "MainWindow") -> list[Command | str | None]:
         Command(
             "note",
             "Add a &note",
-            lambda: window.workspace.review.note.setFocus(),
+            lambda: _type_in(window, window.workspace.review.note),
             has_selection,
             "N",
         ),

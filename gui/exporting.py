@@ -48,7 +48,7 @@ class Exporter:
             write_report(result, path, source_hash, review, progress)
 
         document.jobs.start(
-            ("write", path),
+            path,
             write,
             lambda _: self._announce(f"Saved the report as {path}"),
             title="Writing the report",
@@ -59,7 +59,7 @@ class Exporter:
             return
         rows, review = pick_rows(result), self._document.review
         self._document.jobs.start(
-            ("write", path),
+            path,
             lambda progress: export_rows(result, path, rows, progress, review.export_columns()),
             lambda _: self._announce(f"Exported {counted(len(rows), 'row')} to {path}"),
             title="Exporting",

@@ -21,6 +21,7 @@ class Follower(QObject):
     ) -> None:
         super().__init__(widget)
         self._widget, self._refresh = widget, refresh
+        self.waits_while_hidden = True
         self._pending = EVERYTHING
         self._timer = QTimer(self, singleShot=True, interval=0)
         self._timer.timeout.connect(self.catch_up)
@@ -29,18 +30,21 @@ class Follower(QObject):
     @Slot(object)
     def add(self, changes: Change) -> None:
         self._pending |= changes
-        if self._widget.isVisible():
+        if self._is_awake():
             self._timer.start()
 
     @Slot()
     def catch_up(self) -> None:
-        if self._pending and self._widget.isVisible():
+        if self._pending and self._is_awake():
             changes, self._pending = self._pending, Change(0)
             try:
                 self._refresh(changes)
             except Exception as error:
                 # An error that leaves a show event makes PySide free the next override it calls.
                 sys.excepthook(type(error), error, error.__traceback__)
+
+    def _is_awake(self) -> bool:
+        return self._widget.isVisible() or not self.waits_while_hidden
 
 
 class Panel(QWidget):

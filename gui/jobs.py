@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal, Slot
@@ -75,6 +76,11 @@ class Jobs(QObject):
     def shown(self) -> Job | None:
         """The newest job that has a title."""
         return next((job for job in reversed(self._running.values()) if job.title), None)
+
+    @property
+    def files_being_written(self) -> list[Path]:
+        """A job that writes a file has its path as the key."""
+        return [key for key in self._running if isinstance(key, Path)]
 
     def is_running(self, key: Hashable) -> bool:
         return key in self._running

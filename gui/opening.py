@@ -1,7 +1,7 @@
 """Opens tables, samples and projects. What is open stays as it was until the new one is ready."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -9,27 +9,22 @@ from PySide6.QtWidgets import QMessageBox, QWidget
 
 from engine.analysis import (
     Result,
-    SavedModel,
-    Settings,
-    analyse,
     model_roles,
-    restore,
     settings_for,
 )
 from engine.data.options import ImportOptions
-from engine.data.reading import SUFFIXES, read_table
-from engine.data.table import Table
-from engine.errors import AnalysisError, IsoscopeError, SettingsError
+from engine.data.reading import SUFFIXES
+from engine.errors import IsoscopeError
+from engine.names import names_in
 from engine.paths import user_path
 from engine.progress import Progress
-from engine.review import Review
 from engine.samples import Sample
 from engine.storage.project import SUFFIX, Project, file_hash, load_project
-from engine.thresholds import Threshold
 from engine.wording import counted, listed
 from gui.dialogs.files import ask_to_open
 from gui.dialogs.messages import tell
 from gui.document import Document, Edits
+from gui.open_request import Opened, Request, read_and_analyse
 from gui.recovery import abandoned_journals
 from gui.saving import Saver
 from gui.storage import data_folder, recent_files, set_recent_files
@@ -37,53 +32,10 @@ from gui.storage import data_folder, recent_files, set_recent_files
 _JOB = "open"
 
 
-@dataclass(frozen=True)
-class Request:
-    """A file to open, and what to open it with."""
-
-    path: Path
-    options: ImportOptions = field(default_factory=ImportOptions)
-    earlier: ImportOptions = field(default_factory=ImportOptions)  # Of a file like this one.
-    settings: Settings = field(default_factory=Settings)
-    model: SavedModel | None = None
-    is_own_model: bool = False  # The model was fitted on this very file.
-    review: Review = field(default_factory=Review)
-    project_path: Path | None = None
-    continues: bool = False  # It goes on with the open work, and takes over its verdicts.
-    is_saved: bool = True
-    journal: Path | None = None  # Where the verdicts were recovered from.
-
-
-@dataclass(frozen=True)
-class _Opened:
-    table: Table
-    source_hash: str
-    outcome: Result | IsoscopeError
-    review: Review
-
-
-def _read_and_analyse(request: Request, progress: Progress) -> _Opened:
-    reading = progress.part(0, 0.45, "Reading")
-    table = read_table(request.path, request.options, reading, request.earlier)
-    source_hash = file_hash(request.path, progress.part(0.45, 0.5, "Reading"))
-    settings, analysing = settings_for(table, request.settings), progress.part(0.5, 0.98)
-    outcome: Result | IsoscopeError
-    try:
-        if request.model and request.is_own_model:
-            outcome = restore(table, settings, request.model, analysing)
-        else:
-            outcome = analyse(table, settings, analysing, model=request.model)
-    except (AnalysisError, SettingsError) as error:
-        if request.model:
-            raise
-        outcome = error
-    review = request.review.on(table, progress.part(0.98, 1, "Finding reviewed rows"))
-    return _Opened(table, source_hash, outcome, review)
-
-
 class Opener:
     def __init__(self, window: QWidget, document: Document, saver: Saver) -> None:
         self._window, self._document, self._saver = window, document, saver
+        self._given_up = document.review  # The verdicts that the user last agreed to leave.
 
     def ask_to_open(self) -> None:
         ask_to_open(self._window, "Open", (*SUFFIXES, SUFFIX), self.open_path)
@@ -91,17 +43,17 @@ class Opener:
     def open_path(self, path: Path) -> None:
         path = user_path(path)
         if path.suffix.lower() == SUFFIX:
-            self._saver.after_asking(partial(self._open_project, path))
+            self._after_asking(partial(self._open_project, path))
         else:
-            self._saver.after_asking(lambda: self._open(_with_recovered(Request(path))))
+            self._after_asking(lambda: self._open(Request(path).with_recovered()))
 
     def open_sample(self, sample: Sample) -> None:
         folder = data_folder("samples")
 
         def open_written(path: Path) -> None:
-            self._open(_with_recovered(Request(path, settings=sample.settings)))
+            self._open(Request(path, settings=sample.settings).with_recovered())
 
-        self._saver.after_asking(
+        self._after_asking(
             lambda: self._document.jobs.start(_JOB, lambda _: sample.write(folder), open_written)
         )
 
@@ -110,7 +62,7 @@ class Opener:
 
         def score(path: Path) -> None:
             if result := self._document.result:
-                self._open(self._continuing(_scoring(Request(path), result.saved_model())))
+                self._open(self._continuing(Request(path).judged_by(result.saved_model())))
 
         ask_to_open(self._window, "Score another file", SUFFIXES, score)
 
@@ -160,14 +112,19 @@ class Opener:
             icon=QMessageBox.Icon.Information,
         )
 
+    def _after_asking(self, then: Callable[[], object]) -> None:
+        def agreed() -> None:
+            self._given_up = self._document.review
+            then()
+
+        self._saver.after_asking(agreed)
+
     def _continuing(self, request: Request) -> Request:
-        path = self._saver.project_path
-        is_saved = path is None and not self._saver.has_unsaved_work
         if (result := self._document.result) and (
             result.judged_by or request.path != result.table.path
         ):
             request = replace(request, earlier=result.saved_model().options)
-        return replace(request, continues=True, project_path=path, is_saved=is_saved)
+        return replace(request, continues=True)
 
     def _open_project(self, path: Path) -> None:
         def work(progress: Progress) -> tuple[Project, list[Path], Path | None]:
@@ -187,7 +144,9 @@ class Opener:
         self, project_path: Path, project: Project, places: list[Path], unchanged: Path | None
     ) -> None:
         source = unchanged or (places[0] if places else Path(project.source))
-        request = _with_recovered(Request(source, review=project.review, project_path=project_path))
+        request = Request(source, review=project.review, project_path=project_path).with_recovered()
+        if source.resolve() not in project.source_places(project_path):
+            request = replace(request, is_saved=False)  # The project has yet to learn this place.
         if not (unchanged and project.is_fitted_on_source):
             request = replace(request, earlier=project.model.options)
         if unchanged:
@@ -215,10 +174,12 @@ class Opener:
         heading = f"{source.name} is no longer where it was."
         text = f"It was at {project.source}. Locate it, or choose a newer file to use in its place."
         if places:
-            request = replace(request, is_saved=False)
+            # The other options may not suit a file saved anew, and `earlier` covers them.
+            options = ImportOptions(header_row=project.options.header_row)
+            request = replace(request, options=options, is_saved=False)
             settings = replace(project.settings, roles=project.model.roles)
             choices = {
-                "Score it": partial(self._open, _scoring(request, project.model)),
+                "Score it": partial(self._open, request.judged_by(project.model)),
                 "Fit again": partial(self._open, replace(request, settings=settings)),
                 **choices,
             }
@@ -238,12 +199,11 @@ class Opener:
         ask_import_options(self._window, self._document.jobs, request.path, request.options, reopen)
 
     def _open(self, request: Request) -> None:
-        review_at_start = self._document.review
         if request.continues:
-            request = replace(request, review=review_at_start)
+            request = replace(request, review=self._document.review)
 
-        def on_read(opened: _Opened) -> None:
-            show = partial(self._show, request, opened, review_at_start)
+        def on_read(opened: Opened) -> None:
+            show = partial(self._show, request, opened)
             if isinstance(opened.outcome, IsoscopeError):
                 self._refuse(request, opened.outcome, show)
             else:
@@ -251,7 +211,7 @@ class Opener:
 
         self._document.jobs.start(
             _JOB,
-            partial(_read_and_analyse, request),
+            partial(read_and_analyse, request),
             on_read,
             title="Opening",
             failed=partial(self._refuse, request),
@@ -270,25 +230,30 @@ class Opener:
             choices["Open anyway"] = open_anyway
         tell(self._window, f"{request.path.name} was not opened.", str(error), choices)
 
-    def _show(self, request: Request, opened: _Opened, review_at_start: Review) -> None:
-        document, table = self._document, opened.table
-        if document.review is not review_at_start:  # Verdicts were given while it was opening.
-            if request.continues:
-                self._open(replace(request, is_saved=False))
-            else:
-                self._saver.after_asking(partial(self._show, request, opened, document.review))
+    def _show(self, request: Request, opened: Opened) -> None:
+        document, saver, table = self._document, self._saver, opened.table
+        # Verdicts can be given, and the project saved, while a file is opening.
+        if request.continues:
+            if document.review is not request.review:
+                self._open(request)
+                return
+            is_saved = saver.project_path is None and not saver.has_unsaved_work
+            request = replace(request, project_path=saver.project_path, is_saved=is_saved)
+        elif document.review is not self._given_up:
+            self._after_asking(partial(self._show, request, opened))
             return
         result = opened.outcome if isinstance(opened.outcome, Result) else None
         edits = Edits(settings_for(table, request.settings), opened.review)
         if request.path.parent != data_folder("samples") or request.project_path:
             set_recent_files([request.project_path or request.path, *recent_files()])
-        self._saver.begin(request.project_path, edits if request.is_saved else None)
+        saver.begin(request.project_path, edits if request.is_saved else None)
         document.load(
             table, result, edits, opened.source_hash, "" if result else str(opened.outcome)
         )
         if request.journal:
             request.journal.unlink(missing_ok=True)  # This window's own journal has them now.
-        lacking = [name for name in model_roles(request.settings.roles) if name not in table.names]
+        found = names_in(table, request.settings.roles)
+        lacking = [name for name in model_roles(request.settings.roles) if name not in found]
         if lacking and not request.model:
             tell(
                 self._window,
@@ -297,17 +262,5 @@ class Opener:
             )
 
 
-def _scoring(request: Request, model: SavedModel) -> Request:
-    return replace(request, settings=replace(model.settings, threshold=Threshold()), model=model)
-
-
 def _unchanged(project: Project, places: list[Path], progress: Progress) -> Path | None:
     return next((p for p in places if file_hash(p, progress) == project.source_hash), None)
-
-
-def _with_recovered(request: Request) -> Request:
-    subject = (request.project_path or request.path).resolve()
-    for journal, recovered in abandoned_journals():
-        if recovered.subject == subject:
-            return replace(request, review=recovered.review, is_saved=False, journal=journal)
-    return request

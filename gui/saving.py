@@ -91,7 +91,7 @@ class Saver(QObject):
                 self.after_asking(then)
 
         document.jobs.start(
-            ("write", path),
+            path,
             lambda progress: save_project(
                 Project.of(result, source_hash, edits.review), path, progress
             ),

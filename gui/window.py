@@ -88,9 +88,11 @@ class MainWindow(QMainWindow):
             self.opener.open_path(path)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if self.saver.has_unsaved_work and not self._may_close:
+        if not self._may_close and (
+            self.saver.has_unsaved_work or self.document.jobs.files_being_written
+        ):
             event.ignore()
-            self.saver.after_asking(self._close_now)
+            self.saver.after_asking(self._close_unless_writing)
             return
         self.saver.recovery.discard()
         preferences().setValue("layout/window", self.saveGeometry())
@@ -99,6 +101,14 @@ class MainWindow(QMainWindow):
         self.hide()  # Waiting for work to stop should not leave a frozen window on screen.
         self.document.jobs.close()
         event.accept()
+
+    def _close_unless_writing(self) -> None:
+        if paths := self.document.jobs.files_being_written:
+            heading = f"{paths[0].name} is still being written."
+            choices = {"Quit anyway": self._close_now}
+            tell(self, heading, "If you quit now, it is not saved.", choices, closing="Wait")
+        else:
+            self._close_now()
 
     def _close_now(self) -> None:
         self._may_close = True

@@ -43,10 +43,10 @@ class ParameterForm(QWidget):
                 if isinstance(parameter, ColumnName):
                     editor.set_choices({n: parameter.show(n) for n in ("", *columns, value)})
                 editor.set_value(value)
-            elif isinstance(editor, QComboBox):
-                editor.setEditText(parameter.show(value))
-            elif isinstance(editor, QLineEdit) and not (editor.hasFocus() and editor.isModified()):
-                editor.setText(parameter.show(value))
+                continue
+            line = editor.lineEdit() if isinstance(editor, QComboBox) else editor
+            if isinstance(line, QLineEdit) and not (editor.hasFocus() and line.isModified()):
+                line.setText(parameter.show(value))
 
     def _rebuild(self, parameters: Sequence[Parameter]) -> None:
         self._parameters, self.editors = parameters, {}

@@ -12,6 +12,7 @@ from engine.samples import SAMPLES, ledger
 from engine.thresholds import Rule
 from gui import document as document_module
 from gui.crashes import handle_unexpected_errors
+from gui.document import Change
 from gui.panels.rows.model import LINE, REASON, SCORE
 from gui.panels.rows.panel import Show
 from gui.storage import data_folder, recent_files
@@ -241,3 +242,20 @@ def test_the_layout_is_remembered(start_app):
     first.window.resize(700, 600)
     first.window.close()
     assert start_app(size=None).window.size() == first.window.size()
+
+
+def test_a_refresh_leaves_a_half_typed_setting_alone(app):
+    app.open("copula")
+    app.document.set_method("forest")
+    app.settle()
+    panel = app.window.workspace.method
+    panel.advanced.click()
+    box = next(e for e in panel.parameters.editors.values() if getattr(e, "isEditable", bool)())
+    app.window.activateWindow()
+    box.setFocus()
+    app.qtbot.waitUntil(box.hasFocus)
+    box.lineEdit().selectAll()
+    app.qtbot.keyClicks(box, "12")
+    app.document.changed.emit(Change.SETTINGS)
+    app.settle()
+    assert box.currentText() == "12"

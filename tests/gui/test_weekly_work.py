@@ -1,16 +1,27 @@
+import os
 import subprocess
 import sys
+import threading
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 
+from engine.analysis import Settings, analyse
 from engine.data.features import Role
+from engine.data.options import ImportOptions
+from engine.data.reading import read_table
 from engine.review import Verdict
+from engine.review.journal import Journal
 from engine.samples import ledger
+from engine.storage.project import Project, load_project, save_project
+from engine.thresholds import Rule, Threshold
+from gui import exporting
 from gui.panels.rows.panel import Show
 from gui.recovery import abandoned_journals
+from gui.storage import data_folder
 
 
 def press(app, key):
@@ -110,7 +121,7 @@ def test_a_moved_source_can_be_located(week_one, start_app, tmp_path):
     app.answer("Locate…")
     app.choose_file(moved)
     np.testing.assert_array_equal(app.document.result.scores, first.scores)
-    assert verdicts_by_invoice(app) == given
+    assert verdicts_by_invoice(app) == given and app.window.isWindowModified()
 
 
 @pytest.mark.parametrize(("choice", "is_judged"), [("Score it", True), ("Fit again", False)])
@@ -160,3 +171,73 @@ def test_a_crash_loses_no_verdict(start_app, write_csv):
     app.settle()
     assert set(app.document.review.marks) == {5, 8} and app.window.isWindowModified()
     assert not list(abandoned_journals())
+
+
+def test_refitting_keeps_roles_when_the_headers_change_case(app, write_csv):
+    app.open("ledger")
+    app.document.set_role("tax", Role.IGNORED)
+    app.settle()
+    app.run("refit")
+    app.choose_file(write_csv({name.upper(): cells for name, cells in ledger(1).items()}))
+    assert app.document.result.roles["TAX"] is Role.IGNORED and app.message is None
+
+
+def test_fitting_a_changed_source_again_keeps_the_chosen_header_row(app, tmp_path):
+    path, project = tmp_path / "sizes.csv", tmp_path / "sizes.isoscope"
+    path.write_text("a,b\nwidth,depth\n" + "".join(f"{k}.5,{k * k}.5\n" for k in range(30)))
+    table = read_table(path, ImportOptions(header_row=2))
+    save_project(Project.of(analyse(table, Settings()), "an earlier hash"), project)
+    app.open(project)
+    app.answer("Fit again")
+    app.settle()
+    assert app.document.table.names == ["width", "depth"]
+
+
+def test_a_verdict_given_while_a_project_opens_is_asked_about(week_one, start_app):
+    app = start_app()
+    app.open("copula")
+    app.window.opener.open_path(week_one[0])
+    app.run("confirm")
+    app.settle()
+    app.answer("Cancel")
+    assert len(app.document.review) == 1 and app.window.saver.project_path is None
+
+
+def test_recovery_keeps_what_another_window_saved_since(week_one, start_app):
+    project, first, _ = week_one
+    saved, (lost, later) = load_project(project), first.ranking.order[[[5], [6]]]
+    journal = Journal(data_folder("recovery") / "crashed.journal", project.resolve())
+    journal.record(saved.review.marked(first.table, first.roles, lost, Verdict.CONFIRMED))
+    os.utime(journal.path, (0, 0))
+    review = saved.review.marked(first.table, first.roles, later, Verdict.DISMISSED)
+    save_project(replace(saved, review=review), project)
+    app = start_app()
+    app.open(project)
+    assert (
+        set(app.document.review.marks) == {*review.marks, *lost} and len(app.document.review) == 4
+    )
+
+
+def test_commands_use_the_present_rows_while_the_picture_is_enlarged(app, read_export, tmp_path):
+    app.open("ledger")
+    app.window.workspace.rows.show_choice.choose(Show.FLAGGED)
+    app.run("enlarge")
+    app.document.set_threshold(Threshold(Rule.TOP, 100))
+    app.settle()
+    app.run("export_shown")
+    app.choose_file(tmp_path / "out.csv")
+    assert len(read_export(tmp_path / "out.csv")) == app.document.result.cut.flagged_count
+    app.run("note")
+    assert app.window.workspace.review.note.isVisible()
+
+
+def test_closing_does_not_drop_an_export_without_asking(app, monkeypatch, tmp_path):
+    app.open("copula")
+    release = threading.Event()
+    monkeypatch.setattr(exporting, "export_rows", lambda *_: release.wait(3))
+    app.window.exporter.export(tmp_path / "out.csv", lambda result: result.flagged_rows)
+    app.window.close()
+    release.set()
+    assert app.window.isVisible() and "out.csv" in app.message.text()
+    app.answer("Quit anyway")
+    assert not app.window.isVisible()

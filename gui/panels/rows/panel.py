@@ -39,6 +39,8 @@ class Show(StrEnum):
 class RowsPanel(Panel):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
+        # Commands export, copy and review its rows even while the picture is enlarged.
+        self.follower.waits_while_hidden = False
         self.model = RowsModel(document)
         self.view = RowsView(document, self.model)
         self.view.horizontalHeader().sectionClicked.connect(self._on_header_click)
