@@ -33,8 +33,10 @@ from engine.data.table import Table
 from engine.progress import Progress
 from engine.wording import counted
 from gui.document import Document
+from gui.plots.guard import guarded
 from gui.theme import colours, icon, translucent
 from gui.widgets.controls import tooltip
+from gui.widgets.painting import RIGHT, fill_rounded, scaled_font
 
 Index = QModelIndex | QPersistentModelIndex
 
@@ -219,6 +221,7 @@ class ColumnPainter(QStyledItemDelegate):
         small = QFontMetrics(self._font(0.88)).height()
         return QSize(100, self._view.fontMetrics().height() + 2 * small + 2 * _PAD + 3)
 
+    @guarded
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         model, area, theme = self._view.columns, option.rect, colours()
         column = model.shown[index.row()]
@@ -229,11 +232,11 @@ class ColumnPainter(QStyledItemDelegate):
         if index.row():
             painter.fillRect(area.adjusted(_PAD, 0, -_PAD, 1 - area.height()), QColor(theme.border))
         if option.state & QStyle.StateFlag.State_Selected:
-            _fill_rounded(
+            fill_rounded(
                 painter, area, QColor(theme.tint if self._view.hasFocus() else theme.hover)
             )
         elif option.state & QStyle.StateFlag.State_MouseOver:
-            _fill_rounded(painter, area, QColor(theme.hover))
+            fill_rounded(painter, area, QColor(theme.hover))
 
         button = self._view.role_button(area)
         self._paint_role(painter, button, role)
@@ -243,11 +246,9 @@ class ColumnPainter(QStyledItemDelegate):
         if profile and 0 < profile.blank_count < len(column):
             text = _blanks(profile.blank_count, len(column))
             painter.setPen(QColor(theme.warning if is_used else theme.muted))
-            painter.drawText(
-                line, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, text
-            )
+            painter.drawText(line, RIGHT, text)
             line.setRight(line.right() - painter.fontMetrics().horizontalAdvance(text) - _PAD)
-        painter.setFont(self._font(1, QFont.Weight.DemiBold if is_used else QFont.Weight.Normal))
+        painter.setFont(self._font(1, bold=is_used))
         _write(painter, line, column.name, theme.text if is_used else theme.muted)
 
         painter.setFont(self._font(0.88))
@@ -271,27 +272,18 @@ class ColumnPainter(QStyledItemDelegate):
         theme = colours()
         special = {Role.GROUP: theme.good, Role.LABEL: theme.known}
         colour = theme.accent if role.is_analysed else special.get(role, theme.muted)
-        _fill_rounded(painter, button, translucent(colour, 0.13))
+        fill_rounded(painter, button, translucent(colour, 0.13))
         painter.setFont(self._font(0.92))
         _write(painter, button.adjusted(7, 0, 0, 0), role.value, colour)
         if self._view.is_editable:
             self._arrow.paint(painter, QRect(button.right() - 14, button.center().y() - 4, 11, 11))
 
-    def _font(self, scale: float, weight: QFont.Weight = QFont.Weight.Normal) -> QFont:
-        font = self._view.font()
-        font.setPointSizeF(font.pointSizeF() * scale)
-        font.setWeight(weight)
-        return font
+    def _font(self, scale: float, bold: bool = False) -> QFont:
+        return scaled_font(self._view.font(), scale, bold)
 
 
 def _blanks(count: int, of: int) -> str:
     return f"{count} blank" if count < 100 or count < of / 100 else f"{100 * count // of}% blank"
-
-
-def _fill_rounded(painter: QPainter, area: QRect, colour: QColor) -> None:
-    painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(colour)
-    painter.drawRoundedRect(area, 5, 5)
 
 
 def _write(painter: QPainter, area: QRect, text: str, colour: str) -> None:

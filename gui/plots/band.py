@@ -10,9 +10,9 @@ from PySide6.QtGui import QColor, QFont, QFontMetricsF, QGuiApplication, QPainte
 
 from gui.plots.guard import guarded
 from gui.theme import colours
+from gui.widgets.painting import LEFT, scaled_font
 
 _MARK_WIDTH, _GAP = 17, 10
-_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 
 
 @dataclass(frozen=True)
@@ -24,11 +24,9 @@ class Key:
     mark: str = "s"  # A pyqtgraph symbol ("o", "d", "s", "x"), or "line", "dashes" or "ring".
 
 
-def small_font() -> QFont:
+def small_font(bold: bool = False) -> QFont:
     """For the words in a picture, which should not compete with its data."""
-    font = QGuiApplication.font()
-    font.setPointSizeF(font.pointSizeF() * 0.92)
-    return font
+    return scaled_font(QGuiApplication.font(), 0.92, bold)
 
 
 class TextBand(pg.GraphicsWidget):
@@ -67,15 +65,13 @@ class TextBand(pg.GraphicsWidget):
             text = painter.fontMetrics().elidedText(
                 text, Qt.TextElideMode.ElideRight, int(area.width()) + 2
             )
-            painter.drawText(area, _LEFT | Qt.TextFlag.TextDontClip, text)
+            painter.drawText(area, LEFT | Qt.TextFlag.TextDontClip, text)
         painter.setFont(self.font())
         painter.setPen(QColor(colours().muted))
         painter.drawText(self.rect(), Qt.TextFlag.TextWordWrap, self.caption)
 
     def _bold(self) -> QFont:
-        font = QGuiApplication.font()
-        font.setWeight(QFont.Weight.DemiBold)
-        return font
+        return scaled_font(QGuiApplication.font(), 1, bold=True)
 
     def _places(self) -> Iterator[tuple[Key | None, QRectF]]:
         """Where the title (None) and each key go."""

@@ -12,7 +12,7 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPixmap
 
 from engine.arrays import Floats
 from engine.projections.raster import Frame
-from gui.plots.guard import guarded
+from gui.plots.overlay import Overlay
 from gui.plots.plot import PlotBox
 from gui.theme import translucent
 
@@ -41,22 +41,15 @@ class Mark:
             painter.drawEllipse(at, radius, radius)
 
 
-class RowLayer(pg.GraphicsWidget):
-    """It lies over a box, and works in that box's pixels."""
-
+class RowLayer(Overlay):
     def __init__(self, box: PlotBox, order: tuple[str, ...]) -> None:
         """`order` names the groups of points, from the lowest to the topmost."""
         super().__init__(box)
-        self._box = box
         self.groups: dict[str, tuple[Mark, Floats, Floats] | None] = dict.fromkeys(order)
         self.density: tuple[QImage, Frame] | None = None
         self._is_exporting = False
         self._fragments = PrimitiveArray(QPainter.PixmapFragment, 10)
         self.setZValue(10)
-        self.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
-        self.setGeometry(box.rect())
-        box.sigResized.connect(self._fit)
-        box.sigRangeChanged.connect(self._fit)
 
     def place(self, group: str, mark: Mark, x: Floats, y: Floats) -> None:
         self.groups[group] = (mark, x, y) if len(x) else None
@@ -81,13 +74,12 @@ class RowLayer(pg.GraphicsWidget):
     def setExportMode(self, is_exporting: bool, _: object = None) -> None:
         self._is_exporting = is_exporting
 
-    @guarded
-    def paint(self, painter: QPainter, *_: object) -> None:
-        frame = self._box.frame()
+    def draw(self, painter: QPainter) -> None:
+        frame = self.box.frame()
         if self.density:
             image, shaded = self.density
-            (left, right), (start, end) = self._pixels(
-                frame, np.array([shaded.left, shaded.right]), np.array([shaded.bottom, shaded.top])
+            (left, right), (start, end) = self.box.pixels(
+                np.array([shaded.left, shaded.right]), np.array([shaded.bottom, shaded.top])
             )
             painter.save()
             painter.translate(left, start)
@@ -95,7 +87,7 @@ class RowLayer(pg.GraphicsWidget):
             painter.drawImage(0, 0, image)
             painter.restore()
         for mark, x, y in filter(None, self.groups.values()):
-            x, y = self._pixels(frame, x, y)
+            x, y = self.box.pixels(x, y)
             seen = (x > -9) & (x < frame.width + 9) & (y > -9) & (y < frame.height + 9)
             if self._is_exporting:
                 mark.dress(painter)
@@ -103,15 +95,6 @@ class RowLayer(pg.GraphicsWidget):
                     mark.draw(painter, QPointF(*at))
             elif seen.any():
                 self._stamp(painter, mark, x[seen], y[seen])
-
-    def _fit(self) -> None:
-        self.setGeometry(self._box.rect())
-        self.update()
-
-    def _pixels(self, frame: Frame, x: Floats, y: Floats) -> tuple[Floats, Floats]:
-        down = y - frame.bottom if self._box.yInverted() else frame.top - y
-        across = (x - frame.left) * (frame.width / (frame.right - frame.left))
-        return across, down * (frame.height / (frame.top - frame.bottom))
 
     def _stamp(self, painter: QPainter, mark: Mark, x: Floats, y: Floats) -> None:
         sharpness = painter.device().devicePixelRatioF()

@@ -7,6 +7,7 @@ from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QPainterPath, QPolygonF
 from PySide6.QtWidgets import QGraphicsGridLayout, QGraphicsItem, QGraphicsPathItem, QSizePolicy
 
+from engine.arrays import Floats
 from engine.projections.raster import Frame
 from gui.document import Document
 from gui.plots.axis import Axis
@@ -73,6 +74,12 @@ class PlotBox(pg.ViewBox):
             (low, max(high, low + 1e-200 + abs(low) * 1e-15)) for low, high in self.viewRange()
         )
         return Frame(left, right, bottom, top, max(self.width(), 1), max(self.height(), 1))
+
+    def pixels(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+        frame = self.frame()
+        down = y - frame.bottom if self.yInverted() else frame.top - y
+        across = (x - frame.left) * (frame.width / (frame.right - frame.left))
+        return across, down * (frame.height / (frame.top - frame.bottom))
 
     def hoverEvent(self, event: Any) -> None:
         is_over = not event.isExit() and not event.buttons()

@@ -6,14 +6,14 @@ from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter
+from PySide6.QtGui import QColor, QFontMetricsF, QPainter
 
 from gui.plots.guard import guarded
 from gui.theme import colours, translucent
 from gui.widgets.controls import tooltip
+from gui.widgets.painting import RIGHT, fill_rounded, scaled_font
 
 _CENTRE = Qt.AlignmentFlag.AlignCenter
-_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _LARGEST_TILE = 130
 
 
@@ -62,7 +62,7 @@ class TileGrid(pg.GraphicsWidget):
         painter.setFont(self.font())
         painter.setPen(QColor(colours().muted))
         for row, name in enumerate(self.row_names):
-            painter.drawText(self.area(row, -1), _RIGHT, name)
+            painter.drawText(self.area(row, -1), RIGHT, name)
         for column, name in enumerate(self.column_names):
             area = self.area(-1, column)
             elide, right = painter.fontMetrics().elidedText, Qt.TextElideMode.ElideRight
@@ -73,9 +73,7 @@ class TileGrid(pg.GraphicsWidget):
                 self._paint_tile(painter, self.area(row, column).adjusted(1, 1, -1, -1), tile)
 
     def _paint_tile(self, painter: QPainter, area: QRectF, tile: Tile) -> None:
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(translucent(tile.colour, 0.05 + 0.5 * tile.strength))
-        painter.drawRoundedRect(area, 4, 4)
+        fill_rounded(painter, area, translucent(tile.colour, 0.05 + 0.5 * tile.strength), 4)
         painter.setPen(QColor(colours().text))
         font = self.font()
         if tile.note:
@@ -83,9 +81,8 @@ class TileGrid(pg.GraphicsWidget):
             painter.setFont(font)
             painter.drawText(area.translated(0, 0.65 * line), _CENTRE, tile.note)
             area = area.translated(0, -0.55 * line)
-            font.setWeight(QFont.Weight.DemiBold)
             longest = max(len(each.text) for tiles in self.tiles for each in tiles)
-            font.setPointSizeF(font.pointSizeF() * (1.4 if longest <= 5 else 1.1))
+            font = scaled_font(font, 1.4 if longest <= 5 else 1.1, bold=True)
         painter.setFont(font)
         painter.drawText(area, _CENTRE, tile.text)
 

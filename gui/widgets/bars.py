@@ -3,28 +3,17 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QFont, QPainter, QPaintEvent, QPen
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QAbstractButton, QSizePolicy, QWidget
 
 from engine.reasons.distribution import Distribution
+from gui.plots.guard import guarded
 from gui.theme import colours, translucent
 from gui.widgets.controls import tooltip
+from gui.widgets.painting import LEFT, RIGHT, fill_rounded, scaled_font
 
-_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _PADDING = 5
-
-
-def _smaller(font: QFont) -> QFont:
-    small = QFont(font)
-    small.setPointSizeF(font.pointSizeF() * 0.88)
-    return small
-
-
-def _fill(painter: QPainter, area: QRectF, colour: QColor | str, radius: float) -> None:
-    painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(QColor(colour))
-    painter.drawRoundedRect(area, radius, radius)
+_SMALL = 0.88
 
 
 class BarButton(QAbstractButton):
@@ -46,6 +35,7 @@ class BarButton(QAbstractButton):
     def sizeHint(self) -> QSize:
         return QSize(120, self.fontMetrics().height() + 6)
 
+    @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
         theme, metrics, whole = colours(), self.fontMetrics(), QRectF(self.rect())
         area = whole.adjusted(_PADDING, 0, -_PADDING, 0)
@@ -56,11 +46,11 @@ class BarButton(QAbstractButton):
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             if self.isChecked() or self.underMouse():
-                _fill(painter, whole, theme.tint if self.isChecked() else theme.hover, 5)
-            _fill(painter, track, translucent(theme.faint, 0.22), 3)
+                fill_rounded(painter, whole, theme.tint if self.isChecked() else theme.hover, 5)
+            fill_rounded(painter, track, translucent(theme.faint, 0.22), 3)
             if self.share >= 0.005:
                 track.setWidth(max(self.share * track.width(), 6))
-                _fill(painter, track, getattr(theme, self._colour), 3)
+                fill_rounded(painter, track, getattr(theme, self._colour), 3)
             if self.hasFocus():
                 painter.setPen(QColor(theme.accent))
                 painter.setBrush(Qt.BrushStyle.NoBrush)
@@ -68,10 +58,10 @@ class BarButton(QAbstractButton):
             painter.setPen(QColor(theme.text))
             name = " ".join(self.name.split())
             painter.drawText(
-                area, _LEFT, metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, int(name_width))
+                area, LEFT, metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, int(name_width))
             )
             painter.setPen(QColor(theme.muted))
-            painter.drawText(area, _RIGHT, self.figure)
+            painter.drawText(area, RIGHT, self.figure)
 
 
 class DistributionStrip(QWidget):
@@ -84,6 +74,7 @@ class DistributionStrip(QWidget):
         self.distribution, self._ends, self._colour = distribution, ends, colour
         self.setFixedHeight(34 + self.fontMetrics().height())
 
+    @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
         theme, shown = colours(), self.distribution
         position = 0.5 if shown.position is None else shown.position
@@ -107,11 +98,11 @@ class DistributionStrip(QWidget):
                 painter.setBrush(pin)
                 painter.drawLine(QPointF(x, whole.top()), QPointF(x, base))
                 painter.drawEllipse(QPointF(x, whole.top()), 2.4, 2.4)
-            painter.setFont(_smaller(self.font()))
+            painter.setFont(scaled_font(self.font(), _SMALL))
             painter.setPen(QColor(theme.muted))
             below = QRectF(plot.left(), base + 1, plot.width(), self.height() - base - 1)
             room = int(below.width() / 2 - 4)
-            for text, side in zip(self._ends, (_LEFT, _RIGHT), strict=True):
+            for text, side in zip(self._ends, (LEFT, RIGHT), strict=True):
                 short = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, room)
                 painter.drawText(below, side, short)
 
@@ -126,7 +117,9 @@ class DistributionStrip(QWidget):
                 left = plot.left() + (place + 0.5) * step - width / 2
                 is_usual = low <= (place + 0.5) / len(shown.counts) <= high
                 colour = translucent(theme.normal, 0.6 if is_usual else 0.3)
-                _fill(painter, QRectF(left, plot.bottom() - height, width, height), colour, 1)
+                fill_rounded(
+                    painter, QRectF(left, plot.bottom() - height, width, height), colour, 1
+                )
 
 
 class Tag(QWidget):
@@ -135,7 +128,7 @@ class Tag(QWidget):
     def __init__(self, name: str, is_on: bool, tip: str) -> None:
         super().__init__()
         self.name, self.is_on = name, is_on
-        self.setFont(_smaller(self.font()))
+        self.setFont(scaled_font(self.font(), _SMALL))
         self.setToolTip(tooltip(tip))
         self.setAccessibleName(f"{name}: {'yes' if is_on else 'no'}")
         metrics = self.fontMetrics()
@@ -144,6 +137,7 @@ class Tag(QWidget):
     def sizeHint(self) -> QSize:
         return self.size()
 
+    @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
         theme, area = colours(), QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5)
         with QPainter(self) as painter:

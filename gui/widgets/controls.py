@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QAction, QFont, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtGui import QAction, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -20,6 +20,9 @@ from PySide6.QtWidgets import (
     QVBoxLayout,
     QWidget,
 )
+
+from gui.plots.guard import guarded
+from gui.widgets.painting import scaled_font
 
 _LONGEST_TOOLTIP = 600
 _TYPE_SCALES = {"display": 2.3, "headline": 1.35, "title": 1.1, "strong": 1.0, "heading": 0.95}
@@ -47,10 +50,7 @@ def _style_label(made: QLabel, kind: str) -> None:
     made.setTextFormat(Qt.TextFormat.PlainText)
     made.setProperty("kind", kind)
     if kind in _TYPE_SCALES:
-        font = made.font()
-        font.setPointSizeF(font.pointSizeF() * _TYPE_SCALES[kind])
-        font.setWeight(QFont.Weight.DemiBold)
-        made.setFont(font)
+        made.setFont(scaled_font(made.font(), _TYPE_SCALES[kind], bold=True))
 
 
 def label(text: str = "", kind: str = "", wrap: bool = False) -> QLabel:
@@ -77,6 +77,7 @@ class ElidedLabel(QLabel):
     def minimumSizeHint(self) -> QSize:
         return QSize(20, super().minimumSizeHint().height())
 
+    @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
         area = self.contentsRect()
         text = self.fontMetrics().elidedText(

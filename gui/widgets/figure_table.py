@@ -17,6 +17,7 @@ from PySide6.QtWidgets import QHeaderView, QTableView
 
 from gui.theme import colours
 from gui.widgets.controls import tooltip
+from gui.widgets.painting import LEFT, RIGHT
 
 Index = QModelIndex | QPersistentModelIndex
 
@@ -34,8 +35,7 @@ class Cell:
 
 
 def _alignment(column: int) -> Qt.AlignmentFlag:
-    side = Qt.AlignmentFlag.AlignRight if column else Qt.AlignmentFlag.AlignLeft
-    return side | Qt.AlignmentFlag.AlignVCenter
+    return RIGHT if column else LEFT
 
 
 class _Model(QAbstractTableModel):
@@ -57,13 +57,9 @@ class _Model(QAbstractTableModel):
         if role == _Role.TextAlignmentRole:
             return _alignment(section)
         text, tip = self.headings[section]
-        return (
-            text
-            if role == _Role.DisplayRole
-            else tooltip(tip)
-            if role == _Role.ToolTipRole
-            else None
-        )
+        if role == _Role.ToolTipRole:
+            return tooltip(tip)
+        return text if role == _Role.DisplayRole else None
 
     def data(self, index: Index, role: int = 0) -> Any:
         if role == _Role.TextAlignmentRole:
@@ -120,6 +116,11 @@ class FigureTable(QTableView):
             for k, title in enumerate(headings)
         ]
         self._share_out()
+
+    def fill_texts(self, texts: list[list[str]]) -> None:
+        """The headings, then the lines."""
+        headings, *lines = texts or [[]]
+        self.fill(dict.fromkeys(headings, ""), len(lines), lambda row, k: Cell(lines[row][k]))
 
     def texts(self) -> list[list[str]]:
         """The headings, then the lines."""

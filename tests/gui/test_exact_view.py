@@ -73,7 +73,7 @@ def test_all_columns_are_exact_in_a_small_table_and_simulated_in_a_larger(app, v
     app.document.select([int(np.abs(X).sum(axis=1).argmin())])
     app.settle()
     assert view.chart.intervals.isVisible() and "about" in view.sentence.text()
-    assert view.tables["splits"].horizontalHeaderItem(1).text() == "Simulated"
+    assert view.tables["splits"].texts()[0][1] == "Simulated"
 
     app.open({"a": X[:12, 0], "b": X[:12, 1]}, "small.csv")
     assert view.choice.value is Whole.ALL_COLUMNS and not view.chart.intervals.isVisible()

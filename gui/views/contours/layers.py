@@ -12,6 +12,7 @@ from gui.plots.band import small_font
 from gui.plots.guard import guarded
 from gui.plots.plot import Plot
 from gui.theme import colours, translucent
+from gui.widgets.painting import scaled_font
 
 _BAR_WIDTH = 9
 _CENTRED = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip
@@ -86,9 +87,7 @@ class ContourLayer(pg.GraphicsObject):
         painter.setTransform(to_box.inverted()[0], combine=True)
         if self._is_exporting:
             self._stroke_lines(painter, to_box)
-        font = small_font()
-        font.setPointSizeF(font.pointSizeF() * 0.9)
-        painter.setFont(font)
+        painter.setFont(scaled_font(small_font(), 0.9))
         painter.setPen(QColor(colours().muted))
         for label in self.relief.labels:
             painter.save()

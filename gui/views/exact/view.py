@@ -10,9 +10,9 @@ from gui.document import Change, Document
 from gui.views.base import View
 from gui.views.exact.chart import SplitChart
 from gui.views.exact.strip import StripPlot
-from gui.views.exact.table import FigureTable
 from gui.views.exact.work import Choice, Prepared, RowOutcome, Whole, examine, prepare
 from gui.widgets.controls import Chooser, button, column, frame, label, no_shortcut, tooltip
+from gui.widgets.figure_table import FigureTable
 
 _SMALL_TABLE = 30  # Rows. Most such tables are within the budget for all their columns.
 _QUICK_ROWS = 20_000
@@ -181,7 +181,7 @@ class ExactView(View):
             self.sentence.setText(instead or self.sentence.text())
             self.chart.empty()
             for table in self.tables.values():
-                table.fill([])
+                table.fill_texts([])
             return
         found, subject = outcome.comparison, self._prepared.subject
         self.sentence.setText(outcome.sentence)
@@ -189,7 +189,7 @@ class ExactView(View):
         self.chart.draw(found, f"Line {outcome.line:,}: {subject.title[:32]}", caption)
         self.chart.setToolTip(tooltip(f"{_ABOUT}\n{subject.note}".strip()))
         for name, table in self.tables.items():
-            table.fill(outcome.tables[name])
+            table.fill_texts(outcome.tables[name])
 
     def _show_page(self, page: str) -> None:
         self._shown.setCurrentIndex(page != "chart")

@@ -3,15 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QPainter
+from PySide6.QtGui import QColor, QPainter
 
 from engine.analysis import Result
 from engine.arrays import Floats, Integers
 from engine.projections.plane import Dimension
 from gui.plots.band import small_font
-from gui.plots.guard import guarded
+from gui.plots.overlay import Overlay
 from gui.plots.plot import PlotBox
 from gui.theme import colours, translucent
 
@@ -52,16 +51,13 @@ class Binned:
         return result.ranking.order[(self.bins == place) & (place < len(self.edges) - 1)]
 
 
-class Diagonal(pg.GraphicsWidget):
-    """It lies over a box, whose range across it follows, and fills that box's height."""
+class Diagonal(Overlay):
+    """It follows its box's range across, and fills that box's height."""
 
     def __init__(self, box: PlotBox) -> None:
         super().__init__(box)
-        self._box = box
         self.binned: Binned | None = None
         self._flagged: Integers = np.empty(0, np.intp)
-        box.sigResized.connect(lambda: self.setGeometry(box.rect()))
-        box.sigRangeChanged.connect(lambda: self.update())
 
     def show_counts(self, binned: Binned | None, flagged_count: int = 0) -> None:
         self.binned = binned
@@ -69,16 +65,13 @@ class Diagonal(pg.GraphicsWidget):
             self._flagged = np.bincount(binned.bins[:flagged_count], minlength=len(binned.counts))
         self.update()
 
-    @guarded
-    def paint(self, painter: QPainter, *_: object) -> None:
+    def draw(self, painter: QPainter) -> None:
         if self.binned is None:
             return
-        font, area, frame = small_font(), self.rect(), self._box.frame()
-        font.setWeight(QFont.Weight.DemiBold)
-        painter.setFont(font)
+        area = self.box.rect()
+        painter.setFont(small_font(bold=True))
         room = max(area.height() - painter.fontMetrics().height() - 5, 4)
-        edges = (self.binned.edges - frame.left) * (frame.width / (frame.right - frame.left))
-        edges = np.clip(edges, -10, frame.width + 10)
+        edges, _ = self.pixels(self.binned.edges, self.binned.edges)
         painter.setPen(Qt.PenStyle.NoPen)
         for counts, colour, tallest, inset in (
             (self.binned.counts - self._flagged, translucent(colours().normal, 0.45), room, 0.06),

@@ -15,12 +15,12 @@ from engine.trees.path import Cuts, Path
 from engine.trees.subject import Subject
 from engine.wording import listed
 from gui.document import Change, Document
+from gui.plots.overlay import Overlay
 from gui.plots.picture import Picture
 from gui.plots.plot import Plot
 from gui.plots.rows import RowScatter
 from gui.theme import colours, translucent
 from gui.views.base import View
-from gui.views.trees.overlay import Overlay
 from gui.widgets.controls import Chooser
 
 _NO_COLUMN = -1
@@ -72,12 +72,13 @@ class CutLines(Overlay):
     """The cuts, and a veil over the part of the plane that the row has been cut off from."""
 
     def __init__(self, plot: Plot) -> None:
-        super().__init__(plot)
+        super().__init__(plot.box)
         self.lines: tuple[Floats, Floats] = np.empty((0, 2)), np.empty((0, 2))
         self.on_path: Flags = np.empty(0, bool)
         self.region: tuple[Floats, Floats] | None = None
 
     def draw(self, painter: QPainter) -> None:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         if self.region:
             x, y = self.pixels(*self.region)
             veil = QPainterPath()

@@ -19,9 +19,9 @@ from engine.trees.layout import Layout
 from engine.trees.path import Path
 from engine.trees.subject import Subject
 from engine.trees.terms import Sides
+from gui.plots.overlay import Overlay
 from gui.plots.plot import Plot
 from gui.theme import colours
-from gui.views.trees.overlay import Overlay
 
 _CENTRED = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip
 _WIDEST_BRANCH = 7
@@ -75,7 +75,7 @@ class Captions:
 
 class TreeDrawing(Overlay):
     def __init__(self, plot: Plot) -> None:
-        super().__init__(plot)
+        super().__init__(plot.box)
         self.layout: Layout | None = None
         self.labels: dict[int, QRectF] = {}  # By place in the layout, as last drawn.
         self._depth = 0
@@ -104,6 +104,7 @@ class TreeDrawing(Overlay):
         if (layout := self.layout) is None:
             return
         x, y = self.pixels(layout.x, layout.depth.astype(float))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         lit = self._on_path & (layout.depth <= self._depth)
         self._draw_branches(painter, layout, x, y, lit)
         width, height = self.box.width(), self.box.height()

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem, QWidg
 from engine.trees.subject import Rule
 from gui.theme import colours
 from gui.widgets.controls import button, column, label, row, tooltip
+from gui.widgets.painting import LEFT, RIGHT
 
 _HEADINGS = "", "Rule", "This row", "Rows"
 _RULE, _CELL, _ROWS = 1, 2, 3
@@ -97,7 +98,6 @@ class RuleList(QWidget):
 def _item(text: str, place: int, tip: str) -> QTableWidgetItem:
     line = " ".join(text.split())
     item = QTableWidgetItem(line if len(line) <= _LONGEST_TEXT else line[:_LONGEST_TEXT] + "…")
-    side = Qt.AlignmentFlag.AlignRight if place == _ROWS else Qt.AlignmentFlag.AlignLeft
-    item.setTextAlignment(side | Qt.AlignmentFlag.AlignVCenter)
+    item.setTextAlignment(RIGHT if place == _ROWS else LEFT)
     item.setToolTip(tooltip(tip))
     return item

@@ -7,15 +7,15 @@ from PySide6.QtGui import QPainter
 
 from engine.arrays import Floats
 from gui.plots.guard import guarded
-from gui.plots.plot import Plot
+from gui.plots.plot import PlotBox
 
 _FAR_PIXELS = 50_000  # Qt's rasteriser works in 16 bits and a fraction.
 
 
 class Overlay(pg.GraphicsObject):
-    def __init__(self, plot: Plot) -> None:
+    def __init__(self, box: PlotBox) -> None:
         super().__init__()
-        self.box = plot.box
+        self.box = box
         self.setParentItem(self.box)
         self.setZValue(100)
         self.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
@@ -26,10 +26,8 @@ class Overlay(pg.GraphicsObject):
         raise NotImplementedError
 
     def pixels(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
-        (left, right), (low, high) = self.box.viewRange()
-        share = (y - low) / (high - low)
-        across = (x - left) / (right - left) * self.box.width()
-        down = (share if self.box.yInverted() else 1 - share) * self.box.height()
+        """Where to draw these positions, with the very far ones brought within Qt's reach."""
+        across, down = self.box.pixels(x, y)
         return np.clip(across, -_FAR_PIXELS, _FAR_PIXELS), np.clip(down, -_FAR_PIXELS, _FAR_PIXELS)
 
     def boundingRect(self) -> QRectF:
@@ -37,7 +35,6 @@ class Overlay(pg.GraphicsObject):
 
     @guarded
     def paint(self, painter: QPainter, *_: object) -> None:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         self.draw(painter)
 
     def _on_moved(self) -> None:
