@@ -9,7 +9,6 @@ from engine.arrays import Floats, Integers
 from engine.baseline.baseline import Baseline
 from engine.data.features import Features, Field
 from engine.detectors import find_method
-from engine.detectors.auto import AutoModel
 from engine.detectors.base import Model
 from engine.parallel import row_blocks
 from engine.parameters import Value, resolve
@@ -34,31 +33,25 @@ class FittedModel:
     model: Model
     automatic_cut: float
     notes: tuple[str, ...]
-    own_baseline: Baseline | None  # Auto's model has the baseline in it.
-    mass_column: int | None
+    added_baseline: Baseline | None  # Unless the model has its own.
+    weight_columns: tuple[int, ...]
     high_score: float
     novelty_score: float  # Above every fitted score and the automatic cut.
 
     @property
     def baseline(self) -> Baseline:
-        if isinstance(self.model, AutoModel):
-            return self.model.baseline
-        assert self.own_baseline is not None
-        return self.own_baseline
+        baseline = self.added_baseline or self.model.own_baseline()
+        assert baseline is not None
+        return baseline
 
     def model_rows(self, rows: Features) -> Features:
         """The rows as `model` takes them. With peer groups these are not in the file's units."""
-        if isinstance(self.model, AutoModel):
-            return rows
-        return _prepared(self.baseline, rows, self.mass_column)
+        return _prepared(self.added_baseline, rows, self.weight_columns)
 
     def score(self, rows: Features, progress: Progress = SILENT) -> Floats:
-        if isinstance(self.model, AutoModel):
-            return self.model.score(rows, progress)
         prepared = self.model_rows(rows)
         scores = self.model.score(prepared, progress)
-        novel = self.baseline.novelties(rows, prepared).rows
-        if len(novel):
+        if self.added_baseline and len(novel := self.added_baseline.novelties(rows, prepared).rows):
             scores = scores.copy()
             scores[novel] = np.maximum(scores[novel], self.novelty_score)
         return scores
@@ -70,11 +63,12 @@ class FittedModel:
         scores = self.score(rows) if scores is None else scores
         cut = self.automatic_cut if cut is None else cut
         with one_native_thread():
-            own, alone = self.model.contributions(self.model_rows(rows)), None
-        if isinstance(self.model, AutoModel):
-            own, alone = None, own
+            prepared = self.model_rows(rows)
+            own, alone = self.model.contributions(prepared), self.model.oddness(prepared)
         evidence = Evidence.of(self.baseline, rows)
-        return Explanation(evidence, own, alone, scores > min(cut, self.high_score), scores > cut)
+        is_high = scores > min(cut, self.high_score)
+        is_high |= self.baseline.prepared_numbers.are_striking(evidence.prepared.values)
+        return Explanation(evidence, own, alone, is_high, scores > cut)
 
     def reasons(
         self,
@@ -132,8 +126,10 @@ class FittedModel:
         size = min(max(_EXPLAINED_CELLS // len(rows.fields), 64), _EXPLAINED_ROWS)
         for block in row_blocks(len(rows), 10 * size):
             some = rows.take(block)
-            strengths = self.baseline.check(some, self.baseline.prepare(some)).strongest(len(some))
-            telling = block.start + np.flatnonzero((scores[block] > high) | (strengths > 1))
+            prepared = self.baseline.prepare(some)
+            is_odd = self.baseline.check(some, prepared).strongest(len(some)) > 1
+            is_odd |= self.baseline.prepared_numbers.are_striking(prepared.values)
+            telling = block.start + np.flatnonzero((scores[block] > high) | is_odd)
             progress(block.start / len(rows))
             for places in (telling[part] for part in row_blocks(len(telling), size)):
                 progress(places[0] / len(rows))
@@ -151,9 +147,10 @@ def fit_model(
     method = find_method(method_name)
     values = resolve(method.parameters, parameters or {})
     baseline = Baseline.of(rows, progress.part(0, 0.1, "Describing the columns"))
-    mass = rows.names.index(str(values["mass"])) if values.get("mass") in rows.names else None
-    is_auto = method_name == "auto"
-    prepared = rows if is_auto else _prepared(baseline, rows, mass)
+    added = None if method.takes_raw_rows else baseline
+    named = [values[parameter] for parameter in method.weight_parameters]
+    weights = tuple(k for k, name in enumerate(rows.names) if name in named)
+    prepared = _prepared(added, rows, weights)
     fit = method.fit(prepared, values, seed, progress.part(0.1, 0.9, "Fitting"))
     scores = fit.scores
     if scores is None:
@@ -172,16 +169,18 @@ def fit_model(
         model=fit.model,
         automatic_cut=cut,
         notes=notes,
-        own_baseline=None if is_auto else baseline,
-        mass_column=mass,
+        added_baseline=added,
+        weight_columns=weights,
         high_score=float(high),
         novelty_score=float(min(novelty, np.finfo(float).max)),
     )
     return fitted, scores
 
 
-def _prepared(baseline: Baseline, rows: Features, mass_column: int | None) -> Features:
+def _prepared(baseline: Baseline | None, rows: Features, weights: tuple[int, ...]) -> Features:
+    if baseline is None:
+        return rows
     prepared = baseline.prepare(rows)
-    if baseline.peers and mass_column is not None:  # A mass is a weight, and is not compared.
-        prepared.values[:, mass_column] = rows.values[:, mass_column]
+    for column in weights if baseline.peers else ():
+        prepared.values[:, column] = rows.values[:, column]
     return prepared

@@ -12,6 +12,7 @@ from engine.baseline.findings import NEAR_MISS, Check, Findings
 from engine.baseline.identities import find_identities
 from engine.baseline.identity import Identity
 from engine.baseline.levels import LevelCounts
+from engine.baseline.minorities import Minority, find_minorities
 from engine.baseline.numbers import NumberNorms
 from engine.baseline.relations import Relation, check_relations, find_relations
 from engine.data.features import Features, Role
@@ -35,6 +36,7 @@ class Baseline:
     relations: tuple[Relation, ...]  # Between the values as `prepare` gives them.
     peers: PeerGroups | None
     peer_numbers: NumberNorms | None
+    minorities: tuple[Minority, ...] = ()
     # How much more than its fences allow this table's ordinary rows turn out to need.
     far_leeway: float = 1.0
     relation_leeway: float = 1.0
@@ -73,6 +75,10 @@ class Baseline:
         strict = cls(numbers, tuple(levels), dates, identities, relations, peers, peer_numbers)
         some = rows.take(chosen)
         found = strict.check(some, strict.prepare(some))
+        # How far a value is from its peers says nothing about its place in the whole column.
+        plain = found.where(~found.are(Check.FAR)) if peers else found
+        strict = replace(strict, minorities=find_minorities(some, plain, numbers))
+        found = strict._unexcused(found, some)
         far, odd = (
             found.where(found.are(check)).strongest(len(some))
             for check in (Check.FAR, Check.RELATION)
@@ -91,14 +97,14 @@ class Baseline:
 
     @property
     def totals(self) -> list[int]:
-        """The columns that others determine, which would otherwise vote twice."""
-        return [identity.target for identity in self.identities]
+        """The sums of other columns, which would vote twice. A product shows something new."""
+        return [identity.target for identity in self.identities if not identity.is_product]
 
     def usual_range(self, column: int, slot: int = 0) -> tuple[float, float]:
         """Where 95% of a column's ordinary values lie, in the whole table or in a peer group."""
         if self.peers and slot and all(norm.column != column for norm in self.dates):
             return self.peers.usual_lows[slot, column], self.peers.usual_highs[slot, column]
-        return self.numbers.each.usual_low[column], self.numbers.each.usual_high[column]
+        return self.numbers.usual_range(column)
 
     def prepare(self, rows: Features) -> Features:
         """The rows as a model sees them: brought back in time, and relative to their peers."""
@@ -106,11 +112,14 @@ class Baseline:
         return self.peers.relative(rows) if self.peers else rows
 
     def measurements(self, rows: Features, prepared: Features) -> Floats:
-        """The prepared values, with NaN for the dates that were put back in time."""
-        values = prepared.values
-        for column in (norm.column for norm in self.dates if prepared is not rows):
-            values = values.copy(order="F") if values is prepared.values else values
-            values[values[:, column] != rows.values[:, column], column] = np.nan
+        """The prepared values, with NaN for those that were put back in time."""
+        if prepared is rows or not self.dates:
+            return prepared.values
+        values = prepared.values.copy(order="F")
+        for norm in self.dates:
+            values[values[:, norm.column] != rows.values[:, norm.column], norm.column] = np.nan
+            for trend, carried in norm.carried_on(rows.values):
+                values[carried, trend.column] = np.nan
         return values
 
     def check(self, rows: Features, prepared: Features) -> Findings:
@@ -120,7 +129,7 @@ class Baseline:
         )
         measured = self.measurements(rows, prepared)
         odd = check_relations(self.relations, measured, self.prepared_numbers)
-        found = Findings.join([cells, broken, odd])
+        found = self._unexcused(Findings.join([cells, broken, odd]), rows)
         leeways = np.ones(len(Check))
         leeways[[Check.FAR, Check.RELATION]] = self.far_leeway, self.relation_leeway
         found = replace(found, strengths=found.strengths / leeways[found.checks])
@@ -137,6 +146,11 @@ class Baseline:
             beyond = (dates < norm.earliest) | (dates > norm.latest)
             is_new |= (found.columns == norm.column) & found.are(Check.FAR) & beyond
         return found.where(is_new & (found.strengths > 1))
+
+    def _unexcused(self, found: Findings, rows: Features) -> Findings:
+        for minority in self.minorities:
+            found = found.where(~minority.excuses(found, rows.values))
+        return found
 
     def _check_cells(self, rows: Features, prepared: Features) -> Findings:
         found = [norm.check(rows.values) for norm in self.dates]

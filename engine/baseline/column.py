@@ -8,10 +8,12 @@ import numpy as np
 from engine.arrays import Floats
 from engine.baseline import fences
 from engine.baseline.fences import FEW
+from engine.baseline.rarity import handful
 from engine.baseline.strays import find_placeholders, magnitude_limits
 
 LARGEST = 1e150  # Values are held within this, so that differences and squares stay finite.
 _MOST_TIMES_USUAL = 6
+_SMALL_COUNT = 15
 
 
 @dataclass(frozen=True)
@@ -54,10 +56,9 @@ def find_spike(values: Floats) -> float:
         return float(middle)
     zeros, amounts = np.count_nonzero(values == 0), values[values > 0]
     # Zero is the more readily a plain "none" where the other values come close to it.
-    is_near = len(amounts) > 0 and amounts[0] < amounts[len(amounts) // 2] / 3
-    return (
-        0.0 if zeros >= max((0.005 if is_near else 0.02) * len(values), 2 + is_near) else math.nan
-    )
+    nearness = amounts[len(amounts) // 2] / max(amounts[0], 1 / LARGEST) if len(amounts) else 1
+    fewest = max(0.005 * len(values), 3) if nearness > 3 else max(0.02 * len(values), 2)
+    return 0.0 if zeros >= (2 if nearness > 50 else fewest) else math.nan
 
 
 def describe(
@@ -82,6 +83,8 @@ def describe(
     origin, unit = _scale(values, resolution or rounding, step, is_date)
     lowest, highest = magnitude_limits(values, is_date, column_count)
     lowest = -math.inf if resolution else lowest
+    if len(values) < FEW and spike == 0 and values[0] > 0:
+        lowest = -math.inf  # Between "none" and a few amounts, any amount is plausible.
     values = values[(values >= lowest) & (values <= highest)]
 
     scaled = rescale(values, origin, unit)
@@ -91,13 +94,17 @@ def describe(
     )
     grain = max(beside - centre, abs(centre) * 1e-12, 1 / LARGEST)
     low, high = fences.fences(scaled, chance, 0.6 * grain)
-    if len(values) < FEW and unit and not origin and values[0] > 0 and not resolution:
+    may_thin_out = (values[0] > 0 and not resolution) or middle <= _SMALL_COUNT * rounding
+    if len(values) < FEW and unit and not origin and may_thin_out:
         low = lowest  # A few values cannot show whether the column thins out towards zero.
     if len(values) >= FEW and unit and not origin:
         # A logarithm excuses almost any amount in a very skewed column. People do not.
         times_usual = _MOST_TIMES_USUAL * max(len(values) / 1_000, 1) ** 0.25
         high = min(high, scaled[int(0.975 * len(values))] + math.log(times_usual))
     low, high = min(max(low, lowest), centre - grain), max(min(high, highest), centre + grain)
+    low, high = fences.cleared(scaled, low, high, 0.6 * grain)
+    if _has_slipped_count(values):
+        low = max(low, min(rescale(np.array([0.95]), origin, unit)[0], centre - grain / 100))
     ordinary = values[(scaled >= low) & (scaled <= high)]
     skipped = int(0.025 * len(ordinary))
     return ColumnNorm(
@@ -115,6 +122,14 @@ def describe(
         rounding,
         placeholders,
     )
+
+
+def _has_slipped_count(values: Floats) -> bool:
+    """Whether a stray fraction lies below whole numbers from 1 up, as 0.04 does among ratings."""
+    if not 0 < values[0] < 0.5 or len(values) < 10:
+        return False
+    fractions = int(np.searchsorted(values, 1))
+    return fractions <= max(handful(len(values)) - 1, 1) and not (values[fractions:] % 1).any()
 
 
 def _sign_limit(values: Floats, column_count: int) -> float:

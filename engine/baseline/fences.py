@@ -14,6 +14,7 @@ FEW = 40  # Fewer values than this say nothing about the shape of a tail.
 MOST_BAD_SHARE = 0.125
 GROUP_SHARE = 0.04  # This many rows that keep together are a minority, not a run of errors.
 _CROWD_SHARE = 0.005
+_CLEARANCE = 0.6  # Of the range of the values within the fences.
 _FALSE_ALARMS = 0.1  # Expected in a whole table of normal columns.
 _normal_quantile = NormalDist().inv_cdf
 
@@ -43,7 +44,17 @@ def fences(values: Floats, chance: float, grain: float) -> tuple[float, float]:
     """Both fences of ascending values. `grain` is the least spread to believe in."""
     low, high = detached_count(-values[::-1], grain), detached_count(values, grain)
     core = values[low : len(values) - high]
-    return -upper_fence(-core[::-1], chance, grain), upper_fence(core, chance, grain)
+    ends = -upper_fence(-core[::-1], chance, grain), upper_fence(core, chance, grain)
+    return cleared(values, *ends, grain)
+
+
+def cleared(values: Floats, low: float, high: float, grain: float) -> tuple[float, float]:
+    """A few values may lie close by chance, so their fences must also be well clear of them."""
+    if len(values) >= FEW:
+        return low, high
+    first, last = values[(values >= low) & (values <= high)][[0, -1]]
+    clearance = max(_CLEARANCE * (last - first), 2.5 * grain)
+    return min(low, first - clearance), max(high, last + clearance)
 
 
 def detached_count(values: Floats, grain: float) -> int:

@@ -23,7 +23,7 @@ _FEWEST_ROWS = 8
 def find_identities(
     sample: Floats, columns: Integers, numbers: NumberNorms, progress: Progress
 ) -> tuple[Identity, ...]:
-    """Sums, then products, among `columns`. No column is the target of two."""
+    """Sums and products among `columns`. No column is the target of two."""
     sample = sample[:: -(-len(sample) // _MOST_ROWS)]
     sample = np.where(numbers.are_wrong(sample, np.arange(sample.shape[1])), np.nan, sample)
     rounding = numbers.each.rounding
@@ -36,14 +36,28 @@ def find_identities(
         if target not in totals and len(found) < _MOST_IDENTITIES:
             guess = Identity(target, terms, np.ones(len(terms)), 0.0, False, roundings, 0)
             found += filter(None, [_validated(guess, sample)])
-    for is_product in False, True:
-        free = np.setdiff1d(columns, [identity.target for identity in found])
-        if is_product:
-            free = free[(sample[:, free] > 0).sum(0) > 10 * (sample[:, free] < 0).sum(0)]
-        if len(free) > 1:
-            part = progress.part(is_product / 2, (is_product + 1) / 2)
-            found += _search(sample, free, roundings, is_product, part)
+    free = np.setdiff1d(columns, [identity.target for identity in found])
+    found += _search(sample, free, roundings, False, progress.part(0, 0.5))
+    # A total that is merely a multiple of another column has nothing to add.
+    free = np.setdiff1d(columns, [each.target for each in found if len(each.terms) == 1])
+    free = free[(sample[:, free] > 0).sum(0) > 10 * (sample[:, free] < 0).sum(0)]
+    for product in _search(sample, free, roundings, True, progress.part(0.5, 1)):
+        if product.weights.tolist() != [1]:
+            _add_product(found, product, sample)
     return tuple(found)
+
+
+def _add_product(found: list[Identity], product: Identity, sample: Floats) -> None:
+    """If gross is units * price and also discount + net, the sum is turned to give net."""
+    targets = [identity.target for identity in found]
+    if product.target in targets:
+        place = targets.index(product.target)
+        terms = np.setdiff1d(found[place].terms, [*targets, *product.terms])
+        if found[place].is_product or not len(terms):
+            return
+        sizes = np.nansum(np.abs(sample[:, terms]), 0)
+        found[place] = found[place].solved_for(int(terms[sizes.argmax()]))
+    found.append(product)
 
 
 def _adjacent_sums(
@@ -67,6 +81,8 @@ def _adjacent_sums(
 def _search(
     sample: Floats, columns: Integers, roundings: Floats, is_product: bool, progress: Progress
 ) -> list[Identity]:
+    if len(columns) < 2:
+        return []
     # An exact pattern shows in few rows, which keeps the search of a wide table short.
     some = sample[:: max(len(columns) // 400, 1)] if len(sample) > 500 else sample
     readings = readings_of(some[:, columns], is_product)
@@ -91,6 +107,8 @@ def _search(
     sizes = centred.std(0) + (1e-3 * means if is_product else np.abs(means))
     for target in candidates[np.argsort(-sizes[candidates], kind="stable")]:
         progress(0.3 + 0.7 * failures / _MOST_FAILURES)
+        if not allowed[target]:
+            continue
         chosen = select_terms(products, target, allowed, most, gain)
         if _unexplained(products, target, chosen) > 0.35:
             continue
@@ -98,7 +116,7 @@ def _search(
         identity = guess and _validated(guess, sample)
         if identity:
             found.append(identity)
-            allowed[target] = False
+            allowed[columns == identity.target] = False
         failures += identity is None
         if failures == _MOST_FAILURES or len(found) == _MOST_IDENTITIES:
             break
@@ -158,8 +176,13 @@ def _guess(
             break
     if abs(constant) <= 2 * noise + 1e-9 * spread:
         constant = 0.0
+    if is_product and (2 * tidy % 1).any():
+        return None  # A power such as 1.17 is a coincidence of a few rates, and no one's formula.
     order = np.argsort(terms)
-    return Identity(int(target), terms[order], tidy[order], constant, is_product, roundings, 0)
+    guess = Identity(int(target), terms[order], tidy[order], constant, is_product, roundings, 0)
+    if is_product and len(terms) > 1 and tidy[tidy > 0].tolist() == [1]:
+        return guess.solved_for(int(terms[tidy.argmax()]))  # A product reads better than a ratio.
+    return guess
 
 
 def _validated(guess: Identity, sample: Floats) -> Identity | None:

@@ -1,6 +1,6 @@
 """Arithmetic that nearly every row obeys, such as total = net + tax or cost = price * units."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -41,6 +41,21 @@ class Identity:
         """The target that each row's terms imply, in the file's units."""
         total = self._total(readings_of(values[:, self.terms], self.is_product))
         return np.exp(np.minimum(total, 700)) if self.is_product else total
+
+    def solved_for(self, term: int) -> "Identity":
+        """The same arithmetic with one of its terms as the target."""
+        is_term = self.terms == term
+        weight = self.weights[is_term][0]
+        terms = np.where(is_term, self.target, self.terms)
+        weights, order = np.where(is_term, 1, -self.weights) / weight, np.argsort(terms)
+        return replace(
+            self,
+            target=term,
+            terms=terms[order],
+            weights=weights[order],
+            constant=float(-self.constant / weight),
+            tolerance=float(self.tolerance / abs(weight)),
+        )
 
     def misses(self, values: Floats) -> tuple[Floats, Floats]:
         """Each row's miss, NaN if a cell is blank, and how much of it rounding explains."""

@@ -23,8 +23,9 @@ from engine.data.features import Features, Role
 from engine.progress import Progress
 
 _PLACEHOLDER_STRENGTH = 3.0
-_RARE_BLANK_SHARE = 0.01
+_RARE_BLANK_SHARE, _COMMON_BLANK_SHARE = 0.01, 0.1
 _FEWEST_TO_SCALE = 3
+_STRIKING = 0.4  # Of the usual range. In a normal column that is 3.5 standard deviations out.
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +78,10 @@ class NumberNorms:
         # A new value in a column that had one value, or none, is always worth a look.
         constant = is_judged & (others == 0) & (~np.isnan(spikes) | (blanks == count))
         other_strengths[constant] = rarity_strength(others[constant], count)
+        blank_strengths = rare_columns(blank_rows, count, _RARE_BLANK_SHARE)
+        if (blanks[is_judged] > _COMMON_BLANK_SHARE * count).sum() > 1:
+            # Where "not measured" is routine, it takes less to make a blank ordinary.
+            blank_strengths *= blanks <= handful(count) + 1
         padded = [(*norm.placeholders, *[np.nan] * MOST_PLACEHOLDERS) for norm in norms]
         return cls(
             count,
@@ -87,7 +92,7 @@ class NumberNorms:
             blanks,
             others,
             negatives,
-            rare_columns(blank_rows, count, _RARE_BLANK_SHARE),
+            blank_strengths,
             other_strengths,
         )
 
@@ -95,6 +100,9 @@ class NumberNorms:
     def each(self) -> SimpleNamespace:
         """The attributes of `ColumnNorm`, each as an array over the fields."""
         return SimpleNamespace(**dict(zip(_ATTRIBUTES, self.norms, strict=True)))
+
+    def usual_range(self, column: int) -> tuple[float, float]:
+        return self.each.usual_low[column], self.each.usual_high[column]
 
     def standardise(self, values: Floats, columns: Integers) -> Floats:
         """Signed spreads from the centre, for values whose last axis runs along `columns`.
@@ -125,6 +133,15 @@ class NumberNorms:
     def are_wrong(self, values: Floats, columns: Integers) -> Flags:
         """Which cells are placeholders, have the wrong sign or lie beyond a fence."""
         return self._outside(values, columns, self._far_limits)
+
+    def are_striking(self, values: Floats) -> Flags:
+        """Which rows have a cell well outside the usual range, however long the column's tail."""
+        low, high = self.each.usual_low, self.each.usual_high
+        # More columns bring more such cells by chance.
+        margin = _STRIKING * max(len(low) / 10, 1) ** 0.5 * (high - low)
+        margin = np.where(margin > 0, np.maximum(margin, self.each.rounding), np.inf)
+        outside = (values < low - margin) | (values > high + margin)
+        return np.asarray((outside & (values != self.spikes)).any(1))
 
     def farness(self, standard: Floats, columns: Integers) -> Floats:
         """0 at the centre and 1 at either fence."""

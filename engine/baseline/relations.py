@@ -52,7 +52,11 @@ class Relation:
         # Few rows lie far out, so the curve is less certain there.
         outermost = np.maximum(np.abs(terms[rows]).max(1, initial=0), np.abs(expected[rows]))
         reach += 0.3 * np.maximum(outermost - 2, 0) ** 2
-        return Findings.of(Check.RELATION, rows, self.target, np.abs(misses[rows]) / reach, number)
+        strengths = np.abs(misses[rows]) / reach
+        if len(self.terms) > 1 and self.weights.min() > 0 and abs(self.weights.sum() - 1) < 0.1:
+            # Among like columns, such as years, a value that matches one of them is only a step.
+            strengths *= np.abs(terms[rows] - target[rows, None]).min(1) > 0.15 * reach
+        return Findings.of(Check.RELATION, rows, self.target, strengths, number)
 
 
 def find_relations(

@@ -31,6 +31,14 @@ def looks_like_placeholder(value: float, is_date: bool) -> bool:
     return value in _NO_DATE if is_date else bool(_NINES.fullmatch(f"{value:.15g}"))
 
 
+def is_another_unit(value: float, usual: float) -> bool:
+    """Whether it is about 10 or 100 times the usual size, or as much smaller, or far beyond."""
+    if not value or not usual:
+        return False
+    digits = abs(math.log10(abs(value)) - math.log10(abs(usual)))
+    return digits > math.log10(_SLIP) or (digits > 0.5 and abs(digits - round(digits)) < 0.1)
+
+
 def find_placeholders(
     values: Floats, step: float, is_date: bool, chance: float
 ) -> tuple[float, ...]:
@@ -62,7 +70,8 @@ def find_placeholders(
         is_far, is_repeated = not low <= code <= high, bool(counts[distinct == code][0] > 2)
         if is_varied or is_date:
             return is_far or (is_repeated and abs(code - edge) > 0.25 * abs(edge - middle))
-        return is_far and abs(code) > 4 * abs(edge)  # Or it may be the top of a price list.
+        # It may be the top of a price list, as 99 is after 4.99 and 19.99.
+        return is_far and abs(code) > 4 * abs(edge) and (abs(code) >= 999 or not (rest % 1).any())
 
     return tuple(sorted(filter(is_clear, sorted(codes)), key=abs)[-MOST_PLACEHOLDERS:])
 

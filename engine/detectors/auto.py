@@ -15,10 +15,13 @@ from engine.data.features import Features
 from engine.detectors.base import Fit, Method, Model
 from engine.parallel import core_count, map_threads, row_blocks
 from engine.progress import SILENT, Progress
+from engine.reasons.phrases import Speller
 from engine.thread_pools import one_native_thread
+from engine.wording import counted
 
 CUT = 5.0
 _BLOCK_CELLS = 650_000
+_MOST_NOTES = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +41,9 @@ class AutoModel(Model):
             scores = map_threads(lambda block: self._score(rows.take(block)), blocks, progress)
         return np.concatenate([np.empty(0), *scores])
 
+    def own_baseline(self) -> Baseline:
+        return self.baseline
+
     def automatic_cut(self, scores: Floats) -> float:
         return CUT
 
@@ -55,7 +61,7 @@ class AutoModel(Model):
             apartness[high] = np.maximum(self.company.strengths(standard), in_cluster.clip(0) ** 2)
         return votes, apartness
 
-    def contributions(self, rows: Features) -> Floats:
+    def oddness(self, rows: Features) -> Floats:
         """What sets apart a row that is alone. What the checks find is added for every method."""
         prepared = self.baseline.prepare(rows)
         parts = np.zeros(rows.values.shape)
@@ -108,7 +114,23 @@ def _fit(rows: Features, values: Mapping[str, Any], seed: int, progress: Progres
         standard = _standard(baseline, measures, sample, prepared)
         company = Company.fit(standard, grains, np.random.default_rng(seed))
     model = AutoModel(baseline, voters, ensemble, measures, company)
-    return Fit(model, model.score(rows, progress.part(0.25, 1, "Scoring")))
+    return Fit(
+        model, model.score(rows, progress.part(0.25, 1, "Scoring")), _minority_notes(baseline, rows)
+    )
+
+
+def _minority_notes(baseline: Baseline, rows: Features) -> tuple[str, ...]:
+    """With no category to vouch for it, a minority could be a run of errors, so say so."""
+    notes = []
+    for minority in (each for each in baseline.minorities if each.category is None):
+        cells = rows.values[minority.includes(rows.values), minority.column]
+        field = rows.fields[minority.column]
+        speller = Speller(field, cells.min(), cells.max(), 0)
+        notes.append(
+            f"{counted(len(cells), 'row')} with {field.name} from {speller.cell(cells.min())} to "
+            f"{speller.cell(cells.max())} form a group of their own, and are not flagged for that."
+        )
+    return tuple(notes[:_MOST_NOTES])
 
 
 METHOD = Method(
@@ -117,4 +139,5 @@ METHOD = Method(
     help="Checks each cell, each sum and each row as a whole, and flags only what stands out.",
     parameters=(),
     fit=_fit,
+    takes_raw_rows=True,
 )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from engine.arrays import Floats
+from engine.baseline.baseline import Baseline
 from engine.data.features import Features
 from engine.parameters import Parameter
 from engine.progress import SILENT, Progress
@@ -24,6 +25,14 @@ class Model(ABC):
 
     def contributions(self, rows: Features) -> Floats | None:
         """(rows, fields) non-negative parts of each score, from a method that knows them."""
+        return None
+
+    def own_baseline(self) -> Baseline | None:
+        """From a method that takes the rows as they are, and sees to peers and novelty itself."""
+        return None
+
+    def oddness(self, rows: Features) -> Floats | None:
+        """(rows, fields) from 0 to 1: what it holds against each cell, beyond the checks."""
         return None
 
     def automatic_cut(self, scores: Floats) -> float | None:
@@ -46,3 +55,6 @@ class Method:
     parameters: tuple[Parameter, ...]
     # Takes the rows, every parameter's checked value, the seed and the progress.
     fit: Callable[[Features, Mapping[str, Any], int, Progress], Fit]
+    takes_raw_rows: bool = False  # Its model then has an `own_baseline`.
+    # Parameters that name a column which weighs the rows, and so is not compared with peers.
+    weight_parameters: tuple[str, ...] = ()

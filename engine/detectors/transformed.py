@@ -136,4 +136,5 @@ METHOD = Method(
     "exactly how easily random splits isolate it.",
     parameters=PARAMETERS,
     fit=_fit,
+    weight_parameters=("mass",),
 )

@@ -14,6 +14,8 @@ from engine.reasons.phrases import Speller, formula, quoted, times
 from engine.wording import listed, percent
 
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+_MOST_QUOTED_TERMS = 2
+_FAR_TIMES = 10  # A logarithm may find a value this many times off ordinary. A reader does not.
 _UNCOMMON = 0.15  # The oddness from which a level, or a cell that is not the spike, is mentioned.
 
 
@@ -76,6 +78,10 @@ class Clauses:
         low, high, usual = self.usual(int(self._evidence.slots[row]), column)
         if value < low or value > high:
             side = self._side(column, value > high)
+            if self._fields[column].role is Role.NUMBER and (
+                0 < _FAR_TIMES * value < low or 0 < _FAR_TIMES * high < value
+            ):
+                side = f"far {side}"
             return f"{self._cell(row, column)} is {side} the usual {usual}{self.among(row, column)}"
         share = self._spike_share(column)
         if share > 0.75 and is_uncommon:
@@ -98,7 +104,10 @@ class Clauses:
 
     def together(self, row: int, columns: list[int]) -> str:
         if len(columns) == 1:
-            return f"{self._cell(row, columns[0])} lies where few other values do{self.among(row)}"
+            odd = (
+                "is unlike that of similar rows" if len(self._names) > 1 else "is an uncommon value"
+            )
+            return f"{self._cell(row, columns[0])} {odd}{self.among(row)}"
         return f"{self.names(columns)} are each ordinary but odd together{self.among(row)}"
 
     def names(self, columns: list[int], most: int = 5) -> str:
@@ -118,7 +127,8 @@ class Clauses:
             return f"{self._names[column]} is {self.speller(column).cell(value)}"
         usual += self.among(row, column)
         is_date = self._fields[column].role is Role.DATE
-        if looks_like_placeholder(value, is_date) or value in self._numbers.placeholders[:, column]:
+        is_code = looks_like_placeholder(value, is_date) and not 0 < value < 999
+        if is_code or value in self._numbers.placeholders[:, column]:
             return f"{cell} looks like a placeholder (usually {usual})"
         if is_sign:
             return f"{cell} is {'negative' if value < 0 else 'positive'} (usually {usual})"
@@ -142,8 +152,13 @@ class Clauses:
         if baseline.peers and self._fields[relation.target].role is Role.NUMBER:
             expected = baseline.peers.restore(expected, self._evidence.slots[row : row + 1], target)
         about = self.speller(relation.target).about(float(expected[0]))
-        if any(self.mild(row, column) for column in (relation.target, *terms)):
-            others = listed([self._cell(row, column) for column in terms])
+        # Two names say it all. With more, or with years for names, it takes the values.
+        if (
+            len(terms) > 1
+            or self._names[relation.target].isdigit()
+            or any(self.mild(row, column) for column in (relation.target, *terms))
+        ):
+            others = listed([self._cell(row, column) for column in terms[:_MOST_QUOTED_TERMS]])
             cell = self._cell(row, relation.target)
             return f"{cell} does not go with {others}{self.among(row)}: expected about {about}"
         together = self.together(row, [relation.target, *terms])

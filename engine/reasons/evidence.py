@@ -74,6 +74,20 @@ class Evidence:
         patterns = self.baseline.identities if check == Check.IDENTITY else self.baseline.relations
         return patterns[number].terms
 
+    def companions(self, column: int) -> set[int]:
+        """The columns that move with this one, and so tend to be high or low along with it."""
+        return self._companions.get(column, set())
+
+    @cached_property
+    def _companions(self) -> dict[int, set[int]]:
+        companions: dict[int, set[int]] = {}
+        patterns = [{each.target, *each.terms.tolist()} for each in self.baseline.identities]
+        patterns += [{each.target, *each.terms.tolist()} for each in self.baseline.relations]
+        for columns in patterns:
+            for column in columns:
+                companions.setdefault(column, set()).update(columns)
+        return companions
+
     def _blame(self, found: Findings) -> Floats:
         """The strengths, changed so that the cell most likely to be at fault comes first."""
         strengths = found.strengths.copy()

@@ -12,6 +12,7 @@ from engine.reasons.evidence import Evidence
 
 NOTHING = "nothing stands out"
 _MOST_CLAUSES = 2
+_LONGEST = 120  # Characters, past which a second clause is left out.
 _CANDIDATES = 4
 _LEAST_SHARE = 0.25  # Of the leading column's weight, for another to be worth naming.
 
@@ -21,7 +22,7 @@ class Explanation:
     evidence: Evidence
     own_contributions: Floats | None  # From a method that knows what its scores are made of.
     alone_oddness: Floats | None  # From Auto: what sets apart a row that has no company.
-    is_high: Flags  # Scored high enough for mild oddities to be worth a word.
+    is_high: Flags  # A high score or a striking cell makes mild oddities worth a word.
     is_flagged: Flags
 
     @cached_property
@@ -87,11 +88,15 @@ class Explanation:
                 covered.add(column)  # It only restates what has been said.
             elif len(said) < _MOST_CLAUSES and not (fails and check in failed_checks):
                 if fails or is_joint:
-                    said[column] = clauses.finding(row, column, check, detail)
-                elif clause := clauses.mild(row, column):
+                    clause = clauses.finding(row, column, check, detail)
+                elif self.evidence.companions(column).isdisjoint(said):
+                    clause = clauses.mild(row, column)
+                else:
+                    continue
+                if clause and (not said or sum(map(len, said.values()), len(clause)) <= _LONGEST):
                     said[column] = clause
-                covered |= involved if column in said else set()
-                failed_checks |= {check} if fails else set()
+                    covered |= involved
+                    failed_checks |= {check} if fails else set()
         if said:
             first, *others = said.values()
             parts = [first, *(clause.removesuffix(clauses.among(row)) for clause in others)]
@@ -101,9 +106,13 @@ class Explanation:
         if not self.contributions[row].any():
             return [], "unusual as a whole" if self.is_flagged[row] else NOTHING
         if self.is_flagged[row]:
-            # No cell is odd by itself, so the runner-up is part of the story however small.
-            two = np.argsort(-self.contributions[row], kind="stable")[:2].tolist()
-            columns = columns[:3] if len(columns) > 1 else two
-            return columns, clauses.together(row, columns)
+            if self.alone_oddness is not None and self.alone_oddness[row].any():
+                offsets = self.alone_oddness[row]
+                columns = np.argsort(-offsets, kind="stable")[:3].tolist()
+                columns = [column for column in columns if offsets[column] > offsets.max() / 2]
+            elif len(columns) == 1:
+                # No cell is odd by itself, so the runner-up is part of the story however small.
+                columns = np.argsort(-self.contributions[row], kind="stable")[:2].tolist()
+            return columns[:3], clauses.together(row, columns[:3])
         names = clauses.names(columns[:3])
         return columns, f"only mildly unusual, mostly in {names}"

@@ -24,7 +24,9 @@ class Speller:
     """Spells the values of one column, as precisely as its usual range calls for."""
 
     def __init__(self, field: Field, low: float, high: float, rounding: float) -> None:
-        self._field, self._rounding = field, rounding
+        self._factor, self._suffix = (100, "%") if field.is_percent else (1, "")
+        rounding = float(f"{rounding * self._factor:g}")
+        self._field, self._rounding = field, min(rounding, 1)
         self._is_year = rounding == 1 and low >= 1800 and high <= 2100
         self._has_times = not high - low > 10 * DAY
         size = max(abs(low), abs(high))
@@ -37,15 +39,18 @@ class Speller:
             return quoted(self._field.levels[int(value)])
         if self._field.role is Role.DATE:
             return show_date(value)
+        value = float(f"{value * self._factor:.15g}")
         if self._rounding == 0.01 and abs(value) < 1e13 and value % 1 and value == round(value, 2):
-            return f"{value:,.2f}"
-        is_short = abs(value) < 1e15 and value == round(value, 4)
+            return f"{value:,.2f}{self._suffix}"
+        # Digits that someone typed are kept. A long tail of computed ones is not.
+        is_short = abs(value) < 1e15 and value in (round(value, 4), float(f"{value:.10g}"))
         return self._number(value, 15 if is_short else self._digits + 1)
 
     def about(self, value: float) -> str:
         """A value that was worked out, and so has no digits of its own."""
         if self._field.role is Role.DATE:
             return show_date(value if self._has_times else value // DAY * DAY)
+        value *= self._factor
         if math.isfinite(value):
             value = float(f"{round(value) if self._rounding == 1 else value:.{self._digits}g}")
         return self._number(value, self._digits)
@@ -57,7 +62,7 @@ class Speller:
     def _number(self, value: float, digits: int) -> str:
         if self._is_year and abs(value) < 10_000 and not value % 1:
             return f"{value:.0f}"
-        return show_number(value, min(digits, 15))
+        return show_number(value, min(digits, 15)) + self._suffix * math.isfinite(value)
 
 
 def formula(identity: Identity, names: list[str]) -> str:

@@ -266,3 +266,27 @@ def test_any_table_gets_finite_scores_and_a_reason_for_every_flag(X):
     for score, reason in zip(scores, fitted.reasons(rows), strict=True):
         assert score <= fitted.automatic_cut or reason != "nothing stands out"
         assert "nan" not in reason
+
+
+def _orders(rng, count):
+    units, price = rng.geometric(0.3, count), rng.choice([2.49, 7.95, 12.5, 24.99, 60], count)
+    gross = (units * price).round(2)
+    off = (gross * rng.choice([0, 0.05, 0.15], count, p=[0.6, 0.25, 0.15])).round(2)
+    return {"units": units, "price": price, "gross": gross, "off": off, "net": gross - off}
+
+
+def test_a_column_that_is_both_a_product_and_part_of_a_sum(rng):
+    table = _orders(rng, 3_000)
+    table["gross"][4] += 1
+    table["net"][[4, 5]] += 1
+    run = Run(table)
+    assert run.reason(4).startswith(f"gross {table['gross'][4]:.2f}".removesuffix(".00"))
+    assert "is not units × price" in run.reason(4)
+    assert "is not gross - off" in run.reason(5)
+    assert run.flagged == {4, 5}
+
+
+def test_a_slipped_decimal_among_ratings(rng):
+    table = named(rng.integers(1, 6, (200, 4)).astype(float))
+    table["m1"][7] = 0.04
+    assert Run(table).flagged == {7}

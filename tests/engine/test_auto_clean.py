@@ -68,3 +68,19 @@ def test_clean_tables_are_left_alone(rng, kind):
 def test_usually_nothing_at_all_stands_out_in_normal_columns(count):
     tables = [np.random.default_rng(seed).normal(50, 5, (count, 4)) for seed in range(10)]
     assert sum(not Run(named(X)).flagged for X in tables) >= 7
+
+
+def test_a_dozen_clean_claims_seldom_get_a_flag():
+    tables = [claims(np.random.default_rng(seed), 12) for seed in range(40)]
+    assert sum(bool(Run(table).flagged) for table in tables) <= 3
+
+
+def test_the_dearest_item_of_a_short_price_list_is_no_placeholder():
+    run = Run({"price": np.array([4.99] * 4 + [9.99] * 5 + [19.99] * 2 + [99])})
+    assert "placeholder" not in run.reason(11)
+
+
+def test_zero_is_ordinary_in_a_column_that_comes_close_to_it(rng):
+    error = rng.exponential(0.3, 2_000).round(4)
+    error[:2] = 0
+    assert not Run({"error": error}).flagged & {0, 1}

@@ -85,3 +85,20 @@ def test_a_date_that_was_premature_is_ordinary_once_time_gets_there(rng):
     table["filed"][5] = new["filed"][0] = np.datetime64("2027-03-03")
     assert judge(table, table, "auto")[0][5]
     assert not judge(table, new, "auto")[0].any()
+
+
+@pytest.mark.parametrize("method", SOME_METHODS)
+def test_a_meter_that_runs_on_is_no_novelty_but_one_that_leaps_is(rng, method):
+    hours = np.arange(1_500)
+    log = {
+        "read": np.datetime64("2024-03-01T00") + hours,
+        "meter": (70_000 + rng.gamma(4, 0.5, 1_500).cumsum()).round(1),
+        "tank": (9_000 - 3 * hours + rng.normal(0, 20, 1_500)).round(),
+        "volts": rng.normal(230, 2, 1_500).round(1),
+    }
+    fitted, later = ({name: log[name][part] for name in log} for part in np.split(hours, [500]))
+    later["meter"][900] *= 10
+    flags, reasons, _ = judge(fitted, later, method)
+    assert flags.sum() <= 30
+    assert reasons[900].startswith("meter")
+    assert flags[900] or method == "forest"  # Whose scores stop rising at the fitted range.

@@ -134,3 +134,33 @@ def test_driving_columns_share_out_the_flagged_rows(rng, analysed):
     assert {0, 1, 2} <= set(drivers["cost"])
     assert 10 in drivers["nights"]
     assert sorted(np.concatenate(list(drivers.values()))) == sorted(result.flagged_rows)
+
+
+def test_percentages_are_quoted_as_percentages(rng, analysed):
+    cells = [f"{value:.1f}%" for value in rng.normal(20, 2, 300)]
+    cells[3] = "57.3%"
+    result = analysed({"margin": cells, "other": rng.normal(size=300)})
+    reason = result.reasons(np.array([3]))[0]
+    assert re.match(r"margin 57\.3% is far above the usual 1[\d.]+% to 2[\d.]+%", reason)
+
+
+def test_a_cell_keeps_the_digits_that_were_typed(rng):
+    table = {"lat": rng.normal(52, 1, 300).round(6), "other": rng.normal(size=300)}
+    table["lat"][3] = 5.212345
+    assert reason_for(table, 3).startswith("lat 5.212345 is far below")
+
+
+def test_a_large_amount_within_a_long_tail_is_still_mentioned(rng):
+    table = named(rng.lognormal(5, 0.8, (2_000, 10)).round(2))
+    for column in table.values():
+        column[0] = 150
+    table["m4"][0] = 1_200
+    assert reason_for(table, 0).startswith("m4 1,200 is above the usual")
+
+
+def test_twin_columns_do_not_say_the_same_thing_twice(rng):
+    takings = rng.lognormal(10, 1.5, 1_000).round()
+    takings[0] = 45
+    reason = reason_for({"takings": takings, "real": takings * rng.uniform(1, 1.5, 1_000)}, 0)
+    assert "far below" in reason
+    assert reason.count("the usual") == 1
