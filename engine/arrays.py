@@ -1,5 +1,6 @@
 """Names for the arrays that the engine passes around."""
 
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -22,4 +23,9 @@ def sample_rows(row_count: int, most: int, seed: int = 0) -> Integers:
     """Ascending row numbers: all of them, or a seeded sample of `most`."""
     if row_count <= most:
         return np.arange(row_count)
-    return np.sort(np.random.default_rng(seed).choice(row_count, most, replace=False))
+    return _drawn_rows(row_count, most, seed)
+
+
+@lru_cache(maxsize=16)  # Each column of a table asks for the same rows.
+def _drawn_rows(row_count: int, count: int, seed: int) -> Integers:
+    return read_only(np.sort(np.random.default_rng(seed).choice(row_count, count, replace=False)))

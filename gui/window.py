@@ -15,7 +15,9 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget
 
+from engine.detectors import METHOD_NAMES, find_method
 from engine.errors import IsoscopeError
+from engine.progress import Progress
 from engine.samples import SAMPLES
 from gui.actions import Command, menus
 from gui.dialogs.messages import tell
@@ -28,6 +30,7 @@ from gui.panels.workspace import Workspace
 from gui.saving import Saver
 from gui.storage import preferences, recent_files, set_recent_files
 from gui.theme import ICONS, THEMES, apply_theme, icon
+from gui.views import VIEW_TITLES, find_view
 from gui.widgets.controls import no_shortcut
 
 
@@ -65,10 +68,11 @@ class MainWindow(QMainWindow):
         self.saver.saved.connect(self._on_saved)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._on_system_theme)
         self._on_changed(Change(0))
+        self.document.jobs.start("preload", _preload, lambda _: self.workspace)
 
     @cached_property
     def workspace(self) -> Workspace:
-        """Built when the first table opens, so that the welcome page appears sooner."""
+        """Built after the welcome page is on screen, so that the window appears sooner."""
         workspace = Workspace(self.document, self.commands)
         self._pages.addWidget(workspace)
         return workspace
@@ -205,6 +209,14 @@ class MainWindow(QMainWindow):
     @Slot(object)
     def _on_failed(self, error: IsoscopeError) -> None:
         tell(self, "That did not work.", str(error))
+
+
+def _preload(progress: Progress) -> None:
+    """Imported here, the methods and views hold up neither the first window nor a first click."""
+    for load, names in (find_method, METHOD_NAMES), (find_view, VIEW_TITLES):
+        for name in names:
+            progress(0)
+            load(name)
 
 
 def _dropped_file(data: QMimeData) -> Path | None:

@@ -29,7 +29,7 @@ class CsvWriter:
         self._threads = min(core_count(), _MOST_THREADS)
         self._pool = ThreadPoolExecutor(self._threads)
         self._waiting: deque[Future[bytes]] = deque()
-        names = self._fields(arrow.strings([heading.name for heading in headings])).to_pylist()
+        names = self._quoted(defuse(arrow.strings([h.name for h in headings]))).to_pylist()
         file.write(codecs.BOM_UTF8 + f"{delimiter.join(names)}\r\n".encode())
 
     def write(self, columns: list[pa.Array], progress: Progress) -> None:
@@ -45,17 +45,19 @@ class CsvWriter:
         self._pool.shutdown(cancel_futures=True)
 
     def _lines(self, columns: list[pa.Array]) -> bytes:
-        fields = [self._fields(cells) for cells in columns]
+        # All in one call, as a pattern takes longer to compile than a short column to search.
+        texts, count = defuse(pa.concat_arrays([*map(self._as_text, columns)])), len(columns[0])
+        fields = [self._quoted(texts[k * count : (k + 1) * count]) for k in range(len(columns))]
         fields[-1] = arrow.joined([fields[-1], "\r\n"])
         return arrow.all_bytes(arrow.joined(fields, self._delimiter))
 
-    def _fields(self, cells: pa.Array) -> Strings:
+    def _as_text(self, cells: pa.Array) -> Strings:
         if cells.type == pa.string():
-            cells = defuse(cells)
-        else:
-            cells = cells.cast(pa.string())  # The shortest digits that read back the same.
-            if self._decimal_mark != ".":
-                cells = pc.replace_substring(cells, ".", self._decimal_mark)
+            return cells
+        digits = cells.cast(pa.string())  # The shortest that read back the same.
+        return digits if self._decimal_mark == "." else pc.replace_substring(digits, ".", ",")
+
+    def _quoted(self, cells: Strings) -> Strings:
         special = self._delimiter + '"\r\n'
         data = arrow.all_bytes(cells)
         # Readers take a run of spaces for one delimiter, so there an empty cell needs quotes.
@@ -71,6 +73,9 @@ def defuse(cells: Strings) -> Strings:
     risky = _CAN_START_FORMULA[arrow.byte_at(cells, 0)]
     if risky.any():
         suspects = arrow.where(cells, risky)
+        plain = arrow.try_cast(suspects, pa.float64())
+        if plain is not None and np.isfinite(arrow.to_numpy(plain)).all():
+            return cells
         runs = ~is_number(suspects)
         runs[runs] = arrow.matches(arrow.where(suspects, runs), "(?s)" + _FORMULA)
         risky[risky] = runs
