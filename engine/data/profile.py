@@ -8,6 +8,7 @@ import numpy as np
 from engine.arrays import Floats, Integers, sample_rows
 from engine.data.column import Column, Tick
 from engine.data.features import Role
+from engine.projections.ticks import are_years
 from engine.wording import counted, show_date, show_number
 
 BINS = 24
@@ -46,17 +47,20 @@ def profile_column(column: Column, role: Role, tick: Tick) -> Profile:
 
 
 def _of_values(values: Floats, role: Role, is_percent: bool) -> Profile:
-    def show(value: float) -> str:
-        if role is Role.DATE:
-            return show_date(value)
-        return show_number(value * 100, 4) + "%" if is_percent else show_number(value, 4)
-
     filled = values[~np.isnan(values)]
     if not filled.size:
         return Profile(len(values), "", np.zeros(0, int))
+    sample = np.sort(filled[sample_rows(len(filled), _SAMPLE)])
+
+    def show(value: float) -> str:
+        if role is Role.DATE:
+            return show_date(value)
+        if is_percent:
+            return show_number(value * 100, 4) + "%"
+        return show_number(value, 4).replace(",", "" if are_years(sample) else ",")
+
     low, high = float(filled.min()), float(filled.max())
     extent = f"always {show(low)}" if low == high else f"{show(low)} to {show(high)}"
-    sample = np.sort(filled[sample_rows(len(filled), _SAMPLE)])
     detail = f"Median: {show(float(sample[len(sample) // 2]))}"
     if role is Role.DATE:
         extent, detail = _short_period(low, high), f"{detail}\nIn full: {extent}"

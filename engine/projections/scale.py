@@ -12,6 +12,7 @@ from engine.projections.ticks import (
     FIRST_DATE,
     LAST_DATE,
     Tick,
+    are_years,
     date_ticks,
     level_ticks,
     round_numbers,
@@ -72,8 +73,7 @@ class Scale:
             log = bool(highest - lowest > 12 * (high - low) and highest - lowest > 10 * sizes.min())
         if not log:
             whole = bool((sample % 1 == 0).all() and np.ptp(sample) > 0)
-            early, late = np.quantile(sample, [0.1, 0.9])
-            return cls(field, whole=whole, years=whole and bool(early > 1700 and late < 2100))
+            return cls(field, whole=whole, years=whole and are_years(sample))
         # Values on both sides of zero keep their middle linear; amounts are logarithmic throughout.
         smallest = np.quantile(sizes, 0.02 if np.mean(sample < 0) < 0.1 else 0.5)
         return cls(field, 10.0 ** math.floor(math.log10(max(smallest, 1 / _FARTHEST))))

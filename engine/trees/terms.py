@@ -9,6 +9,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.data.features import Field, Role
+from engine.projections.ticks import are_years
 from engine.wording import show_date, show_number
 
 _DAY = 86_400
@@ -59,8 +60,7 @@ class Quantity:
             return
         if self._step and abs(cut) < 1e15:
             whole = math.ceil(cut)
-            could_be_years = 1_000 <= self._sample[0] <= self._sample[-1] < 3_000
-            yield whole, str(whole) if could_be_years else show_number(whole)
+            yield whole, str(whole) if are_years(self._sample) else show_number(whole)
         for digits in range(3, 17):
             text = show_number(cut, digits)
             yield float(text.replace(",", "")), text

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QListWidget, QListWidgetItem, QWidget
 
 from gui.widgets.controls import column, frame, label
@@ -33,12 +33,22 @@ class ChooseColumns(QDialog):
         buttons.addButton("Cancel", QDialogButtonBox.ButtonRole.RejectRole)
         self._ok.setEnabled(bool(ticked))
         self.list.itemChanged.connect(lambda _: self._ok.setEnabled(bool(self._ticked())))
+        for word, state in ("All", Qt.CheckState.Checked), ("None", Qt.CheckState.Unchecked):
+            ticker = buttons.addButton(word, QDialogButtonBox.ButtonRole.ResetRole)
+            ticker.clicked.connect(lambda _, state=state: self._tick_all(state))
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
         self.accepted.connect(lambda: then(self._ticked()))
         card = frame(column(self.list, margin=6), "card")
         self.setLayout(column(label(text, wrap=True), card, buttons, margin=14, spacing=10))
-        self.resize(320, 400)
+        self._ok.setDefault(True)
+        self.resize(380, 400)
+
+    def _tick_all(self, state: Qt.CheckState) -> None:
+        with QSignalBlocker(self.list):
+            for place in range(self.list.count()):
+                self.list.item(place).setCheckState(state)
+        self._ok.setEnabled(state == Qt.CheckState.Checked)
 
     def _ticked(self) -> list[str]:
         items = map(self.list.item, range(self.list.count()))

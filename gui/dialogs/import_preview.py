@@ -1,6 +1,7 @@
 """The first rows of a file, as the import options make of them."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -15,13 +16,14 @@ from engine.data.features import Role
 from engine.data.options import ImportOptions
 from engine.data.reading import Preview, preview_file
 from engine.progress import Progress
-from engine.wording import show_number
 from gui.theme import colours
 from gui.widgets.controls import tooltip
+from gui.widgets.painting import LEFT, RIGHT
 
 Index = QModelIndex | QPersistentModelIndex
 
 _ROWS, _COLUMNS, _CHARACTERS = 100, 100, 200
+_MOST_DECIMALS = 8
 _TOP = QModelIndex()
 
 
@@ -57,18 +59,20 @@ def _shown(column: Column) -> ShownColumn:
     role = column.role
     written = understood = column.cells(np.arange(min(len(column), _ROWS)))
     if role in (Role.NUMBER, Role.DATE):
-        spell = _number if role is Role.NUMBER else _date
-        understood = [
-            "" if math.isnan(x) else spell(x) for x in column.values(role)[:_ROWS].tolist()
-        ]
+        values = column.values(role)[:_ROWS].tolist()
+        spell = _number_speller(values) if role is Role.NUMBER else _date
+        understood = ["" if math.isnan(value) else spell(value) for value in values]
     return ShownColumn(
         f"{column.name}\n{role}", written, understood, role is Role.NUMBER, column.why
     )
 
 
-def _number(value: float) -> str:
-    """Without a thousands mark that could be taken for a decimal one."""
-    return show_number(value, 12).replace(",", "\u202f")
+def _number_speller(values: list[float]) -> Callable[[float], str]:
+    """Decimals that line up, and no thousands mark that could be taken for a decimal one."""
+    texts = [f"{value:.15g}" for value in values]
+    decimals = max((len(text.partition(".")[2]) for text in texts), default=0)
+    is_ragged = decimals > _MOST_DECIMALS or any("e" in text for text in texts)
+    return ("{:.15g}" if is_ragged else f"{{:.{decimals}f}}").format
 
 
 def _date(seconds: float) -> str:
@@ -125,5 +129,4 @@ class PreviewModel(QAbstractTableModel):
 
 
 def _alignment(column: ShownColumn) -> Qt.AlignmentFlag:
-    side = Qt.AlignmentFlag.AlignRight if column.is_number else Qt.AlignmentFlag.AlignLeft
-    return side | Qt.AlignmentFlag.AlignVCenter
+    return RIGHT if column.is_number else LEFT

@@ -10,10 +10,9 @@ from gui.dialogs.choose_columns import ChooseColumns
 from gui.document import Change, Document
 from gui.following import Panel
 from gui.selection import RowFilter
-from gui.widgets.controls import Chooser, ElidedLabel, button, row, tooltip
+from gui.widgets.controls import ElidedLabel, button, row, tooltip
 
 _JOB = "repeated rows"
-_BASES = {"all": "in all columns", "values": "apart from IDs", "chosen": "in chosen…"}
 
 
 class RepeatsRow(Panel):
@@ -21,24 +20,21 @@ class RepeatsRow(Panel):
         super().__init__(document)
         self.link = button("", self._toggle_filter, "link")
         self.status = ElidedLabel(kind="muted")
-        self.basis = Chooser(
-            self._on_basis,
-            _BASES,
-            "The columns in which rows must agree. A payment made twice looks normal to every "
-            "method, so repeats are counted apart.",
+        self.match = button(
+            "Match on…",
+            self._ask_for_columns,
+            "link",
+            "Choose the columns in which rows must agree. At first, all but the IDs.",
         )
-        self.basis.setAccessibleName("Columns compared for repeats")
-        self._compared = "all"
         self._roles = document.settings.roles
         self._chosen: list[str] = []
         self._names: list[str] | None = None
         self._found: Repeats | None = None
         self._filter: RowFilter | None = None
-        self.setLayout(row(self.link, self.status, None, self.basis, spacing=2))
+        self.setLayout(row(self.link, self.status, None, self.match, spacing=2))
 
     def refresh(self, changes: Change) -> None:
         if Change.TABLE in changes:
-            self._compared = "values" if Role.ID in self.document.roles.values() else "all"
             self._chosen, self._names = [], None
         if Change.TABLE in changes or self.document.settings.roles != self._roles:
             self._roles = self.document.settings.roles
@@ -50,34 +46,24 @@ class RepeatsRow(Panel):
     def _is_filtering(self) -> bool:
         return self._filter is not None and self.document.row_filter is self._filter
 
-    def _on_basis(self, basis: str) -> None:
-        self.basis.set_value(self._compared)
-        if basis != "chosen":
-            self._compare(basis, self._chosen)
-        elif (table := self.document.table) is not None:
+    def _ask_for_columns(self) -> None:
+        if (table := self.document.table) is not None:
+            text = "A row is repeated if another agrees with it in all the ticked columns."
             ChooseColumns(
-                self,
-                "Repeated rows",
-                "Rows count as repeats if they agree in all of these columns.",
-                table.names,
-                self._chosen,
-                partial(self._compare, "chosen"),
+                self, "Repeated rows", text, table.names, self._names or [], self._match_on
             ).open()
 
-    def _compare(self, basis: str, chosen: list[str]) -> None:
-        self._compared, self._chosen = basis, chosen
+    def _match_on(self, chosen: list[str]) -> None:
+        self._chosen = chosen
         self._count()
 
     def _count(self) -> None:
         table, roles = self.document.table, self.document.roles
-        self.basis.set_value(self._compared)
         if table is None:
             self.document.jobs.drop(_JOB)
             return
         names = [name for name in roles if not names_an_earlier_result(name)]
-        if self._compared == "values":
-            names = [name for name in names if roles[name] is not Role.ID]
-        names = self._chosen if self._compared == "chosen" else names
+        names = self._chosen or [name for name in names if roles[name] is not Role.ID] or names
         if names != self._names:
             self._names, self._found = names, None
             self.document.jobs.start(_JOB, partial(find_repeats, table, names), self._on_found)
@@ -94,16 +80,16 @@ class RepeatsRow(Panel):
         has_repeats = found is not None and found.set_count > 0
         self.link.setVisible(has_repeats)
         self.status.setVisible(not has_repeats)
-        self.status.setText("Counting…" if found is None else "No repeats")
+        self.status.setText("Counting…" if found is None else "No repeated rows")
         if found is not None:
             self.link.setText(
-                "Show all rows" if self._is_filtering else counted(len(found.rows), "repeat")
+                "Show all rows" if self._is_filtering else counted(len(found.rows), "repeated row")
             )
             self.link.setEnabled(self.document.result is not None)
             self.link.setToolTip(
                 tooltip(
-                    f"{found.summary}, comparing {listed(self._names or [])}. Click to show them "
-                    "in the table, from where they can be exported."
+                    f"{found.summary}, matched on {listed(self._names or [])}. A payment made "
+                    "twice looks normal to every method. Click to show them in the table."
                 )
             )
 

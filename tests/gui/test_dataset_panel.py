@@ -1,5 +1,6 @@
 import numpy as np
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QPushButton
 
 from engine.data.features import Role
 from gui.dialogs.choose_columns import ChooseColumns
@@ -34,6 +35,15 @@ def test_profiles_and_notes(app, rng):
     assert panel.notes.isVisible() and "'waived' on line 61" in panel.notes.text()
 
 
+def test_years_have_no_thousands_mark(app, rng):
+    app.open({"built": rng.permutation(np.arange(60) % 30 + 1970), "price": np.arange(60) * 99.5})
+    panel = app.window.workspace.dataset
+    panel.grab()
+    app.settle()
+    model = panel.column_list.columns
+    assert [model.profile_of(c).extent for c in model.shown] == ["1970 to 1999", "0 to 5,870"]
+
+
 def test_a_role_is_changed_by_mouse_or_keyboard(app, rng):
     app.open(payments(rng))
     view = app.window.workspace.dataset.column_list
@@ -53,20 +63,24 @@ def test_a_role_is_changed_by_mouse_or_keyboard(app, rng):
 def test_repeats_filter_the_table(app, rng):
     app.open(payments(rng))
     repeats = app.window.workspace.dataset.repeats
-    assert repeats.link.text() == "2 repeats"
+    assert repeats.link.text() == "2 repeated rows"
     repeats.link.click()
     assert app.document.row_filter.rows.tolist() == [7, 40]
 
-    repeats.basis.choose("chosen")
-    dialog = repeats.findChild(ChooseColumns)
-    dialog.list.item(1).setCheckState(Qt.CheckState.Checked)
-    dialog.accept()
-    app.settle()
+    def match_on(start, *places):
+        repeats.match.click()
+        dialog = next(d for d in repeats.findChildren(ChooseColumns) if d.isVisible())
+        next(b for b in dialog.findChildren(QPushButton) if b.text() == start).click()
+        for place in places:
+            dialog.list.item(place).setCheckState(Qt.CheckState.Checked)
+        dialog.accept()
+        app.settle()
+
+    match_on("None", 1)
     assert app.document.row_filter.rows[:3].tolist() == [0, 3, 6]
 
-    repeats.basis.choose("all")
-    app.settle()
-    assert app.document.row_filter is None and repeats.status.text() == "No repeats"
+    match_on("All")
+    assert app.document.row_filter is None and repeats.status.text() == "No repeated rows"
 
 
 def test_a_suggested_group_takes_one_click(app, rng):

@@ -18,7 +18,7 @@ def test_the_preview_follows_each_choice_and_open_applies_them(app, tmp_path):
     app.open(path)
     app.run("import_options")
     dialog = dialog_of(app)
-    assert first_row(dialog) == ["3 Apr 2025", "1\u202f250"]
+    assert first_row(dialog) == ["3 Apr 2025", "1250"]
     assert dialog.choosers["delimiter"].currentText() == "Automatic (semicolon)"
     assert dialog.choosers["header_row"].currentText() == "Automatic (line 2)"
     assert "day first or month first" in dialog.notes.text()
@@ -61,3 +61,11 @@ def test_a_sheet_is_chosen(app, tmp_path):
     dialog.open_button.click()
     app.settle()
     assert app.document.table.names == ["south"]
+
+
+def test_a_columns_decimals_line_up_in_the_preview(app):
+    app.open({"total": ["1234.5", "7", "0.25"], "dose": ["1e-12", "2.5", "3"]})
+    app.run("import_options")
+    total, dose = dialog_of(app).preview.sheet.columns
+    assert total.understood == ["1234.50", "7.00", "0.25"]
+    assert dose.understood == ["1e-12", "2.5", "3"]
