@@ -14,7 +14,7 @@ from engine.projections.columns import revealing_columns, telling_columns
 from engine.projections.scale import Scale, padded_range
 from engine.projections.slices import PAIR_SAMPLE, PairModel, Slice
 from engine.result import Result
-from engine.wording import counted, listed, show_value
+from engine.wording import listed, show_value
 
 _DAY = 86_400
 _SAMPLE = 20_000
@@ -24,9 +24,9 @@ _BLINDNESS = 0.05  # A line with no flagged row beyond it is as bad as so many s
 
 
 class Through(Enum):
-    ROW = "Slice at the selected row"
-    MEDIANS = "Slice at the medians"
-    PAIR = "Model of these two only"
+    ROW = "As in the selected row"
+    MEDIANS = "At their medians"
+    PAIR = "Left out"
 
 
 @dataclass(frozen=True, eq=False)
@@ -162,15 +162,16 @@ class Surface:
             group = f"For {anchor.group_field.name[:30]} {name[:30]}. "
         if len(anchor.fields) == len(self.plane.axes):
             return group
-        place = "the medians"
+        place = "at their medians"
         if self.row is not None:
-            place = f"line {result.table.source_rows[self.row]:,}"
+            place = f"as in line {result.table.source_rows[self.row]:,}"
         names = [anchor.names[column] for column in moving]
-        along = listed(names) if len("".join(names)) < 24 else counted(len(names), "tied column")
-        text = f"{group}A slice through {place}" + (f", with {along} in step" if moving else "")
+        along = listed(names) if len("".join(names)) < 24 else f"{len(names):,} related"
+        text = f"{group}A slice, with other columns {place}"
+        text += f" ({along} moving with the axes)" if moving else ""
         if is_all_above and (self.row is None or result.scores[self.row] > result.cut.score):
             return f"{text}. It is above the cut everywhere in this view."
-        return f"{text}. Rows flagged for other columns can lie inside the line."
+        return f"{text}. A row flagged for those can lie in the blue."
 
 
 def first_columns(result: Result, progress: Progress) -> list[int]:

@@ -1,5 +1,7 @@
 """An axis labelled in a column's own terms."""
 
+from typing import Any
+
 import pyqtgraph as pg
 from PySide6.QtCore import QLineF, QPointF, Qt
 from PySide6.QtGui import QFontMetricsF, QPainter
@@ -12,6 +14,7 @@ from gui.theme import colours
 from gui.widgets.controls import rich
 
 _LABEL_GAP = 8
+_OVERHANG = 2  # Pixels that a label may reach past either end of a level axis.
 
 
 class Axis(pg.AxisItem):
@@ -24,6 +27,8 @@ class Axis(pg.AxisItem):
         super().__init__(orientation, maxTickLength=3)
         self.enableAutoSIPrefix(False)
         self.setStyle(tickTextOffset=5 if self._is_upright else 3, tickFont=small_font())
+        if not self._is_upright:  # Or pyqtgraph drops the labels that `_inside` would move.
+            self.setStyle(hideOverlappingLabels=60)
         self.label.setFont(small_font())
         self.label.document().setDocumentMargin(2)
 
@@ -44,7 +49,7 @@ class Axis(pg.AxisItem):
             self._fit_title()
         super().resizeEvent(event)
         # pyqtgraph pushes the title past the axis's edge, against whatever comes next.
-        self.label.moveBy(*((2, 0) if self._is_upright else (0, -5)))
+        self.label.moveBy(0, 0 if self._is_upright else -5)
 
     def setVisible(self, is_visible: bool) -> None:
         """Only `show` and `hide` give back the axis's room, or take it."""
@@ -73,6 +78,13 @@ class Axis(pg.AxisItem):
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         return [self._texts.get(value, "") for value in values]
 
+    def generateDrawSpecs(self, painter: QPainter) -> Any:
+        specs = super().generateDrawSpecs(painter)
+        for area, *_ in specs[2] if specs and not self._is_upright else ():
+            middle = area.center().x()
+            area.translate(self._inside(middle, area.width(), self.size().width()) - middle, 0)
+        return specs
+
     @guarded
     def paint(self, painter: QPainter, *arguments: object) -> None:
         super().paint(painter, *arguments)
@@ -97,6 +109,11 @@ class Axis(pg.AxisItem):
     def _is_upright(self) -> bool:
         return self.orientation in ("left", "right")
 
+    def _inside(self, middle: float, length: float, pixels: float) -> float:
+        """Where a label's middle goes, so that one near an end is not cut off."""
+        least = 0 if self._is_upright else length / 2 - _OVERHANG
+        return min(max(middle, least), pixels - least)
+
     def _apart(
         self, ticks: list[Tick], low: float, high: float, pixels: float
     ) -> tuple[list[Tick], int]:
@@ -107,15 +124,16 @@ class Axis(pg.AxisItem):
         for position, text in ticks:
             length = self._metrics.horizontalAdvance(text) + _LABEL_GAP
             length = self._metrics.height() - 2 if self._is_upright else length
-            half = length / 2 * (high - low) / max(pixels, 1)
+            half, at = length / 2, (position - low) / (high - low) * pixels
             inset = half * (0.6 if self._is_upright else 0.9)
-            if self.keeps_within and not low + inset < position < high - inset:
+            if self.keeps_within and not inset < at < pixels - inset:
                 continue
-            if any(abs(position - other) < half + other_half for other, other_half in taken):
+            at = self._inside(at, length - _LABEL_GAP, pixels)
+            if any(abs(at - other) < half + other_half for other, other_half in taken):
                 collisions += 1
             else:
                 kept.append((position, text))
-                taken.append((position, half))
+                taken.append((at, half))
         return kept, collisions
 
     def _fit_title(self) -> None:

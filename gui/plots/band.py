@@ -13,6 +13,7 @@ from gui.theme import colours
 from gui.widgets.painting import LEFT, scaled_font
 
 _MARK_WIDTH, _GAP = 17, 10
+_ABOVE_CAPTION = 5
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ class TextBand(pg.GraphicsWidget):
         if self.caption:
             room = QRectF(0, 0, max(self.size().width(), 60), 0)
             height = metrics.boundingRect(room, Qt.TextFlag.TextWordWrap, self.caption).height()
+            height += _ABOVE_CAPTION
         self.setFixedHeight(height)
         self.update()
 
@@ -68,7 +70,8 @@ class TextBand(pg.GraphicsWidget):
             painter.drawText(area, LEFT | Qt.TextFlag.TextDontClip, text)
         painter.setFont(self.font())
         painter.setPen(QColor(colours().muted))
-        painter.drawText(self.rect(), Qt.TextFlag.TextWordWrap, self.caption)
+        area = self.rect().adjusted(0, _ABOVE_CAPTION, 0, 0)
+        painter.drawText(area, Qt.TextFlag.TextWordWrap, self.caption)
 
     def _bold(self) -> QFont:
         return scaled_font(QGuiApplication.font(), 1, bold=True)

@@ -11,7 +11,7 @@ from engine.errors import IsoscopeError
 from engine.progress import Progress
 from gui.document import Change, Document
 from gui.following import Panel
-from gui.widgets.controls import label
+from gui.widgets.controls import column, frame, label
 from gui.widgets.flow import FlowBar
 
 Outcome = TypeVar("Outcome")
@@ -23,16 +23,19 @@ class View(Panel):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         self.controls = FlowBar()
+        self._heading = label(kind="title", wrap=True)
         self.message = label(kind="muted", wrap=True)
-        self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.message.setContentsMargins(32, 0, 32, 0)
+        for line in self._heading, self.message:
+            line.setAlignment(Qt.AlignmentFlag.AlignCenter)
+            line.setContentsMargins(32, 0, 32, 0)
+        self._notice = frame(column(None, self._heading, self.message, None))
         self._content = QWidget()
         self.body = QVBoxLayout(self._content)
         self.body.setContentsMargins(0, 0, 0, 0)
         self.body.setSpacing(4)
         self._pages = QStackedLayout()
         self._pages.addWidget(self._content)
-        self._pages.addWidget(self.message)
+        self._pages.addWidget(self._notice)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(4)
@@ -59,9 +62,11 @@ class View(Panel):
             self.show_body()
         self.redraw(result, changes)
 
-    def show_message(self, text: str) -> None:
+    def show_message(self, text: str, heading: str = "") -> None:
+        self._heading.setText(heading)
+        self._heading.setVisible(bool(heading))
         self.message.setText(text)
-        self._pages.setCurrentWidget(self.message)
+        self._pages.setCurrentWidget(self._notice)
 
     def show_body(self) -> None:
         self._pages.setCurrentWidget(self._content)

@@ -37,12 +37,12 @@ class Layout:
 def _by_components(result: Result, progress: Progress) -> Layout:
     found, names = principal_components(result, progress=progress), result.features.names
     titles = []
-    for place, loadings, share in zip("12", found.loadings, found.shares, strict=True):
+    for loadings, share in zip(found.loadings, found.shares, strict=True):
         leading = [k for k in np.argsort(-np.abs(loadings))[:2] if abs(loadings[k]) > 0.3]
-        mostly = ", ".join(names[k] for k in leading) or "many columns"
-        titles.append(f"PC{place} ({percent(share)}): {mostly}")
-    caption = f"These two directions hold {percent(found.shares.sum())} of the variation in "
-    caption += f"{len(names):,} scaled columns, with extreme cells drawn in."
+        mostly = f"Mostly {listed([names[k] for k in leading])}" if leading else "Many columns"
+        titles.append(f"{mostly} ({percent(share)})")
+    caption = f"Each axis blends all {len(names):,} columns, with extreme cells toned down. "
+    caption += f"The two show {percent(found.shares.sum())} of how the rows differ."
     if found.fitted_count < len(result.scores):
         caption += f" They come from a sample of {found.fitted_count:,} rows; every row is drawn."
     x, y = np.ascontiguousarray(found.positions.T)

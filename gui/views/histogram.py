@@ -24,7 +24,8 @@ class ScoreHistogram(View):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         self.picture = Picture(document, "Scores")
-        self.picture.setToolTip("Drag the line to move the cut. Click a bar to select its rows.")
+        self.picture.setToolTip("Rows to the right of the line are flagged. Click a bar to select.")
+        self.picture.set_caption("Drag the line to move the cut.")
         self.plot = self.picture.add_plot()
         self.plot.y_axis.set_scale(COUNT_SCALE)
         self.plot.box.setMouseEnabled(y=False)
@@ -35,7 +36,7 @@ class ScoreHistogram(View):
         self._fitted_file = pg.PlotCurveItem()
         self._selected = Markers(symbol="t1", size=10, pen=None)
         self.cut_line = pg.InfiniteLine(movable=True)
-        self.cut_line.addMarker("<|>", 0.93, 9)
+        self.cut_line.addMarker("o", 0.93, 11)
         self.cut_line.setCursor(Qt.CursorShape.SizeHorCursor)
         self.cut_line.sigDragged.connect(self._on_drag)
         self.cut_line.sigPositionChangeFinished.connect(self._on_release)

@@ -21,7 +21,8 @@ class Overview(View):
         splitter.setStretchFactor(1, 1)
         self.body.addWidget(self.contours.controls)  # Across both halves, it fits on one line.
         self.body.addWidget(splitter, 1)
-        self.histogram.controls.hide()  # It has none, and their gap would misalign the titles.
+        for view in self, self.histogram:  # They have none, and an empty bar leaves a gap.
+            view.controls.hide()
 
     def redraw(self, result: Result, changes: Change) -> None:
         """Both halves are views, and redraw themselves."""

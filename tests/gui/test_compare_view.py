@@ -14,7 +14,6 @@ def view(app):
     view = app.view("compare")
     for name, tick in view.ticks.items():
         tick.setChecked(name in ("lof", "tukey"))
-    assert view.message.isVisible()
     view.run_button.click()
     app.settle()
     return view
@@ -31,8 +30,8 @@ def test_mistakes_are_counted_against_the_chosen_reference(app, view):
     view.top.setValue(15)
     app.settle()
     forest, lof, _ = (run.ranking.order for run in view.comparison.runs)
-    assert column(view, "Mistakes")[:2] == [str(mistakes(forest, lof, 15)), "–"]
-    assert column(view, "Order mistakes")[0] == str(order_mistakes(forest, lof, 15))
+    assert column(view, "Missed")[:2] == [str(mistakes(forest, lof, 15)), "–"]
+    assert column(view, "Out of order")[0] == str(order_mistakes(forest, lof, 15))
     assert float(column(view, "ROC-AUC")[0]) > 0.85
 
 
@@ -76,9 +75,21 @@ def test_copy_takes_the_table_that_has_the_focus(app, view):
     table = view.methods_page.table
     table.setFocus()
     app.qtbot.keyClick(table, Qt.Key.Key_C, Qt.KeyboardModifier.ControlModifier)
-    assert QGuiApplication.clipboard().text().startswith("Method\tFlagged\tMistakes")
+    assert QGuiApplication.clipboard().text().startswith("Method\tFlagged\tMissed")
 
 
-def test_another_table_ends_the_comparison(app, view):
+def test_rows_are_counted_by_how_many_methods_flag_them(app, view):
+    app.document.set_threshold(Threshold(Rule.TOP, 60))
+    app.settle()
+    tops = [set(run.ranking.order[:60].tolist()) for run in view.comparison.runs]
+    tiles = view.methods_page.votes.tiles
+    tiles.clicked.emit(0, 0)
+    assert set(app.document.selection.rows.tolist()) == set.intersection(*tops) != set()
+    assert sum(int(tile.text.split()[0]) for tile in tiles.tiles[0]) == len(set.union(*tops))
+
+
+def test_a_small_table_is_compared_at_once_and_a_large_one_on_request(app, view, rng):
     app.open("iris")
+    assert len(app.view("compare").comparison.runs[0].scores) == 150
+    app.open({"x": rng.normal(size=5_001)})
     assert app.view("compare").comparison is None and view.message.isVisible()

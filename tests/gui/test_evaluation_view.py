@@ -66,7 +66,7 @@ def test_a_click_on_a_count_lists_its_rows(app):
 def test_the_column_and_the_outlier_value_are_asked_for(app, rng):
     app.open({"amount": rng.normal(size=90), "colour": ["red", "green", "blue"] * 30})
     view = app.view("evaluation")
-    assert view.message.isVisible() and "choose the column" in view.message.text()
+    assert view.message.isVisible() and "choose it above" in view.message.text()
     view.column.choose("colour")
     app.settle()
     assert app.document.result.roles["colour"] is Role.LABEL

@@ -62,15 +62,15 @@ def test_the_map_is_a_slice_through_the_selected_row_or_else_the_medians(app, co
     assert axes(contours) == ("a", "b")
     app.document.select([50])
     rest(app, contours)
-    assert "slice through line 52" in contours.picture.caption
-    assert "inside the line" in contours.picture.caption
+    assert "slice, with other columns as in line 52" in contours.picture.caption
+    assert "can lie in the blue" in contours.picture.caption
     frame = contours.layer.relief.frame
     corner = Features.of_numbers(np.array([[frame.left, frame.top, points[50, 2]]]))
     expected = app.document.result.fitted.score(corner)[0]
     assert contours.layer.relief.mesh[-1, 0] == pytest.approx(expected)
     app.document.select([])
     app.settle()
-    assert "slice through the medians" in contours.picture.caption
+    assert "other columns at their medians" in contours.picture.caption
 
 
 def test_the_axes_turn_to_a_flagged_row_until_the_user_chooses_them(app, contours):
@@ -177,7 +177,7 @@ def test_an_error_in_painting_is_reported_and_survived(app, contours, monkeypatc
     reported = []
     with monkeypatch.context() as patch:
         patch.setattr("sys.excepthook", lambda kind, *_: reported.append(kind))
-        patch.setattr(contours.scatter.layer, "_pixels", lambda *_: 1 / 0)
+        patch.setattr(contours.scatter.layer, "draw", lambda *_: 1 / 0)
         assert not contours.picture.grab().isNull()
     assert set(reported) == {ZeroDivisionError}
 

@@ -150,3 +150,14 @@ def test_a_fully_grown_tree_opens_folded(app, rng):
     assert box.viewRange()[1][1] < end
     viewer.depth_slider.setValue(end - 1)
     assert box.viewRange()[1][1] > end - 1
+
+
+def test_no_label_covers_another_node(app, viewer):
+    viewer.detail.choose(Detail.ALL)
+    click(app, viewer.jumps[1.0])
+    viewer.diagram.grab()
+    drawing = viewer.diagram.drawing
+    points = list(map(QPointF, *drawing.pixels(drawing.layout.x, drawing.layout.depth)))
+    assert 0 in drawing.labels
+    for place, area in drawing.labels.items():
+        assert {k for k, point in enumerate(points) if area.contains(point)} <= {place}

@@ -10,7 +10,7 @@ from engine.analysis import Result
 from engine.arrays import Integers
 from engine.comparison import Comparison, Run, Votes, order_mistakes, portable_threshold
 from engine.evaluation import show_measure
-from engine.wording import counted, show_number
+from engine.wording import counted
 from gui.document import Document
 from gui.plots.picture import Picture
 from gui.plots.tiles import Tile, TileGrid
@@ -57,23 +57,54 @@ class Tally:
         )
 
 
+class VotesPicture(Picture):
+    def __init__(self, document: Document) -> None:
+        super().__init__(document, "Rows flagged")
+        self.set_title("How many methods flag the same rows?")
+        self.tiles = TileGrid()
+        self.tiles.clicked.connect(lambda _, place: document.select(self._groups[place]))
+        self.grid.addItem(self.tiles)
+        self.setFixedHeight(6 * self.fontMetrics().height())
+        self._groups: list[Integers] = []
+
+    def draw(self, votes: Votes) -> None:
+        most, counts = votes.flags.shape[1], votes.flags.sum(axis=1)
+        levels = range(most, 0, -1)
+        self._groups = [votes.rows[counts == level] for level in levels]
+        tiles = [
+            Tile(
+                counted(len(rows), "row"),
+                colours().flagged if len(rows) else colours().faint,
+                level / most if len(rows) else 0,
+                tip="Click to select them." if len(rows) else "",
+            )
+            for level, rows in zip(levels, self._groups, strict=True)
+        ]
+        self.tiles.fill([""], [f"{level} of {most}" for level in levels], [tiles])
+
+
 class MethodsPage(QWidget):
-    def __init__(self, adopt: Callable[[Run], None]) -> None:
+    def __init__(self, document: Document, adopt: Callable[[Run], None]) -> None:
         super().__init__()
         self.table, self.note = FigureTable("Methods"), label(kind="muted", wrap=True)
         self.table.picked.connect(self._explain)
-        self.setLayout(column(self.table, self.note, spacing=2))
+        self.note.setContentsMargins(4, 0, 0, 0)
+        self.votes = VotesPicture(document)
+        self.setLayout(column(self.table, self.note, self.votes, spacing=4))
         self._adopt = adopt
         self._runs: tuple[Run, ...] = ()
 
     def draw(self, tally: Tally, areas: Areas, result: Result) -> None:
         runs = self._runs = tally.comparison.runs
         reference = runs[tally.reference].label
+        self.votes.draw(tally.votes)
         headings = {
             "Method": "",
             "Flagged": "How many rows the method flags with the present threshold.",
-            "Mistakes": f"How many of the top {tally.top:,} by {reference} it lacks in its own.",
-            "Order\nmistakes": "At how many of those places the two have different rows.",
+            "Missed": f"How many of the top {tally.top:,} by {reference} it lacks in its own top "
+            "(the thesis's mistakes).",
+            "Out of order": "At how many of those places the two have different rows (the thesis's "
+            "order mistakes).",
         }
         if areas:
             headings["ROC-AUC"] = "Against the labels. Guessing gives 0.5, and the best is 1."
@@ -90,8 +121,8 @@ class MethodsPage(QWidget):
             place = self.table.model().index(k, len(headings) - 1)
             self.table.setIndexWidget(place, frame(row(None, use)))
         problems = [f"{name}: {why}" for name, why in tally.comparison.problems.items()]
-        starred = " * has a note: select it to read it." if any(run.notes for run in runs) else ""
-        usual = f"A mistake is a row in the top {tally.top:,} of {reference} that a method lacks."
+        starred = " Click a method with a * for its note." * any(run.notes for run in runs)
+        usual = f"Missed: rows in the top {tally.top:,} by {reference} that a method lacks."
         self.note.setText(" ".join(problems) or usual + starred)
 
     def _line(self, tally: Tally, areas: Areas, k: int) -> list[Cell]:
@@ -105,7 +136,7 @@ class MethodsPage(QWidget):
         for values in zip(*areas, strict=True):
             is_best = values[k] == max(value or 0 for value in values)
             cells.append(Cell(show_measure(values[k]), "good" if is_best else "text", is_best))
-        return [*cells, Cell(show_number(run.seconds, 2), "muted"), Cell(" " * 12)]
+        return [*cells, Cell(f"{run.seconds:,.3f}", "muted"), Cell(" " * 12)]
 
     def _adopter(self, run: Run) -> Callable[[], None]:
         return lambda: self._adopt(run)
@@ -121,7 +152,7 @@ class AgreementPage(Picture):
         self.tiles = TileGrid()
         self.tiles.clicked.connect(self._select_shared)
         self.grid.addItem(self.tiles)
-        self.set_caption("Rows that unlike methods agree on are the safest. Click to select.")
+        self.set_caption("Rows that different methods agree on are the safest. Click to select.")
         self._tally: Tally | None = None
 
     def draw(self, tally: Tally) -> None:

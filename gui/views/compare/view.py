@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QMenu, QPushButton, QSpinBox, QStackedWidget
 
 from engine.analysis import Result
@@ -14,9 +15,11 @@ from gui.views.compare.pages import AgreementPage, Areas, MethodsPage, RowsPage,
 from gui.widgets.controls import Chooser, button, tooltip
 
 _CHOSEN_AT_FIRST = ("auto", "forest", "transformed", "lof", "kmeans", "mahalanobis")
+_QUICK_ROWS, _QUICK_CELLS = 5_000, 100_000  # A table within both is compared without being asked.
+_LEAST_TOP = 10
+_QUESTION = "Do other methods find the same rows?"
 _INVITATION = (
-    "Press Compare to run several methods on this table, side by side.\n"
-    "Rows that different methods agree on are the ones to believe."
+    "Rows that different methods agree on are the ones to believe.\nPress Compare to find out."
 )
 
 
@@ -52,7 +55,7 @@ class CompareView(View):
         )
         self.controls.add(methods, self.run_button)
 
-        self.methods_page = MethodsPage(self._adopt)
+        self.methods_page = MethodsPage(document, self._adopt)
         self.agreement_page, self.rows_page = AgreementPage(document), RowsPage(document)
         self._stack = QStackedWidget()
         for page in self.methods_page, self.agreement_page, self.rows_page:
@@ -86,6 +89,9 @@ class CompareView(View):
         if self.comparison is None:
             if Change.SCORES in changes:
                 self._invite()
+                values = result.features.values
+                if len(values) <= _QUICK_ROWS and values.size <= _QUICK_CELLS:
+                    self.run()
             return
         if Change.LABELS in changes:
             self._measure()
@@ -105,7 +111,7 @@ class CompareView(View):
         own = result.settings.method
         names = [name for name, tick in self.ticks.items() if tick.isChecked() or name == own]
         if self.comparison is None:
-            self.show_message("Comparing…")
+            self.show_message("Working it out…", _QUESTION)
         self.start(
             "compare",
             lambda progress: compare_methods(result, names, progress),
@@ -116,7 +122,7 @@ class CompareView(View):
 
     def _invite(self) -> None:
         if self.comparison is None:
-            self.show_message(_INVITATION)
+            self.show_message(_INVITATION, _QUESTION)
             for part in self._result_parts:
                 part.hide()
 
@@ -129,10 +135,10 @@ class CompareView(View):
         self.reference.set_choices({run.method: run.label for run in comparison.runs})
         if is_first:
             self.reference.set_value(result.settings.method)
-            self.top.blockSignals(True)
-            self.top.setMaximum(len(result.scores))
-            self.top.setValue(result.cut.flagged_count or min(10, len(result.scores) // 2))
-            self.top.blockSignals(False)
+            least = min(_LEAST_TOP, len(result.scores) // 2)
+            with QSignalBlocker(self.top):
+                self.top.setMaximum(len(result.scores))
+                self.top.setValue(max(result.cut.flagged_count, least))
         self._count()
         self._measure()
 

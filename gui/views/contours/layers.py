@@ -15,6 +15,7 @@ from gui.theme import colours, translucent
 from gui.widgets.painting import scaled_font
 
 _BAR_WIDTH = 9
+_MOST_JOINED = 1_500  # Segments of the cut. Drawn one by one they are quicker, but look beaded.
 _CENTRED = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip
 
 
@@ -105,7 +106,10 @@ class ContourLayer(pg.GraphicsObject):
         thin = translucent(colours().muted, min(0.34 * sharpness, 0.8))
         painter.strokePath(self._lines, pg.mkPen(thin, width=1))
         painter.setPen(pg.mkPen(colours().flagged, width=2 * sharpness))
-        painter.drawLines(self._cut_segments)
+        if len(self._cut_segments) > _MOST_JOINED:
+            painter.drawLines(self._cut_segments)
+        else:
+            painter.strokePath(_path(self._cut_line), painter.pen())
 
     def _stroke_lines(self, painter: QPainter, to_box: QTransform) -> None:
         for path, colour, width in (
@@ -129,7 +133,7 @@ class ColourBar(pg.GraphicsWidget):
         texts = ["Score", *(map(tick_text, relief.levels) if relief else ())]
         widest = max(metrics.horizontalAdvance(text) for text in texts[1:] or texts)
         # Never narrower than before: a new width resizes the plot, which asks for a new relief.
-        self.setFixedWidth(max(_BAR_WIDTH + 6 + widest, 36, self.minimumWidth()))
+        self.setFixedWidth(max(_BAR_WIDTH + 6 + widest, 40, self.minimumWidth()))
         self.update()
 
     @guarded
@@ -151,7 +155,7 @@ class ColourBar(pg.GraphicsWidget):
             if k < len(levels) and k % int(metrics.height() / step + 1) == 0:
                 at = QPointF(_BAR_WIDTH + 5, top + metrics.capHeight() / 2)
                 painter.drawText(at, tick_text(levels[k]))
-        painter.drawText(QPointF(0, box.bottom() + metrics.ascent() + 6), "Score")
+        painter.drawText(QPointF(5, box.bottom() + metrics.ascent() + 6), "Score")
         painter.setPen(pg.mkPen(colours().edge, width=0.8, cosmetic=False))
         painter.drawRect(QRectF(0, box.top(), _BAR_WIDTH, box.height()))
         if ends[0] <= cut <= ends[-1]:

@@ -30,7 +30,7 @@ _ROUGH_POINTS, _FINE_POINTS = 600, 24_000
 _BRISK_SECONDS, _MOST_SECONDS = 0.25, 2.0
 _THROUGH_TIP = (
     "A map has two axes, so the other columns are held at the selected row's values or at their "
-    "medians. Or fit the same method on just these two columns."
+    "medians. Or they are left out, and the same method is fitted on just these two."
 )
 
 
@@ -41,13 +41,12 @@ class ContourMap(View):
         self.y_column = Chooser(lambda _: self._on_column(1), characters=10)
         self.x_log, self.y_log = QCheckBox("Log"), QCheckBox("Log")
         self.through = Chooser(self._on_through, {t: t.value for t in Through}, _THROUGH_TIP)
-        self.through.setAccessibleName("Other columns")
         for side, box in enumerate((self.x_log, self.y_log)):
             box.setToolTip(tooltip("A logarithmic axis. Zero and negative values still fit."))
             box.clicked.connect(lambda is_on, side=side: self._on_log(side, is_on))
         self.controls.add("Across", self.x_column, self.x_log)
         self._y_controls = self.controls.add("Up", self.y_column, self.y_log)
-        self._through_controls = self.controls.add(self.through)
+        self._through_controls = self.controls.add("Others", self.through)
 
         self.picture = Picture(document, "Score contours")
         self.plot = self.picture.add_plot()

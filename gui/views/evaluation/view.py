@@ -70,7 +70,7 @@ class EvaluationView(View):
         )
         self.value = Chooser(self._choose_value, tip="The label of an outlier.", characters=10)
         self.counts = ElidedLabel(kind="muted")
-        self.controls.add("Labels", self.column)
+        self.controls.add("Label column", self.column)
         self._value_part = self.controls.add("Outlier is", self.value)
         self._counts_part = self.controls.add(self.counts)
 
@@ -120,8 +120,9 @@ class EvaluationView(View):
         self._counts_part.setVisible(self._measured is not None)
         if labels is None:
             self.show_message(
-                "If some rows are known to be outliers, choose the column that says so above.\n"
-                "It is kept out of the model, and shows how many of them the method finds."
+                "If a column marks rows that you know to be outliers, choose it above.\n"
+                "It is kept out of the analysis, and only used to check the result.",
+                "How many of the known outliers are found?",
             )
             return
         values: dict[str | None, str] = {None: "Choose…"} if labels.problem else {}

@@ -59,18 +59,18 @@ class ExactView(View):
             tip="The numbers that are split. The distance sums a row up in one number, as the "
             "Transformed Isolation Forest does. All columns together can be worked out exactly "
             "for a few dozen rows, and are simulated beyond that.",
-            characters=18,
+            characters=14,
         )
         self.page = Chooser(
             self._show_page, {"chart": "Chart", "splits": "Table", "left": "Rows left"}
         )
         self.limit = QSpinBox(minimum=0, maximum=999)
-        self.limit.setSpecialValueText("Auto")
+        self.limit.setSpecialValueText("Automatic")
         self.limit.setKeyboardTracking(False)
         self.limit.setToolTip(
             tooltip(
                 "The height limit: limited trees stop after this many splits. "
-                "Auto is log2 of the rows, rounded up."
+                "Automatic is log2 of the rows, rounded up."
             )
         )
         self.limit.valueChanged.connect(lambda _: self._examine())
@@ -208,9 +208,9 @@ class ExactView(View):
             page == "chart" and leading not in (None, self.choice.value)
         )
         if leading:
-            short = self.fontMetrics().elidedText(leading, Qt.TextElideMode.ElideRight, 72)
-            self.suggestion.setText(no_shortcut(f"Try {short} alone"))
-            self.suggestion.setToolTip(tooltip(f"The reason for this row names {leading} first."))
+            short = self.fontMetrics().elidedText(leading, Qt.TextElideMode.ElideRight, 105)
+            self.suggestion.setText(no_shortcut(f"Try {short}"))
+            self.suggestion.setToolTip(tooltip(f"The row's reason names {leading} first."))
 
     def _copy(self) -> None:
         self.tables[self.page.value].copy()

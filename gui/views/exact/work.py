@@ -68,7 +68,7 @@ def prepare(result: Result, choice: Choice, progress: Progress) -> Prepared:
     heights = np.random.default_rng(_JITTER_SEED).uniform(-1, 1, len(values))
     heights *= min(len(values) / 100, 1)
     has_blanks = isinstance(choice, str) and subjects.BLANK_NOTE in subject.note
-    remarks = ["log scale"] * bool(scale.log_unit) + ["blanks at the median"] * has_blanks
+    remarks = ["log"] * bool(scale.log_unit) + ["blanks at the median"] * has_blanks
     title = field.name + (f" ({', '.join(remarks)})" if remarks else "")
     strip = Strip(title, scale, scale.position(values), heights)
     return Prepared(subject, Comparer(subject.matrix, result.settings.seed), strip)

@@ -24,7 +24,7 @@ _RULE_TIP = (
     "Either the columns that account for the flagged rows, or those with the best Laplacian "
     "score, which keep similar rows together."
 )
-_CAPTION = "Normal and flagged rows each have their own height scale in the histograms."
+_CAPTION = "In the histograms, flagged rows have a height scale of their own."
 
 
 class Pairs(View):

@@ -27,7 +27,8 @@ _QUANTITIES = {"mean": "Mean path length", "variance": "Variance of the path len
 
 class ConvergencePage(StudyPage):
     title = "Number of trees"
-    question = "How many trees does a forest need before the selected row's path length settles?"
+    question = "How many trees are enough?"
+    background = "More trees steady a row's path length: the splits needed to isolate it."
     study: Convergence
 
     def __init__(self, document: Document) -> None:
@@ -90,9 +91,9 @@ class ConvergencePage(StudyPage):
         line = y.mean() + estimate.slope * (x - x.mean())
         self._fitted.setData(x, line, pen=line_pen(theme.text, 1.5, dotted=True))
         self._errors.box.set_home(padded_range(x, 0.03), padded_range(y))
-        self.errors_picture.set_legend([Key(f"Slope {estimate.slope:.2f}", theme.text, "dashes")])
+        slope = f"Slope {estimate.slope:.2f} (in theory -0.5)"
+        self.errors_picture.set_legend([Key(slope, theme.text, "dashes")])
         at_100 = show_number(float(np.interp(100, counts, estimate.errors)), 2)
         self.errors_picture.set_caption(
-            f"100 trees are off by about {at_100}. At the theory's slope of -0.5, "
-            "four times the trees halve that."
+            f"100 trees are off by about {at_100}; 400 should halve that."
         )

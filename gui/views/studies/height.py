@@ -22,7 +22,8 @@ from gui.widgets.controls import row
 
 class HeightPage(StudyPage):
     title = "Tree depth"
-    question = "Do the same rows come out on top when a forest's trees are stopped early?"
+    question = "Does it matter how deep the trees grow?"
+    background = "A forest stops its trees early, since unusual rows need few splits."
     study: HeightStudy
 
     def __init__(self, document: Document) -> None:

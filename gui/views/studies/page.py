@@ -23,6 +23,7 @@ _REACH = 12  # Pixels from a line within which a click selects its row.
 class StudyPage(QWidget):
     title: ClassVar[str]
     question: ClassVar[str]  # What the study answers. Shown until it has been run.
+    background: ClassVar[str]  # What one must know to follow the question.
 
     def __init__(self, document: Document) -> None:
         super().__init__()

@@ -30,7 +30,8 @@ _HEADINGS = {
 
 class StabilityPage(StudyPage):
     title = "Random seed"
-    question = "Would the same rows be flagged with another seed, or are some there by chance?"
+    question = "Are some rows flagged only by chance?"
+    background = "A method's random choices start from a number, the seed. This tries others."
     study: Stability
 
     def __init__(self, document: Document) -> None:
@@ -78,7 +79,7 @@ class StabilityPage(StudyPage):
             return Cell(texts[place], colour.get(place, "text"))
 
         self.table.fill(_HEADINGS, len(study.rows), cell)
-        self._plot.box.set_home((0, len(study.rows) + 1), (0, 1.04))
+        self._plot.box.set_home((0.3, len(study.rows) + 0.7), (0, 1.04))
         sure, count = int(np.sum(study.flagged_counts[flagged] == seeds)), int(flagged.sum())
         which = "top" if count < result.cut.flagged_count else "flagged"
         self.picture.set_caption(

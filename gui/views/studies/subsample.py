@@ -16,12 +16,13 @@ from gui.views.studies.page import RowLines, StudyPage, line_keys
 from gui.widgets.controls import column
 
 _LOW, _HIGH = BAND_EDGES
-_BAND_NAMES = f"Mean below {_LOW}", f"{_LOW} to {_HIGH}", f"Above {_HIGH}"
+_BAND_NAMES = f"Average below {_LOW}", f"{_LOW} to {_HIGH}", f"Above {_HIGH}"
 
 
 class SubsamplePage(StudyPage):
     title = "Rows per tree"
-    question = "Does a row's score depend on how many rows each tree of a forest is grown on?"
+    question = "Does it matter how many rows each tree sees?"
+    background = "A forest grows each of its trees on a random sample of the rows."
     study: SubsampleStudy
 
     def __init__(self, document: Document) -> None:

@@ -86,7 +86,7 @@ class StudiesView(View):
         self._quantity_part.setVisible(page is self._convergence and page.is_current(result))
         if not page.is_current(result):
             state = "Working it out…" if page in self._running else "Press Run to find out."
-            self.show_message(f"{page.question}\n{state}")
+            self.show_message(f"{page.background}\n{state}", page.question)
             return
         self._stack.setCurrentWidget(page)
         page.draw(result)

@@ -101,11 +101,11 @@ class CutsPane(View):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         self.x_column, self.y_column = (
-            Chooser(lambda _: self._prepare(), tip=_AXIS_TIP, characters=7) for _ in "xy"
+            Chooser(lambda _: self._prepare(), tip=_AXIS_TIP, characters=5) for _ in "xy"
         )
-        self.controls.add("x", self.x_column)
-        self._y_control = self.controls.add("y", self.y_column)
-        self.picture = Picture(document, "Cuts")
+        self.controls.add("Across", self.x_column)
+        self._y_control = self.controls.add("Up", self.y_column)
+        self.picture = Picture(document, "Splits")
         self.plot = self.picture.add_plot()
         self.scatter = RowScatter(self.picture, self.plot, marker_size=8)
         self.overlay = CutLines(self.plot)
@@ -186,10 +186,11 @@ class CutsPane(View):
 
         is_slice = path.forest.column_count > len(set(plane.columns) - {_NO_COLUMN})
         through = "the selected row" if is_lit else "a typical row"
-        self.picture.set_title(f"Cuts, in a slice through {through}" if is_slice else "Cuts")
+        self.picture.set_title(f"Slice through {through}" if is_slice else "Splits")
         elsewhere = ~np.isin(path.forest.column[path.splits[: self._depth]], plane.columns) & is_lit
         numbers = [str(depth + 1) for depth in np.flatnonzero(elsewhere)]
-        notes = [f"Splits on other columns: {listed(numbers)}."] if numbers else []
+        which = f"Splits {listed(numbers)} are" if numbers[1:] else f"Split {listed(numbers)} is"
+        notes = [f"{which} not on these columns."] if numbers else []
         notes += ["Blanks lie at the median."] if plane.has_blanks else []
-        notes += [] if cuts.is_complete else ["The deepest cuts are left out."]
+        notes += [] if cuts.is_complete else ["The deepest splits are left out."]
         self.picture.set_caption(" ".join(notes))

@@ -18,6 +18,7 @@ from gui.theme import colours
 from gui.views.trees.drawing import Captions, TreeDrawing
 from gui.widgets.controls import tooltip
 
+_ABOUT = "Each box splits the rows at random. An unusual row is soon alone."
 _MOST_SPLITS = 400
 _SPLITS_PER_CLICK = 3
 _ABOVE, _BELOW = 11, 18  # Pixels above the root, and below the deepest leaves.
@@ -54,13 +55,16 @@ class TreeDiagram(Picture):
         self._lit = path.nodes if is_lit else path.nodes[:0]
         self._captions = Captions(subject, path, self.font())
         self.set_title(f"Tree {path.tree + 1:,} of {subject.forest.tree_count:,}")
-        self.set_caption(subject.note)
+        self.set_caption(f"{_ABOUT} {subject.note}".strip())
         self.show_legend()
         self._unfold()
 
     def show_legend(self) -> None:
         keys = [Key("Selected row", colours().accent, "line")] if len(self._lit) else []
-        keys += [Key("Left if true", colours().edge, "line"), Key("Folded", colours().normal, "t1")]
+        keys += [
+            Key("True goes left", colours().edge, "line"),
+            Key("Folded", colours().normal, "t1"),
+        ]
         self.set_legend(keys)
 
     def bring_into_view(self, depth: int) -> None:

@@ -1,5 +1,7 @@
 """Draws a tree's branches, and labels as many of its nodes as there is room for."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt
@@ -146,25 +148,31 @@ class TreeDrawing(Overlay):
             painter.drawEllipse(centre, radius, radius)
 
     def _place_labels(self, layout: Layout, shown: Integers, x: Floats, y: Floats) -> None:
-        """The path's come first, then those of large nodes. None may hide a label or the path."""
-        metrics, bounds = self._captions.metrics, self.box.rect()
+        """The path's come first, then those of large nodes. None may hide a label or a node."""
         order = shown[np.lexsort([-self._sizes[shown], ~self._on_path[shown]])][:_MOST_LABELS]
         self.labels = {}
         for place in order.tolist():
-            width = self._captions.width(int(layout.nodes[place]), bool(layout.is_open[place]))
-            area = QRectF(0, 0, width, metrics.ascent())
-            area.moveCenter(QPointF(x[place], y[place] + 4 + area.height() / 2))
-            if layout.is_open[place]:
-                area = QRectF(0, 0, width, metrics.height() + 3)
-                area.moveCenter(QPointF(x[place], y[place]))
-                area.moveLeft(max(min(area.left(), bounds.right() - width - 1), 1))
-            covered = (np.abs(x[shown] - area.center().x()) < area.width() / 2 + 2) & (
-                np.abs(y[shown] - area.center().y()) < area.height() / 2
-            )
-            hides_others = (shown[covered] != place).any() and not self._on_path[place]
-            padded = area.adjusted(-1, -0.5, 1, 0.5)
-            if not hides_others and not any(map(padded.intersects, self.labels.values())):
-                self.labels[place] = area
+            for area in self._label_areas(layout, place, QPointF(x[place], y[place])):
+                covered = (np.abs(x[shown] - area.center().x()) < area.width() / 2 + 2) & (
+                    np.abs(y[shown] - area.center().y()) < area.height() / 2
+                )
+                is_clear = (shown[covered] == place).all()
+                padded = area.adjusted(-1, -0.5, 1, 0.5)
+                if is_clear and not any(map(padded.intersects, self.labels.values())):
+                    self.labels[place] = area
+                    break
+
+    def _label_areas(self, layout: Layout, place: int, at: QPointF) -> Iterator[QRectF]:
+        """Where a node's label could go, the best first. One on the path may slide aside."""
+        metrics, is_open = self._captions.metrics, bool(layout.is_open[place])
+        width = self._captions.width(int(layout.nodes[place]), is_open)
+        if not is_open:
+            yield QRectF(at.x() - width / 2, at.y() + 4, width, metrics.ascent())
+            return
+        height = metrics.height() + 3
+        for share in (0.5, 0.3, 0.7, 0.05, 0.95) if self._on_path[place] else (0.5,):
+            left = max(min(at.x() - share * width, self.box.width() - width - 1), 1)
+            yield QRectF(left, at.y() - height / 2, width, height)
 
     def _draw_label(
         self, painter: QPainter, layout: Layout, place: int, area: QRectF, is_lit: bool

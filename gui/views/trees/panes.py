@@ -16,7 +16,7 @@ class Panes(QSplitter):
         super().__init__(childrenCollapsible=False)
         self._beside = [cuts, rules, lengths]
         self.tabs = QTabBar(drawBase=False, expanding=False)
-        for title in "Cuts", "Rules", "Path lengths":
+        for title in "Splits", "Rules", "Path lengths":
             self.tabs.addTab(title)
         self.tabs.setAccessibleName("Beside the tree")
         self.tabs.currentChanged.connect(self._arrange)

@@ -22,6 +22,7 @@ class RuleList(QWidget):
         self.heading = label(kind="strong", wrap=True)
         self.copy_button = button("Copy", self._copy, "link", "Copy these rules as text")
         self.table = QTableWidget(0, len(_HEADINGS))
+        self.table.setProperty("kind", "ruled")
         self.table.setShowGrid(False)
         self.table.setTabKeyNavigation(False)
         self.table.setAccessibleName("The selected row's path")
