@@ -26,7 +26,7 @@ from engine.data.source import HEAD_ROWS, Block, Record, Source
 from engine.errors import ReadError
 from engine.parallel import core_count
 
-PIECE_BYTES = 2**22
+PIECE_BYTES = 2**21  # Small enough for the cache, and large enough to make each call worthwhile.
 
 _HEAD_BYTES = 2**20
 _BYTES_A_COLUMN = 2**13  # Wide files take longer pieces, so that a column's chunks are not tiny.

@@ -14,7 +14,8 @@ _NUMBER_WITH_COMMA = re.compile(
 
 def find_delimiter(text: str) -> str:
     """From the start of the file. One column gets a delimiter that does not occur in it."""
-    unquoted = _QUOTED.sub('""', text[:500_000].strip())
+    start = text[:500_000].strip()
+    unquoted = _QUOTED.sub('""', start) if '"' in start else start
     lines = [
         line for line in re.split(r"[\r\n]+", unquoted, maxsplit=_LINES)[:_LINES] if line.strip()
     ]

@@ -33,6 +33,7 @@ _GROUP_MARKS = _GAPS + "'’"
 _SHAPE = bytes.maketrans(b"23456789", b"11111111")
 _COMMA_TO_POINT = bytes.maketrans(b",", b".")
 _MINUS = "[-−–]"
+_NO_NUMBER = r"^[^0-9]*([A-Za-z]{4}|$)|^[0-9]+[-/][0-9]"
 _AMBIGUOUS = r"^[^0-9.,]*[1-9][0-9]{0,2}[.,][0-9]{3}[^0-9.,]*$"
 _CLOCK = (
     r"(?i)^(?P<h>[0-9]{1,4}):(?P<m>[0-5][0-9])(?::(?P<s>[0-5][0-9](?:\.[0-9]+)?))?"
@@ -196,7 +197,10 @@ def _convert(text: Strings, mark: str, unit: str) -> tuple[Flags, Floats, frozen
     # $12.50 and $34.70 have one shape, and a column has few, so patterns are tried on those.
     shapes = arrow.translated(text, _SHAPE).dictionary_encode()
     shape_of = arrow.to_numpy(shapes.indices)
-    fits = matches(shapes.dictionary, _pattern(mark, unit))
+    # Words are turned away first, as the full pattern is slow to compile.
+    fits = ~matches(shapes.dictionary, _NO_NUMBER)
+    if fits.any():
+        fits = matches(shapes.dictionary, _pattern(mark, unit))
     negative = matches(shapes.dictionary, f"^[^0-9]*[-−–(]|{_MINUS}[^0-9]*$|[0-9{_GAPS}]C[Rr]$")
     read, fitting = fits[shape_of], where(shapes.dictionary, fits)
     text = where(text, read)

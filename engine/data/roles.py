@@ -130,7 +130,8 @@ def _date_form(column: "Column") -> NumericDate | None:
 
 def _is_count(values: Floats) -> bool:
     """1, 2, 3 and so on, perhaps shuffled, or with some repeated or missing."""
-    values = values[np.abs(values) < 2**53]
+    if not -(2**53) < values.min() <= values.max() < 2**53:
+        values = values[np.abs(values) < 2**53]
     if len(values) < 5:
         return False
     top = values[:_RUN_ROWS]
