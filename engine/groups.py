@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats, Integers, sample_rows
+from engine.arrays import Flags, Floats, Integers, sample_rows
 from engine.baseline.column import LARGEST, rescale
 from engine.baseline.levels import LevelCounts, level_slots
 from engine.data.features import Features, Field, Role
@@ -15,6 +15,7 @@ SMALLEST_GROUP = 10  # A smaller one cannot say what is usual for it.
 _MOST_PER_GROUP = 4_000
 _BORROWED_ROWS = 8  # A group's spread leans on the typical one as if on this many more rows.
 _ORDINARY_ZERO_SHARE = 0.05
+_MOST_BINNED_VALUES = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,16 +143,12 @@ def _summarise(values: Floats, owners: Integers, slot_count: int) -> tuple[float
     if not len(values):
         return 0.0, np.array([[0], [1], [0], [0], [1]], float)
     order = np.lexsort([values, owners])
-    values, sizes = values[order], np.bincount(owners, minlength=slot_count)
-    starts = np.cumsum(sizes) - sizes
-    places = starts + np.rint(np.outer([0.025, 0.125, 0.5, 0.875, 0.975], sizes - 1)).astype(int)
-    quantiles = values[places.clip(0, len(values) - 1)]
+    values, owners, sizes = values[order], owners[order], np.bincount(owners, minlength=slot_count)
     is_known = sizes >= 5  # A group may have hardly any filled cells in this column.
-    quantiles = np.where(is_known, quantiles, quantiles[:, :1])
+    low, middle, high = _quantiles(values, owners, [0.125, 0.5, 0.875], is_known)
 
     steps = np.diff(np.unique(values))
     step = float(np.quantile(steps, 0.5, method="lower")) if len(steps) else abs(values[0]) or 1.0
-    _, low, middle, high, _ = quantiles
     weights = np.where(np.arange(slot_count) > 0, sizes, 1e-9) * is_known + 1e-12
     skew = np.average((high + low - 2 * middle) / np.maximum(high - low, step), weights=weights)
     unit = 0.0
@@ -166,8 +163,18 @@ def _summarise(values: Floats, owners: Integers, slot_count: int) -> tuple[float
     )
     spreads = np.maximum(spreads, borrowed) * (1 + 3 / np.maximum(sizes, 5))
     spreads = np.max([spreads, 0.6 * (beside - centres), np.abs(centres) * 1e-12], axis=0)
-    summaries = [centres, spreads.clip(1 / LARGEST), quantiles[0], quantiles[4], zero_is_usual]
-    return unit, np.array(summaries)
+    # In a small group an error would otherwise be the end of its own usual range.
+    ordinary = np.abs(rescale(values, 0, unit) - centres[owners]) <= 3.5 * spreads[owners]
+    usual = _quantiles(values[ordinary], owners[ordinary], [0.025, 0.975], is_known)
+    return unit, np.array([centres, spreads.clip(1 / LARGEST), *usual, zero_is_usual])
+
+
+def _quantiles(values: Floats, owners: Integers, shares: list[float], is_known: Flags) -> Floats:
+    """(shares, slots) of values in order of slot and size. Unknown slots get the whole table's."""
+    sizes = np.bincount(owners, minlength=len(is_known))
+    places = np.cumsum(sizes) - sizes + np.rint(np.outer(shares, sizes - 1)).astype(int)
+    quantiles = values[places.clip(0, len(values) - 1)]
+    return np.where(is_known, quantiles, quantiles[:, :1])
 
 
 def suggest_group(rows: Features) -> str | None:
@@ -187,12 +194,22 @@ def suggest_group(rows: Features) -> str | None:
         if is_large.sum() < 2 or sizes[is_large].sum() < 0.8 * len(sample):
             continue
         shares = np.array([_explained_share(column, codes) for column in ranks])
-        shares[shares > 0.9999] = 0  # A number that the category merely restates.
+        for place in np.flatnonzero(shares > 0.4):
+            shares[place] *= not _is_binned(ranks[place], codes)
         # Of two that explain about as much, the one with fewer groups is the more useful.
         merit = shares.mean() * (1 - 0.03 * np.log(np.count_nonzero(sizes)))
         if shares.max() >= 0.4 and shares.mean() >= 0.15 and merit > best_merit:
             best_name, best_merit = rows.fields[k].name, merit
     return best_name
+
+
+def _is_binned(ranks: Floats, codes: Integers) -> bool:
+    """Whether the category only restates a number of few values, as a decade does a year."""
+    changes = np.count_nonzero(np.diff(codes[np.lexsort([codes, ranks])]))
+    return bool(
+        changes < len(np.unique(codes))
+        and len(np.unique(ranks)) <= min(_MOST_BINNED_VALUES, len(ranks) / 3)
+    )
 
 
 def _centred_ranks(values: Floats) -> Floats:

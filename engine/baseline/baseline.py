@@ -22,6 +22,7 @@ from engine.thread_pools import one_native_thread
 
 _MANY_RELATIONS = 12
 _MOST_ODD_SHARE = 0.02
+_LEAST_PEER_OFFSET = 3  # In the spreads of a group.
 
 # It depends on no setting, so changing the method or comparing several need not learn it again.
 _learnt: "WeakKeyDictionary[Features, Baseline]" = WeakKeyDictionary()
@@ -77,7 +78,7 @@ class Baseline:
         found = strict.check(some, strict.prepare(some))
         # How far a value is from its peers says nothing about its place in the whole column.
         plain = found.where(~found.are(Check.FAR)) if peers else found
-        strict = replace(strict, minorities=find_minorities(some, plain, numbers))
+        strict = replace(strict, minorities=find_minorities(some, plain, numbers, relations))
         found = strict._unexcused(found, some)
         far, odd = (
             found.where(found.are(check)).strongest(len(some))
@@ -167,11 +168,13 @@ class Baseline:
         relative = self.prepared_numbers.check(prepared.values)
         # Distance is a matter for the group, and so is a sign that the whole group shares.
         plain = self.numbers.check(settle(rows, self.dates).values)
-        offsets = np.abs(prepared.values[plain.rows, plain.columns])
-        is_kept = ~plain.are(Check.FAR) & ~(plain.are(Check.SIGN) & (offsets < 2))
-        return Findings.join(
-            [plain.where(is_kept), relative.where(relative.are(Check.FAR)), *found]
-        )
+        centres = self.peers.centres[slots[plain.rows], plain.columns]
+        is_shared = np.sign(centres) == np.sign(rows.values[plain.rows, plain.columns])
+        is_kept = ~plain.are(Check.FAR) & ~(plain.are(Check.SIGN) & is_shared)
+        # Codes and counts bunch up when they are made relative, which draws their fences in.
+        offsets = np.abs(prepared.values[relative.rows, relative.columns])
+        is_far = relative.are(Check.FAR) & (offsets > _LEAST_PEER_OFFSET)
+        return Findings.join([plain.where(is_kept), relative.where(is_far), *found])
 
 
 def _rare_levels(

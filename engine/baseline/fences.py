@@ -14,7 +14,7 @@ FEW = 40  # Fewer values than this say nothing about the shape of a tail.
 MOST_BAD_SHARE = 0.125
 GROUP_SHARE = 0.04  # This many rows that keep together are a minority, not a run of errors.
 _CROWD_SHARE = 0.005
-_CLEARANCE = 0.6  # Of the range of the values within the fences.
+_CLEARANCE = 0.6  # Of the range of a dozen values. More values need less.
 _FALSE_ALARMS = 0.1  # Expected in a whole table of normal columns.
 _normal_quantile = NormalDist().inv_cdf
 
@@ -53,7 +53,7 @@ def cleared(values: Floats, low: float, high: float, grain: float) -> tuple[floa
     if len(values) >= FEW:
         return low, high
     first, last = values[(values >= low) & (values <= high)][[0, -1]]
-    clearance = max(_CLEARANCE * (last - first), 2.5 * grain)
+    clearance = max(_CLEARANCE * min(12 / len(values), 1) ** 0.5 * (last - first), 2.5 * grain)
     return min(low, first - clearance), max(high, last + clearance)
 
 

@@ -10,6 +10,7 @@ from engine.baseline.column import LARGEST
 from engine.baseline.fences import eighths, robust_spread
 from engine.baseline.findings import Check, Findings
 from engine.baseline.numbers import NumberNorms
+from engine.baseline.relations import Relation
 from engine.baseline.strays import is_another_unit
 from engine.data.features import Features, Role
 
@@ -43,7 +44,9 @@ class Minority:
         return excused & self.includes(values)[found.rows]
 
 
-def find_minorities(rows: Features, found: Findings, numbers: NumberNorms) -> tuple[Minority, ...]:
+def find_minorities(
+    rows: Features, found: Findings, numbers: NumberNorms, relations: tuple[Relation, ...]
+) -> tuple[Minority, ...]:
     """From the findings in a sample of rows. A minority bends no fence: errors still stand out."""
     found = found.where(found.strengths > 1)
     found = found.where(np.bincount(found.columns)[found.columns] >= _FEWEST_IN_LEVEL)
@@ -66,7 +69,11 @@ def find_minorities(rows: Features, found: Findings, numbers: NumberNorms) -> tu
                     minorities.append(Minority(column, *ends, category, level))
                     side = side[~members[side]]
             is_many = len(side) >= max(_FEWEST_ROWS, _LEAST_SHARE * len(rows))
-            if is_many and _keep_together(values[side], numbers, column):
+            if (
+                is_many
+                and _keep_together(values[side], numbers, column)
+                and _are_borne_out(rows.values[side], numbers, column, relations)
+            ):
                 minorities.append(Minority(column, *_extent(np.sort(values[side]))))
     return tuple(minorities)
 
@@ -93,11 +100,24 @@ def _keep_together(values: Floats, numbers: NumberNorms, column: int) -> bool:
     if low == high:
         return False
     if not numbers.each.sign_low[column] <= middle <= numbers.each.sign_high[column]:
-        return True
+        # Amounts can be refunded. Measurements that keep well away from zero cannot.
+        least, most = sorted(np.abs(numbers.usual_range(column)))
+        return bool(most > 3 * least)
     place = np.array([column])
     farness = numbers.farness(numbers.standardise(values, place), place)
     near, typical, far = eighths(np.sort(farness))
     return far - near < min(3 * (near - 1), typical / 2)
+
+
+def _are_borne_out(
+    values: Floats, numbers: NumberNorms, column: int, relations: tuple[Relation, ...]
+) -> bool:
+    """Whether what predicts the column is unusual too. Short people of usual weight are errors."""
+    terms = next((each.terms for each in relations if each.target == column), None)
+    if terms is None:
+        return True
+    offsets = np.nan_to_num(numbers.standardise(values[:, terms], terms), nan=np.inf)
+    return bool((np.median(np.abs(offsets), axis=0) > 1.5).any())
 
 
 def _extent(ascending: Floats) -> tuple[float, float]:

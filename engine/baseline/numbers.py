@@ -15,7 +15,7 @@ from engine.baseline.column import (
     find_spike,
     rescale,
 )
-from engine.baseline.fences import tail_chance
+from engine.baseline.fences import FEW, tail_chance
 from engine.baseline.findings import NEAR_MISS, Check, Findings
 from engine.baseline.rarity import SIMILAR, handful, rare_columns, rarity_strength
 from engine.baseline.strays import MOST_PLACEHOLDERS
@@ -228,6 +228,9 @@ def _describe(
     values: Floats, spike: float, is_date: bool, row_count: int, column_count: int
 ) -> ColumnNorm:
     chance = tail_chance(row_count, column_count)
+    if row_count < FEW and len(values) >= _FEWEST_TO_SCALE and abs(spike) > 0:
+        # The few other values cannot show what is usual without it.
+        values, spike = np.sort(np.append(values, np.full(len(values) + 1, spike))), math.nan
     if len(values) >= _FEWEST_TO_SCALE or not len(values):
         return describe(values, spike, is_date, chance, column_count)
     if math.isnan(spike) or spike == 0:  # One or two amounts say nothing of how large others are.

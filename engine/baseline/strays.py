@@ -82,6 +82,9 @@ def magnitude_limits(values: Floats, is_date: bool, column_count: int) -> tuple[
     most = max(int(MOST_BAD_SHARE * count), 1 + (count >= 10))
     if count < 5:
         return -math.inf, math.inf
+    if values[0] == 0 and count >= FEW / 2 and not _comes_near_zero(values):
+        # Where the rest keep well away from it, a zero is as much a slip as a tiny value is.
+        values = np.maximum(values, values[count // 2] / 100)
     if is_date or values[0] <= 0:
         low, _, high = fences.eighths(values)
         gap = max(20 * _YEAR, 0.6 * (high - low)) if is_date else 40 * (high - low)
@@ -101,6 +104,11 @@ def magnitude_limits(values: Floats, is_date: bool, column_count: int) -> tuple[
     gap = max(math.log(4) + (1.6 if count < FEW else 2.2) * min(crowding, 2 * spread), gap / 1.5)
     lowest = -_before_gap(-logs[::-1], most, gap + caution * min(crowding, 1), distance)
     return math.exp(lowest), math.exp(min(highest, 700))
+
+
+def _comes_near_zero(values: Floats) -> bool:
+    positive = values[values > 0]
+    return len(positive) <= len(values) / 2 or bool(positive[0] <= values[len(values) // 2] / 3)
 
 
 def _before_gap(values: Floats, most: int, gap: float, group_distance: float) -> float:

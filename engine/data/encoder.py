@@ -1,6 +1,7 @@
 """Turns features into the finite numbers that forests and distances need."""
 
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -16,6 +17,9 @@ _ROWS_WORTH_THREADS = 20_000
 # Or chance differences between equally common levels would be blown up to a full column's weight.
 _LEAST_RARITY_SPREAD = 0.5
 
+# Every method, view and study asks for the same rows' encoder.
+_learnt: "WeakKeyDictionary[Features, Encoder]" = WeakKeyDictionary()
+
 
 @dataclass(frozen=True, eq=False)
 class Encoder:
@@ -27,6 +31,12 @@ class Encoder:
 
     @classmethod
     def fit(cls, rows: Features) -> "Encoder":
+        if rows not in _learnt:
+            _learnt[rows] = cls._fit(rows)
+        return _learnt[rows]
+
+    @classmethod
+    def _fit(cls, rows: Features) -> "Encoder":
         rarities = tuple(
             _rarities(column, len(field.levels)) if field.role is Role.CATEGORY else None
             for field, column in zip(rows.fields, rows.values.T, strict=True)
@@ -80,7 +90,11 @@ def _median_and_spread(column: Floats) -> tuple[float, float]:
         return 0.0, 1.0
     sample = finite[sample_rows(finite.size, _SPREAD_SAMPLE)] / 2  # Halved, so sums stay finite.
     middle = finite.size // 2
-    finite.partition(middle)
+    few = sample[:: max(sample.size // 200, 1)]
+    if np.unique(few).size < 0.8 * few.size:
+        finite.sort()  # Among many equal values, numpy's partial sort is far slower.
+    else:
+        finite.partition(middle)
     upper = finite[middle]
     lower = upper if finite.size % 2 else finite[:middle].max()
     median = lower / 2 + upper / 2

@@ -76,7 +76,11 @@ class Clauses:
         if math.isnan(self._evidence.standard[row, column]):
             return ""
         low, high, usual = self.usual(int(self._evidence.slots[row]), column)
-        if value < low or value > high:
+        # The range is quoted in round figures, and a file's first and last dates are no news.
+        margin = 0.1 * (high - low)
+        if self._fields[column].role is not Role.DATE:
+            margin = min(margin / 5, 0.03 * abs(value))
+        if value < low - margin or value > high + margin:
             side = self._side(column, value > high)
             if self._fields[column].role is Role.NUMBER and (
                 0 < _FAR_TIMES * value < low or 0 < _FAR_TIMES * high < value
@@ -181,10 +185,11 @@ class Clauses:
         if math.isnan(low):
             return spike, spike, speller.cell(spike)
         if not slot and (spike < low or spike > high):
-            if min(abs(spike - low), abs(spike - high)) <= self._numbers.each.rounding[column]:
+            near = max(self._numbers.each.rounding[column], (high - low) * bool(spike))
+            if min(abs(spike - low), abs(spike - high)) <= near:
                 low, high = min(low, spike), max(high, spike)
             elif self._spike_share(column) > 0.25:
-                return low, high, f"{speller.span(low, high)} (or {speller.cell(spike)})"
+                return low, high, f"{speller.span(low, high)} or {speller.cell(spike)}"
         return low, high, speller.span(low, high)
 
     def _make_speller(self, column: int) -> Speller:

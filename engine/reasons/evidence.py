@@ -102,6 +102,9 @@ class Evidence:
         # Of two columns that disagree, the one farther from its own centre is the likelier cause.
         odd = np.flatnonzero(found.are(Check.RELATION) & (strengths > 1))
         strengths[odd] *= 1 + 0.1 * np.abs(self.standard[found.rows[odd], found.columns[odd]])
+        # A reading is likelier to be wrong than the time at which it was taken.
+        dated = odd[np.isin(found.columns[odd], [norm.column for norm in self.baseline.dates])]
+        strengths[dated] = 1 + 1e-9
         return strengths
 
     def _uncommonness(self) -> Floats:

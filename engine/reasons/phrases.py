@@ -73,7 +73,7 @@ def formula(identity: Identity, names: list[str]) -> str:
         return f"{'the sum of' if is_sum else 'what follows from'} {terms[0][0]} to {terms[-1][0]}"
     if identity.is_product:
         text = show_number(math.exp(min(identity.constant, 700)), 4) if identity.constant else "1"
-        for name, weight in terms:
+        for name, weight in sorted(terms, key=lambda term: term[1] < 0):
             power = "" if abs(weight) == 1 else f"^{show_number(abs(weight), 3)}"
             text += f" {'×' if weight > 0 else '/'} {name}{power}"
         return text.removeprefix("1 × ")

@@ -138,15 +138,20 @@ class WhyPanel(Panel):
     def _show_members(self, members: tuple[Member, ...]) -> None:
         clear_layout(self._members)
         self.tags = [Tag(member.name, member.has_found, member.help) for member in members]
-        if not members:
+        checks = sum(not member.is_voter for member in members)
+        agreeing = sum(member.is_voter and member.has_found for member in members)
+        self._add_tags("Found by", self.tags[:checks])
+        voters = self.tags[checks:]
+        self._add_tags(f"Unusual to {agreeing} of {len(voters)} methods", voters)
+
+    def _add_tags(self, heading: str, tags: list[Tag]) -> None:
+        if not tags:
             return
-        heading = "Found by" if any(tag.is_on for tag in self.tags) else "Found by none of"
         self._members.addWidget(label(heading, "heading"))
-        first_voter = self.tags[[member.is_voter for member in members].index(True)]
         line: list[Tag] = []
-        for tag in self.tags:
+        for tag in tags:
             is_full = sum(each.width() + 3 for each in [*line, tag]) > self.width() - _SCROLL_BAR
-            if line and (is_full or tag is first_voter):
+            if line and is_full:
                 self._members.addLayout(row(*line, None, spacing=3))
                 line = []
             line.append(tag)

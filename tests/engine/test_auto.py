@@ -290,3 +290,14 @@ def test_a_slipped_decimal_among_ratings(rng):
     table = named(rng.integers(1, 6, (200, 4)).astype(float))
     table["m1"][7] = 0.04
     assert Run(table).flagged == {7}
+
+
+def test_a_zero_among_values_that_keep_well_away_from_it(rng):
+    age = rng.integers(20, 66, 300)
+    age[7] = 0
+    assert Run({"age": age, "other": rng.normal(size=300)}).reason(7).startswith("age 0 is far")
+
+
+def test_a_slip_in_a_short_column_that_is_mostly_one_value(rng):
+    rating = np.array([4, 4, 3, 4, 5, 400, 4, 4, 2, 4, 4, 3])
+    assert Run({"rating": rating, "age": rng.normal(40, 9, 12).round()}).flagged == {5}

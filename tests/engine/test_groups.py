@@ -95,3 +95,32 @@ def test_no_group_is_suggested_where_none_explains_anything(rng):
     table = claims(rng, 400)
     table["band"] = table["nights"].astype(str)
     assert suggest_group(features_of(table)) is None
+
+
+def _judged(table, group):
+    rows = features_of(table, group)
+    fitted, scores = fit_model(rows, "auto")
+    return np.flatnonzero(scores > fitted.automatic_cut), fitted.reasons(rows)
+
+
+def test_an_error_is_no_part_of_its_small_groups_usual_range(rng):
+    table = branches(rng, 45)
+    table["takings"][0] = 7_777
+    reason = _judged(table, "branch")[1][0]
+    assert reason.startswith("takings 7,777 is far above the usual")
+    assert " to 1," in reason
+
+
+def test_codes_and_signs_that_are_usual_in_a_group_are_not_flagged(rng):
+    kind = np.where(np.arange(3_000) < 45, "refund", "sale")
+    hours = np.where(rng.random(3_000) < 0.7, 40, rng.choice([24, 32, 36], 3_000))
+    hours[:45] = np.resize([24, 32, 32, 36, 40], 45)
+    amount = rng.lognormal(4, 0.7, 3_000).round(2) * np.where(kind == "refund", -1, 1)
+    flagged, _ = _judged({"kind": kind, "hours": hours, "amount": amount}, "kind")
+    assert (flagged < 45).sum() <= 1
+
+
+def test_a_category_that_only_bins_a_number_is_not_suggested(rng):
+    year = rng.integers(1970, 2020, 1_000)
+    table = {"decade": (year // 10).astype(str), "year": year, "length": rng.normal(size=1_000)}
+    assert suggest_group(features_of(table)) is None

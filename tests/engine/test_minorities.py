@@ -61,3 +61,11 @@ def test_a_few_blanks_are_ordinary_where_other_columns_have_many(rng):
     table = with_blanks(rng, rng.normal(size=(2_000, 4)), [0, 0, 0.3, 0.6])
     table["m0"][:6] = np.nan
     assert not Run(table).flagged & set(range(6))
+
+
+@pytest.mark.parametrize("factor", [-1, 1 / 2.54])
+def test_heights_with_a_wrong_sign_or_in_inches_are_no_minority(rng, factor):
+    height = rng.normal(172, 9, 3_000)
+    weight = 0.9 * height - 83 + rng.normal(0, 6, 3_000)
+    height[:60] *= factor
+    assert Run({"height": height.round(), "weight": weight.round(1)}).flagged >= set(range(60))

@@ -52,7 +52,7 @@ def test_a_mostly_zero_column_is_described_by_its_amounts(rng):
     fine = (rng.random(2_000) < 0.1) * rng.uniform(200, 400, 2_000).round(2)
     fine[5] = 80_000
     assert re.fullmatch(
-        r"fine 80,000 is far above the usual 2\d\d to 3\d\d \(or 0\)", reason_for({"fine": fine}, 5)
+        r"fine 80,000 is far above the usual 2\d\d to 3\d\d or 0", reason_for({"fine": fine}, 5)
     )
 
 

@@ -82,10 +82,12 @@ def test_with_no_selection_it_says_what_it_needs(app, why):
 def test_a_files_text_stays_text_and_cannot_widen_the_window(app, rng):
     name = "<b>cost</b> & " + "x" * 200
     columns = named(rng.normal(size=(200, 2))) | {name: [1e6, *rng.normal(size=199)]}
-    app.open(columns)
+    app.open(named(np.column_stack(list(columns.values()))))
     why = app.window.workspace.why
+    plain_width = why.width()
+    app.open(columns)
     assert why.sentence.text().startswith(name)
     assert why.sentence.textFormat() == Qt.TextFormat.PlainText
     assert "<b>" not in why.bars[0].toolTip()
     assert not why.grab().isNull()
-    assert why.width() < 300
+    assert why.width() <= plain_width
