@@ -166,12 +166,12 @@ class Surface:
         if self.row is not None:
             place = f"as in line {result.table.source_rows[self.row]:,}"
         names = [anchor.names[column] for column in moving]
-        along = listed(names) if len("".join(names)) < 24 else f"{len(names):,} related"
+        along = listed(names) if len("".join(names)) < 24 else f"{len(names):,} of them"
         text = f"{group}A slice, with other columns {place}"
         text += f" ({along} moving with the axes)" if moving else ""
         if is_all_above and (self.row is None or result.scores[self.row] > result.cut.score):
             return f"{text}. It is above the cut everywhere in this view."
-        return f"{text}. A row flagged for those can lie in the blue."
+        return f"{text}. Rows flagged for those can lie anywhere."
 
 
 def first_columns(result: Result, progress: Progress) -> list[int]:

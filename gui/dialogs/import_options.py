@@ -80,7 +80,7 @@ class ImportDialog(QDialog):
             chooser.setAccessibleName(caption)
             self.choosers[name] = chooser
             self._fields[name] = frame(column(label(caption, "heading"), chooser, spacing=3))
-        self.reset = button("Detect everything", lambda: self._read(ImportOptions()), "link")
+        self.reset = button("Set all to Automatic", lambda: self._read(ImportOptions()), "link")
 
         self.preview = PreviewModel(self)
         self.status = ElidedLabel(kind="muted")

@@ -112,7 +112,7 @@ class Axis(pg.AxisItem):
     def _inside(self, middle: float, length: float, pixels: float) -> float:
         """Where a label's middle goes, so that one near an end is not cut off."""
         least = 0 if self._is_upright else length / 2 - _OVERHANG
-        return min(max(middle, least), pixels - least)
+        return min(max(middle, least - self.x()), pixels - least)  # x() is the y axis's room.
 
     def _apart(
         self, ticks: list[Tick], low: float, high: float, pixels: float

@@ -4,8 +4,14 @@ from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, Qt, Signal
-from PySide6.QtGui import QPainterPath, QPolygonF
-from PySide6.QtWidgets import QGraphicsGridLayout, QGraphicsItem, QGraphicsPathItem, QSizePolicy
+from PySide6.QtGui import QCursor, QPainterPath, QPolygonF
+from PySide6.QtWidgets import (
+    QGraphicsGridLayout,
+    QGraphicsItem,
+    QGraphicsPathItem,
+    QSizePolicy,
+    QToolTip,
+)
 
 from engine.arrays import Floats
 from engine.projections.raster import Frame
@@ -13,6 +19,7 @@ from gui.document import Document
 from gui.plots.axis import Axis
 from gui.plots.pens import line_pen
 from gui.theme import colours, translucent
+from gui.widgets.controls import tooltip
 
 Range = tuple[float, float]
 
@@ -80,6 +87,11 @@ class PlotBox(pg.ViewBox):
         down = y - frame.bottom if self.yInverted() else frame.top - y
         across = (x - frame.left) * (frame.width / (frame.right - frame.left))
         return across, down * (frame.height / (frame.top - frame.bottom))
+
+    def show_tip(self, text: str) -> None:
+        """At once, beside the pointer. No text hides it."""
+        self.setToolTip(tooltip(text))  # Or Qt takes it away as soon as the pointer rests.
+        QToolTip.showText(QCursor.pos(), self.toolTip(), self.getViewWidget())
 
     def hoverEvent(self, event: Any) -> None:
         is_over = not event.isExit() and not event.buttons()

@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QObject, QPointF, Qt, QTimer, Slot
-from PySide6.QtGui import QCursor, QImage, QPainter, QPainterPath, QPolygonF
-from PySide6.QtWidgets import QToolTip
+from PySide6.QtGui import QImage, QPainter, QPainterPath, QPolygonF
 
 from engine.analysis import Result
 from engine.arrays import Flags, Floats, Integers
@@ -19,7 +18,6 @@ from gui.plots.layer import Mark, RowLayer
 from gui.plots.picture import Picture
 from gui.plots.plot import Plot
 from gui.theme import colours
-from gui.widgets.controls import tooltip
 
 _REACH_PIXELS = 9
 _MOST_RINGS_TRIED = 100_000
@@ -43,8 +41,13 @@ def describe_row(result: Result, row: int, first: tuple[str, ...] = ()) -> str:
         f"Rank {result.ranking.ranks[row]:,}, score {show_number(result.scores[row], 3)}",
     ]
     names = [name for name in dict.fromkeys([*first, *table.names]) if name in result.roles]
-    lines += [f"{n[:24]}: {table.column(n).cells(at)[0][:32]}" for n in names[:_TOOLTIP_COLUMNS]]
+    for name in names[:_TOOLTIP_COLUMNS]:
+        lines.append(f"{_shortened(name, 24)}: {_shortened(table.column(name).cells(at)[0], 32)}")
     return "\n".join(lines)
+
+
+def _shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
 
 
 class Markers(pg.ScatterPlotItem):
@@ -81,6 +84,7 @@ class RowScatter(QObject):
         plot.box.lassoed.connect(self._on_lasso)
         plot.box.hovered.connect(self._on_hover)
         picture.followed.connect(self._follow)
+        self._document.changed.connect(self._forget_old_scores)
 
     def clear(self) -> None:
         self._document.jobs.drop(id(self))
@@ -144,10 +148,13 @@ class RowScatter(QObject):
         return int(np.searchsorted(self._ranks[points_by_rank], count, "right"))
 
     @Slot(object)
-    def _follow(self, changes: Change) -> None:
-        if self._result() is None:
+    def _forget_old_scores(self, changes: Change) -> None:
+        if Change.SCORES in changes and self._result() is None:
             self.clear()
-        elif Change.THEME in changes and self._raster:
+
+    @Slot(object)
+    def _follow(self, changes: Change) -> None:
+        if Change.THEME in changes and self._raster:
             self._draw(self._raster)
         else:
             if Change.FLAGS in changes:
@@ -189,7 +196,10 @@ class RowScatter(QObject):
         size = round(np.interp(room, [3, 7, 20, 60], [2.4, 3.4, 5, 6.5]) * 2) / 2
         opacity = round(float(np.interp(room, [3, 7, 20], [0.45, 0.55, 0.8])), 1)
         self._place("dots", dots, Mark("dot", size, colours().normal, opacity))
-        self._ring("known", self._known_points, colours().known, 1.3)
+        # Many rings shrink and thin, so that they do not hide the rows.
+        is_crowded = len(self._known_points) * self._size**2 > 0.1 * frame.width * frame.height
+        ring = (0.6, 0.7) if is_crowded else (1.3, 1.2)
+        self._ring("known", self._known_points, colours().known, *ring)
         self._draw_flags()
         self._draw_selection()
 
@@ -251,11 +261,11 @@ class RowScatter(QObject):
     def _on_hover(self, position: QPointF | None) -> None:
         row, result = None if position is None else self.row_at(position), self._result()
         if row is None or result is None:
-            QToolTip.hideText()
+            self._plot.box.show_tip("")
             return
         axes = self._plot.x_axis, self._plot.y_axis
         text = describe_row(result, row, tuple(axis.column_scale.field.name for axis in axes))
-        QToolTip.showText(QCursor.pos(), tooltip(text), self._plot.getViewWidget())
+        self._plot.box.show_tip(text)
 
 
 def _fill_outline(outline: QPolygonF, width: int, height: int) -> Flags:

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QToolTip
+from PySide6.QtCore import QEvent, QPointF, Qt
+from PySide6.QtGui import QGuiApplication, QHelpEvent
+from PySide6.QtWidgets import QApplication, QToolTip
 
 from engine.data.features import Features
 from engine.projections.plane import Through
@@ -63,7 +63,7 @@ def test_the_map_is_a_slice_through_the_selected_row_or_else_the_medians(app, co
     app.document.select([50])
     rest(app, contours)
     assert "slice, with other columns as in line 52" in contours.picture.caption
-    assert "can lie in the blue" in contours.picture.caption
+    assert "can lie anywhere" in contours.picture.caption
     frame = contours.layer.relief.frame
     corner = Features.of_numbers(np.array([[frame.left, frame.top, points[50, 2]]]))
     expected = app.document.result.fitted.score(corner)[0]
@@ -154,6 +154,9 @@ def test_control_click_adds_a_row_and_hovering_shows_one(app, contours):
     contours.plot.box.hovered.emit(contours.plot.box.mapFromView(QPointF(0, -6.5)))
     assert "Line 3, flagged" in QToolTip.text()
     assert "b: -6.5" in QToolTip.text()
+    resting = QHelpEvent(QEvent.Type.ToolTip, spot, canvas.mapToGlobal(spot))
+    QApplication.sendEvent(canvas, resting)
+    assert resting.isAccepted() and "Line 3, flagged" in QToolTip.text()
     QToolTip.hideText()
 
 
