@@ -43,11 +43,14 @@ class View(Panel):
         layout.addLayout(self._pages, 1)
 
         self._job_keys: set[tuple[int, str]] = set()
-        document.changed.connect(self._drop_stale_jobs)
+        document.changed.connect(self._on_changed)
 
     def redraw(self, result: Result, changes: Change) -> None:
         """Bring the view up to date. It is called only while visible, and with a result."""
         raise NotImplementedError
+
+    def forget(self) -> None:
+        """Let go of what came from the old scores. It is called at once, even while hidden."""
 
     def demonstrate(self) -> None:
         """Start the slow work that otherwise waits for a button, for the self-test."""
@@ -91,7 +94,8 @@ class View(Panel):
         self.document.jobs.drop((id(self), name))
 
     @Slot(object)
-    def _drop_stale_jobs(self, changes: Change) -> None:
+    def _on_changed(self, changes: Change) -> None:
         if Change.SCORES in changes:
             for key in self._job_keys:
                 self.document.jobs.drop(key)
+            self.forget()

@@ -83,7 +83,6 @@ class Embedding(View):
             self.show_message("A map needs two analysed columns. This table has only one.")
             return
         if Change.SCORES in changes:
-            self._layouts, self.shown, self._problem = {}, None, ""
             self.kind.set_value("pca")
             self.picture.set_caption("")
             self.start(
@@ -96,6 +95,9 @@ class Embedding(View):
             self._known = None
             self.start("known", lambda _: known_outliers(result), self._keep_known)
         self._describe(result)
+
+    def forget(self) -> None:
+        self._layouts, self.shown, self._known, self._problem = {}, None, None, ""
 
     def demonstrate(self) -> None:
         self.kind.choose("tsne")

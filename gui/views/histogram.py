@@ -47,7 +47,7 @@ class ScoreHistogram(View):
         self._drag = object()
 
     def redraw(self, result: Result, changes: Change) -> None:
-        if self._bins is None or changes & (Change.SCORES | Change.THEME):
+        if self._bins is None or Change.THEME in changes:
             self._bins = ScoreBins.of(result)
             self._lay_out(result, self._bins)
         if changes & (Change.FLAGS | Change.THEME):
@@ -56,6 +56,9 @@ class ScoreHistogram(View):
         at = [] if row is None else [self._bins.position(result.scores[row])]
         height = _FLOOR / 2 * self._bins.tallest
         self._selected.setData(x=at, y=[height] * len(at), brush=colours().accent)
+
+    def forget(self) -> None:
+        self._bins = None
 
     def _lay_out(self, result: Result, bins: ScoreBins) -> None:
         self.plot.x_axis.set_scale(bins.scale)

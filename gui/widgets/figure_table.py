@@ -117,9 +117,12 @@ class FigureTable(QTableView):
         ]
         self._share_out()
 
+    def empty(self) -> None:
+        self.fill({}, 0, lambda row, k: Cell(""))
+
     def fill_texts(self, texts: list[list[str]]) -> None:
         """The headings, then the lines."""
-        headings, *lines = texts or [[]]
+        headings, *lines = texts
         self.fill(dict.fromkeys(headings, ""), len(lines), lambda row, k: Cell(lines[row][k]))
 
     def texts(self) -> list[list[str]]:

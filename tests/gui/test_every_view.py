@@ -1,5 +1,7 @@
 """What every tab has to cope with."""
 
+import gc
+import weakref
 from xml.etree import ElementTree
 
 import numpy as np
@@ -102,6 +104,20 @@ def test_new_data_replaces_the_old(app, name, table, rng):
     assert_shows_something_or_says_why(view)
 
 
+def test_while_hidden_it_lets_go_of_the_old_table(app, name, table):
+    view = show(app, name, table)
+    if name == "studies":
+        view.chooser.choose("seed")
+        exercise(app, name)
+    app.view("pairs" if name == "overview" else "overview")
+    result = app.document.result
+    old = [weakref.ref(each) for each in (result.table, result.features, result.scores)]
+    del result
+    app.open({"p": [1.5, 2.5, 3.25, 9.75]}, "next.csv")
+    gc.collect()
+    assert [each() is None for each in old] == [True] * 3
+
+
 def test_a_single_new_row_judged_by_a_saved_model(app, name, table, write_csv):
     model = app.open(table).saved_model()
     later = read_table(write_csv({"a": [9.5], MARKUP: [""], "c": [0.1], "known": ["new"]}, "b.csv"))
@@ -132,7 +148,7 @@ def test_the_selection_is_linked_both_ways(app, name, table):
 def test_its_pictures_save_as_png_and_svg(app, name, table, tmp_path):
     show(app, name, table)
     pictures = app.window.workspace.tabs.pictures()
-    assert pictures or name == "compare"  # That one opens on a table.
+    assert pictures
     for picture in pictures:
         picture.save(tmp_path / "picture.png")
         picture.save(tmp_path / "picture.svg")

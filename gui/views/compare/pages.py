@@ -115,7 +115,7 @@ class MethodsPage(QWidget):
         for k, run in enumerate(runs):
             settings = result.settings
             in_use = (run.method, run.parameters) == (settings.method, settings.parameters)
-            use = button("In use" if in_use else "Use", self._adopter(run), "link")
+            use = button("In use" if in_use else "Use", self._adopter(k), "link")
             use.setAccessibleName(f"Use {run.label}")
             use.setEnabled(not in_use and result.judged_by is None)
             place = self.table.model().index(k, len(headings) - 1)
@@ -124,6 +124,10 @@ class MethodsPage(QWidget):
         starred = " Click a method with a * for its note." * any(run.notes for run in runs)
         usual = f"Missed: rows in the top {tally.top:,} by {reference} that a method lacks."
         self.note.setText(" ".join(problems) or usual + starred)
+
+    def empty(self) -> None:
+        self._runs = ()
+        self.table.empty()
 
     def _line(self, tally: Tally, areas: Areas, k: int) -> list[Cell]:
         run = self._runs[k]
@@ -138,8 +142,8 @@ class MethodsPage(QWidget):
             cells.append(Cell(show_measure(values[k]), "good" if is_best else "text", is_best))
         return [*cells, Cell(f"{run.seconds:,.3f}", "muted"), Cell(" " * 12)]
 
-    def _adopter(self, run: Run) -> Callable[[], None]:
-        return lambda: self._adopt(run)
+    def _adopter(self, k: int) -> Callable[[], None]:
+        return lambda: self._adopt(self._runs[k])
 
     def _explain(self, line: int) -> None:
         run = self._runs[line]
@@ -171,6 +175,9 @@ class AgreementPage(Picture):
             for one, counts in zip(runs, tally.shared.tolist(), strict=True)
         ]
         self.tiles.fill([run.label for run in runs], list(map(_short_name, runs)), tiles)
+
+    def empty(self) -> None:
+        self._tally = None
 
     def _select_shared(self, one: int, other: int) -> None:
         if tally := self._tally:
@@ -208,6 +215,10 @@ class RowsPage(QWidget):
         }
         headings |= {_short_name(run): run.label for run in runs}
         self.table.fill(headings, len(votes.rows), cell)
+
+    def empty(self) -> None:
+        self._rows = np.empty(0, np.intp)
+        self.table.empty()
 
     def follow(self, current: int | None) -> None:
         lines = np.flatnonzero(self._rows == (-1 if current is None else current))

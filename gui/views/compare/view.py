@@ -81,11 +81,6 @@ class CompareView(View):
         self._is_counting = self._must_recount = False
 
     def redraw(self, result: Result, changes: Change) -> None:
-        if Change.SCORES in changes:
-            self._is_counting = False  # New scores drop the view's jobs.
-        # Adopting a method changes the scores, but leaves the comparison true.
-        if self._compared and not _same_rows_and_seed(self._compared, result):
-            self.comparison = self._compared = self._tally = None
         if self.comparison is None:
             if Change.SCORES in changes:
                 self._invite()
@@ -101,6 +96,14 @@ class CompareView(View):
             self._draw()
         if Change.SELECTION in changes:
             self.rows_page.follow(self.document.selection.current)
+
+    def forget(self) -> None:
+        self._is_counting, result = False, self.document.result
+        # Adopting a method changes the scores, but leaves the comparison true.
+        if not (self._compared and result and _same_rows_and_seed(self._compared, result)):
+            self.comparison = self._compared = self._tally = None
+            for page in self.methods_page, self.agreement_page, self.rows_page:
+                page.empty()
 
     def demonstrate(self) -> None:
         self.run()

@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QTimer, Slot
+from PySide6.QtCore import QPointF, QTimer
 from PySide6.QtWidgets import QCheckBox
 
 from engine.analysis import Result
@@ -70,15 +70,12 @@ class ContourMap(View):
         self.plot.box.sigResized.connect(lambda: self._settle.start())
         self.plot.box.clicked.connect(self._on_pick)
         self.plot.box.lassoed.connect(self._on_pick)
-        document.changed.connect(self._forget_scores)
 
     def redraw(self, result: Result, changes: Change) -> None:
         if Change.TABLE in changes:
             self._forget_choices()
         if Change.SCORES in changes:
             self._first_selection = self.document.selection
-            self.layer.show_relief(None)
-            self.curve.clear()
             self._lay_out()
         elif Change.LABELS in changes or (Change.SELECTION in changes and self.sheet is None):
             self._lay_out()
@@ -87,11 +84,10 @@ class ContourMap(View):
         if changes & (Change.FLAGS | Change.THEME):
             self._draw(self.layer.relief)
 
-    @Slot(object)
-    def _forget_scores(self, changes: Change) -> None:
-        """At once and even while hidden, as a timer may be about to survey the old ones."""
-        if Change.SCORES in changes:
-            self.sheet = self.surface = None
+    def forget(self) -> None:
+        self.sheet = self.surface = self._picked_here = None
+        self.layer.show_relief(None)
+        self.curve.clear()
 
     def _forget_choices(self) -> None:
         self._chosen_names: list[str] = []

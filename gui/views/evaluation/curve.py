@@ -44,9 +44,12 @@ class CurvePicture(Picture):
         self.marker.sigPositionChangeFinished.connect(self._on_release)
         for item in self._chance, self.curve, self.marker:
             self.plot.addItem(item, ignoreBounds=True)
+        self._gesture = object()
+        self.empty()
+
+    def empty(self) -> None:
         self._x = self._y = np.zeros(1)
         self._drawn: Integers = np.zeros(1, np.intp)
-        self._gesture = object()
 
     def draw(self, x: Floats, y: Floats, drawn: Integers, chance: tuple[float, float]) -> None:
         """`chance` is the height, at each end, of the line that random scores would give."""

@@ -32,6 +32,7 @@ _MEASURE_TIPS = {
     "Trapezoid PR area": "The area under the precision-recall curve by the trapezoid rule, as "
     "MATLAB's example takes it.",
 }
+_RECALL, _PRECISION = "Outliers found (recall)", "Right flags (precision)"
 _ONE_KIND = "A curve needs both outliers and rows labelled as normal. Blank is unlabelled."
 # By the matrix's row (outliers first) and column (flagged first).
 _KINDS = (("Found", "Missed"), ("False alarm", "Passed"))
@@ -79,8 +80,10 @@ class EvaluationView(View):
         figures.setContentsMargins(4, 4, 4, 2)
         for name, figure in self.measures.items():
             figure.setAccessibleName(name)
-            part = frame(column(figure, ElidedLabel(name, "muted"), spacing=0))
-            part.setToolTip(tooltip(_MEASURE_TIPS[name]))
+            caption = ElidedLabel(name, "muted")
+            for line in figure, caption:
+                line.setToolTip(tooltip(f"{name}. {_MEASURE_TIPS[name]}"))
+            part = frame(column(figure, caption, spacing=0))
             figures.addWidget(part, len(name) + 8)
         self.body.addLayout(figures)
 
@@ -89,8 +92,8 @@ class EvaluationView(View):
         self.matrix.clicked.connect(self._list_rows)
         self.matrix_picture.grid.addItem(self.matrix)
         self.matrix_picture.set_caption("Click a count to list its rows.")
-        self.roc = CurvePicture(document, "ROC", "False alarm rate", "Recall")
-        self.precision_recall = CurvePicture(document, "Precision-recall", "Recall", "Precision")
+        self.roc = CurvePicture(document, "ROC", "False alarm rate", _RECALL)
+        self.precision_recall = CurvePicture(document, "Precision-recall", _RECALL, _PRECISION)
         pictures = QHBoxLayout()
         for picture, share in (self.matrix_picture, 9), (self.roc, 9), (self.precision_recall, 10):
             pictures.addWidget(picture, share)
@@ -108,6 +111,11 @@ class EvaluationView(View):
                 self._draw_curves(self._measured)
             if changes & (Change.FLAGS | Change.THEME):
                 self._draw_cut(self._measured.evaluation.at(result.cut.score))
+
+    def forget(self) -> None:
+        self._measured = None
+        self.roc.empty()
+        self.precision_recall.empty()
 
     def _show(self, outcome: tuple[Labels | None, _Measured | None]) -> None:
         labels, self._measured = outcome

@@ -59,7 +59,7 @@ class ExactView(View):
             tip="The numbers that are split. The distance sums a row up in one number, as the "
             "Transformed Isolation Forest does. All columns together can be worked out exactly "
             "for a few dozen rows, and are simulated beyond that.",
-            characters=14,
+            characters=13,
         )
         self.page = Chooser(
             self._show_page, {"chart": "Chart", "splits": "Table", "left": "Rows left"}
@@ -85,7 +85,7 @@ class ExactView(View):
 
     def refresh(self, changes: Change) -> None:
         if Change.TABLE in changes:  # It can come before the new table has a result.
-            self._user_choice = self._prepared = None
+            self._user_choice = None
         super().refresh(changes)
 
     def redraw(self, result: Result, changes: Change) -> None:
@@ -98,6 +98,9 @@ class ExactView(View):
             self._draw(self._outcome)
         if self.document.selection.current != self._asked_row:
             self._examine()
+
+    def forget(self) -> None:
+        self._prepared = self._outcome = None
 
     def _offer_choices(self, result: Result) -> None:
         names, is_transformed = result.features.names, result.settings.method == "transformed"
@@ -181,7 +184,7 @@ class ExactView(View):
             self.sentence.setText(instead or self.sentence.text())
             self.chart.empty()
             for table in self.tables.values():
-                table.fill_texts([])
+                table.empty()
             return
         found, subject = outcome.comparison, self._prepared.subject
         self.sentence.setText(outcome.sentence)
@@ -208,8 +211,9 @@ class ExactView(View):
             page == "chart" and leading not in (None, self.choice.value)
         )
         if leading:
-            short = self.fontMetrics().elidedText(leading, Qt.TextElideMode.ElideRight, 105)
-            self.suggestion.setText(no_shortcut(f"Try {short}"))
+            text = f"Try {leading} alone"
+            short = self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, 136)
+            self.suggestion.setText(no_shortcut(short))
             self.suggestion.setToolTip(tooltip(f"The row's reason names {leading} first."))
 
     def _copy(self) -> None:

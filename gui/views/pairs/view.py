@@ -49,10 +49,12 @@ class Pairs(View):
             self.names = []
             if self.rule.value == "own":
                 self.rule.set_value("flagged")
-        if Change.SCORES in changes and self.matrix:
-            self.matrix.empty()
         if changes & (Change.SCORES | Change.LABELS):
             self._choose()
+
+    def forget(self) -> None:
+        if self.matrix:
+            self.matrix.empty()
 
     def _on_count(self, count: int) -> None:
         self._wanted_count = count

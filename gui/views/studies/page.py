@@ -40,6 +40,9 @@ class StudyPage(QWidget):
     def follow(self, result: Result) -> None:
         """Catch up with the flags and the selection."""
 
+    def forget(self) -> None:
+        self.study = None
+
     def is_current(self, result: Result) -> bool:
         """Whether there is a study that still holds, given the same scores."""
         return self.study is not None

@@ -53,6 +53,10 @@ class StabilityPage(StudyPage):
     def work(self, result: Result) -> Callable[[Progress], object]:
         return lambda progress: study_stability(result, progress=progress)
 
+    def forget(self) -> None:
+        super().forget()
+        self.table.empty()
+
     def is_current(self, result: Result) -> bool:
         return super().is_current(result) and self.study.threshold == result.settings.threshold
 

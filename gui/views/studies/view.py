@@ -39,15 +39,16 @@ class StudiesView(View):
         return self.pages[self.chooser.value]
 
     def redraw(self, result: Result, changes: Change) -> None:
-        if Change.SCORES in changes:
-            self._running.clear()
-            for page in self.pages.values():
-                page.study = None
         if changes & (Change.SCORES | Change.THEME) or not self._is_showing(result):
             self._show()
         elif changes & (Change.FLAGS | Change.SELECTION):
             self.page.follow(result)
         self._name_button(result)
+
+    def forget(self) -> None:
+        self._running.clear()
+        for page in self.pages.values():
+            page.forget()
 
     def demonstrate(self) -> None:
         self.run()

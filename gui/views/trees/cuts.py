@@ -118,7 +118,7 @@ class CutsPane(View):
     def redraw(self, result: Result, changes: Change) -> None:
         """The viewer says what to show."""
 
-    def clear(self) -> None:
+    def forget(self) -> None:
         self._wanted = self._shown = self._plane = None
 
     def show_path(self, subject: Subject, path: Path, is_lit: bool) -> None:

@@ -4,8 +4,6 @@ from enum import StrEnum
 
 import numpy as np
 from PySide6.QtCore import QPointF, QTimer
-from PySide6.QtGui import QCursor
-from PySide6.QtWidgets import QToolTip
 
 from engine.trees.layout import fitting_splits, largest_splits, lay_out
 from engine.trees.path import Path
@@ -16,9 +14,8 @@ from gui.plots.band import Key
 from gui.plots.picture import Picture
 from gui.theme import colours
 from gui.views.trees.drawing import Captions, TreeDrawing
-from gui.widgets.controls import tooltip
 
-_ABOUT = "Each box splits the rows at random. An unusual row is soon alone."
+_ABOUT = "Each box is a random split. An unusual row is soon alone."
 _MOST_SPLITS = 400
 _SPLITS_PER_CLICK = 3
 _ABOVE, _BELOW = 11, 18  # Pixels above the root, and below the deepest leaves.
@@ -55,9 +52,16 @@ class TreeDiagram(Picture):
         self._lit = path.nodes if is_lit else path.nodes[:0]
         self._captions = Captions(subject, path, self.font())
         self.set_title(f"Tree {path.tree + 1:,} of {subject.forest.tree_count:,}")
-        self.set_caption(f"{_ABOUT} {subject.note}".strip())
+        self.set_caption(f"{_ABOUT}\n{subject.note}".strip())
         self.show_legend()
         self._unfold()
+
+    def empty(self) -> None:
+        self._refit.stop()
+        self._detail = Detail.PATH
+        if self.drawing.layout is not None:
+            del self._subject, self._path, self._captions
+            self.drawing.clear()
 
     def show_legend(self) -> None:
         keys = [Key("Selected row", colours().accent, "line")] if len(self._lit) else []
@@ -153,7 +157,7 @@ class TreeDiagram(Picture):
     def _describe(self, position: QPointF | None) -> None:
         place = None if position is None else self.drawing.place_at(position)
         if place is None or (layout := self.drawing.layout) is None:
-            QToolTip.hideText()
+            self.plot.box.show_tip("")
             return
         forest, node = self._subject.forest, int(layout.nodes[place])
         rows = counted(int(forest.size[node]), "sampled row")
@@ -168,4 +172,4 @@ class TreeDiagram(Picture):
             ):
                 lines.append(f"{word}: {name} {side} ({forest.size[child]:,})")
             lines.append("Click to fold" if layout.is_open[place] else "Click to unfold")
-        QToolTip.showText(QCursor.pos(), tooltip("\n".join(lines)), self)
+        self.plot.box.show_tip("\n".join(lines))

@@ -87,6 +87,10 @@ class TreeDrawing(Overlay):
         self.labels = {}
         self.update()
 
+    def clear(self) -> None:
+        self.layout = None
+        del self._captions
+
     def set_depth(self, depth: int) -> None:
         """The path is lit this far."""
         self._depth = depth

@@ -89,11 +89,13 @@ class TreeViewer(View):
         self.play = button("Replay", self._toggle_replay, tip="Isolate the row split by split")
         self.controls.add("Depth", self.depth_slider, self._depth_text, self.play)
 
+    def forget(self) -> None:
+        self._subject = self._trace = None
+        self._stop()
+        self.diagram.empty()
+
     def redraw(self, result: Result, changes: Change) -> None:
         if Change.SCORES in changes:
-            self._subject = self._trace = None
-            self._stop()
-            self.cuts.clear()
             self.show_message("Preparing the trees…")
             self.start("subject", lambda progress: Subject.of(result, progress), self._adopt)
         elif Change.SELECTION in changes:
@@ -125,8 +127,7 @@ class TreeViewer(View):
         for share, each in self.jumps.items():
             each.setEnabled(row is not None)
             each.setChecked(row is not None and share == jump)
-        result = self.document.result
-        if subject is None or result is None or result.scores is not subject.result.scores:
+        if subject is None:
             return
         chosen = self.tree_number.value() - 1
 
