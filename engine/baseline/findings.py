@@ -9,7 +9,7 @@ import numpy as np
 from engine.arrays import Flags, Floats, Integers
 
 # A finding's strength is 1 at the limit of what is ordinary. Near misses are kept from here on,
-# so that scores rise smoothly towards the cut.
+# so that scores rise towards the cut.
 NEAR_MISS = 0.7
 _STRONGEST = 1e300
 

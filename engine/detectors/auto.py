@@ -84,7 +84,9 @@ class AutoModel(Model):
         near = np.flatnonzero(strengths > NEAR_MISS)
         strength = strengths[near]
         closeness = np.minimum((strength - NEAR_MISS) / (1 - NEAR_MISS), 1)
-        scores[near] += (CUT - scores[near]) * closeness**2
+        # A wide table is full of near misses, so one counts most where the members agree with it.
+        lift = np.where(strength < 1, share[near] * closeness**2, 1)
+        scores[near] += (CUT - scores[near]) * lift
         scores[near] += (2 + 3 * share[near]) * np.log1p(np.log(np.maximum(strength, 1)))
         return scores
 
