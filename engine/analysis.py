@@ -8,16 +8,14 @@ import numpy as np
 from engine.arrays import Integers, read_only
 from engine.data.extract import column_roles, extract_features, find_columns, match_features
 from engine.data.features import Features, Field, Role
+from engine.data.names import names_in
 from engine.data.table import Table
 from engine.fitted import fit_model
-from engine.names import names_in
 from engine.progress import SILENT, Progress
 from engine.result import Result, SavedModel
 from engine.settings import Settings
 from engine.thresholds import Ranking
 from engine.wording import counted, listed
-
-__all__ = ["Result", "SavedModel", "Settings", "analyse"]
 
 
 def analyse(

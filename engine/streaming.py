@@ -13,11 +13,11 @@ from engine.analysis import blank_counts, blank_notes
 from engine.arrays import Floats, Integers
 from engine.data.extract import match_features
 from engine.data.features import Features, Role
+from engine.data.names import names_in
 from engine.data.options import ImportOptions
 from engine.data.reading import read_batches
 from engine.data.table import Table, concatenate
 from engine.errors import ReadError
-from engine.names import names_in
 from engine.parallel import row_blocks
 from engine.progress import SILENT, Progress
 from engine.result import summarise

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QLineEdit
 
 from engine.review import Verdict
 from gui.dialogs.about import show_about, show_log_folder, show_tips
-from gui.views import VIEW_TITLES
+from gui.views import VIEWS
 
 if TYPE_CHECKING:
     from gui.window import MainWindow
@@ -177,7 +177,7 @@ def _view_menu(window: "MainWindow") -> list[Command | str | None]:
     return [
         *(
             Command(f"view_{name}", title, partial(show_view, name), has_result, f"Ctrl+{k + 1}")
-            for k, (name, title) in enumerate(VIEW_TITLES.items())
+            for k, (name, (title, _)) in enumerate(VIEWS.items())
         ),
         None,
         Command(

@@ -34,6 +34,6 @@ def handle_unexpected_errors() -> None:
             text = f"Your file is unchanged, and you can carry on. The details are in {path}"
             details = "".join(traceback.format_exception(error))
             windows = (w for w in QApplication.topLevelWidgets() if w.inherits("QMainWindow"))
-            tell(next(windows, None), _HEADING, text, details=details)
+            tell(next((w for w in windows if w.isVisible()), None), _HEADING, text, details=details)
 
     sys.excepthook = report

@@ -8,12 +8,14 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from engine.analysis import Result, SavedModel, Settings, analyse, roles_for
+from engine.analysis import analyse, roles_for
 from engine.arrays import Integers
 from engine.data.features import Role
 from engine.data.table import Table
 from engine.errors import IsoscopeError
+from engine.result import Result, SavedModel
 from engine.review import Review, Verdict
+from engine.settings import Settings
 from engine.thresholds import Rule, Threshold
 from gui.history import History
 from gui.jobs import Jobs

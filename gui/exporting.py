@@ -5,9 +5,9 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from engine.analysis import Result
 from engine.arrays import Integers
 from engine.progress import Progress
+from engine.result import Result
 from engine.storage.export import export_rows
 from engine.wording import counted
 from gui.dialogs.files import ask_to_save

@@ -1,6 +1,5 @@
 """How a widget keeps up with the document."""
 
-import sys
 from collections.abc import Callable
 
 from PySide6.QtCore import QObject, QTimer, Slot
@@ -8,6 +7,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from gui.document import EVERYTHING, Change, Document
+from gui.guard import guarded
 
 
 class Follower(QObject):
@@ -34,14 +34,11 @@ class Follower(QObject):
             self._timer.start()
 
     @Slot()
+    @guarded
     def catch_up(self) -> None:
         if self._pending and self._is_awake():
             changes, self._pending = self._pending, Change(0)
-            try:
-                self._refresh(changes)
-            except Exception as error:
-                # An error that leaves a show event makes PySide free the next override it calls.
-                sys.excepthook(type(error), error, error.__traceback__)
+            self._refresh(changes)
 
     def _is_awake(self) -> bool:
         return self._widget.isVisible() or not self.waits_while_hidden

@@ -12,10 +12,10 @@ from engine.analysis import (
     model_roles,
     settings_for,
 )
+from engine.data.names import names_in
 from engine.data.options import ImportOptions
 from engine.data.reading import SUFFIXES
 from engine.errors import IsoscopeError
-from engine.names import names_in
 from engine.paths import user_path
 from engine.progress import Progress
 from engine.samples import Sample

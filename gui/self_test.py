@@ -18,16 +18,18 @@ import numpy as np
 from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QDialog, QMessageBox, QWidget
 
-from engine.analysis import Result, Settings, analyse
+from engine.analysis import analyse
 from engine.cli import run_command
 from engine.cli.terminal import say
 from engine.data.reading import read_table
 from engine.detectors import METHOD_NAMES
 from engine.report import write_report
+from engine.result import Result
 from engine.samples import SAMPLES
+from engine.settings import Settings
 from engine.storage import export
 from engine.storage.project import Project, file_hash, load_project, save_project
-from gui.views import VIEW_TITLES
+from gui.views import VIEWS
 from gui.window import MainWindow
 
 _SIZE = 1440, 900
@@ -96,7 +98,7 @@ class _SelfTest:
 
     def _steps(self) -> Iterator[tuple[str, Callable[[], None]]]:
         yield "welcome page", self._welcome
-        for name in VIEW_TITLES:
+        for name in VIEWS:
             yield f"view {name}", partial(self._view, name)
         yield "contour map", self._contours
         yield "dark theme", self._dark

@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor, QIcon, QIconEngine, QPainter, QPalette, QPixma
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication, QWidget
 
+from gui.guard import guarded
 from resources import FOLDER
 
 ICONS = FOLDER / "icons"
@@ -144,6 +145,7 @@ class _TintedIcon(QIconEngine):
     def clone(self) -> QIconEngine:
         return _TintedIcon(self._svg, self._colour)
 
+    @guarded
     def paint(self, painter: QPainter, rect: QRect, mode: QIcon.Mode, state: QIcon.State) -> None:
         colour = getattr(_current, "faint" if mode == QIcon.Mode.Disabled else self._colour)
         QSvgRenderer(self._svg.replace("currentColor", colour).encode()).render(painter, rect)

@@ -30,7 +30,7 @@ from gui.panels.workspace import Workspace
 from gui.saving import Saver
 from gui.storage import preferences, recent_files, set_recent_files
 from gui.theme import ICONS, THEMES, apply_theme, icon
-from gui.views import VIEW_TITLES, find_view
+from gui.views import VIEWS, find_view
 from gui.widgets.controls import no_shortcut
 
 
@@ -213,7 +213,7 @@ class MainWindow(QMainWindow):
 
 def _preload(progress: Progress) -> None:
     """Imported here, the methods and views hold up neither the first window nor a first click."""
-    for load, names in (find_method, METHOD_NAMES), (find_view, VIEW_TITLES):
+    for load, names in (find_method, METHOD_NAMES), (find_view, VIEWS):
         for name in names:
             progress(0)
             load(name)

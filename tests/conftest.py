@@ -46,7 +46,8 @@ def read_export():
 @pytest.fixture
 def analysed(write_csv):
     """Analyses {name: cells} by way of a CSV file, with the given settings."""
-    from engine.analysis import Settings, analyse
+    from engine.analysis import analyse
     from engine.data.reading import read_table
+    from engine.settings import Settings
 
     return lambda columns, **chosen: analyse(read_table(write_csv(columns)), Settings(**chosen))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.analysis import Result, Settings, analyse
+from engine.analysis import analyse
 from engine.cli.arguments import add_import_options, add_output_options, import_options, threshold
 from engine.cli.terminal import say
 from engine.data.features import Role
@@ -13,12 +13,14 @@ from engine.data.reading import read_table
 from engine.data.repeats import find_repeats
 from engine.detectors import METHOD_NAMES, find_method
 from engine.errors import ReadError, SettingsError, WriteError
-from engine.evaluation import evaluate
+from engine.evaluation.measures import evaluate
 from engine.groups import suggest_group
 from engine.parameters import resolve
 from engine.paths import user_path
 from engine.progress import Progress
+from engine.result import Result
 from engine.review import Review
+from engine.settings import Settings
 from engine.storage.atomic import check_destination
 from engine.storage.export import check_export, export_rows
 from engine.wording import counted, listed

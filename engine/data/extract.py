@@ -7,9 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from engine.arrays import Floats, read_only
-from engine.data.categories import match_levels, name_key
+from engine.data.categories import match_levels
 from engine.data.column import Column, Tick, map_columns
 from engine.data.features import Features, Field, Role
+from engine.data.names import names_in
 from engine.data.table import Table
 from engine.data.tally import quoted
 from engine.errors import AnalysisError, SettingsError
@@ -61,21 +62,14 @@ def match_features(
 
 def find_columns(table: Table, fields: Sequence[Field]) -> list[Column]:
     """By name or, failing that, by a name that differs only in case or spacing."""
-    exact, wanted = dict(zip(table.names, table.columns, strict=True)), {f.name for f in fields}
-    loose: dict[str, list[Column]] = {}
-    for name in exact.keys() - wanted:
-        loose.setdefault(name_key(name), []).append(exact[name])
-    columns, missing = [], []
-    for field in fields:
-        found = [exact[field.name]] if field.name in exact else loose.pop(name_key(field.name), [])
-        columns += found
-        missing += [quoted(field.name)] * (len(found) != 1)
+    found = names_in(table, [field.name for field in fields])
+    missing = [quoted(field.name) for field in fields if field.name not in found]
     if missing:
         raise AnalysisError(
             f"{table.path.name} lacks the column{'s' * (len(missing) > 1)} {listed(missing, 10)}, "
             "which the model was fitted on."
         )
-    return columns
+    return [table.column(found[field.name]) for field in fields]
 
 
 def _gather(

@@ -21,8 +21,6 @@ from engine.parallel import map_threads
 from engine.progress import SILENT, Progress
 from engine.wording import listed
 
-__all__ = ["Column", "Table", "concatenate"]
-
 
 @dataclass(frozen=True, eq=False)
 class Table:

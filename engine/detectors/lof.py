@@ -11,7 +11,7 @@ from engine.data.encoder import Encoder
 from engine.data.features import Features
 from engine.detectors.base import Fit, Method, Model
 from engine.detectors.scaling import SCALING, Space
-from engine.neighbours import Neighbours
+from engine.neighbours.nearest import Neighbours
 from engine.parameters import Number
 from engine.progress import SILENT, Progress
 from engine.thresholds import robust_fence

@@ -11,7 +11,8 @@ from engine.data.encoder import Encoder
 from engine.data.features import Features, Role
 from engine.detectors.scaling import Space
 from engine.errors import AnalysisError, SettingsError
-from engine.neighbours import Neighbours, lengths
+from engine.neighbours.nearest import Neighbours
+from engine.neighbours.search import lengths
 from engine.parallel import map_threads, row_blocks
 from engine.progress import SILENT, Progress
 from engine.wording import counted

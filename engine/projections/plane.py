@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.arrays import Flags, Floats, sample_rows
 from engine.data.features import Field, Role
-from engine.labels import labels_of
+from engine.evaluation.labels import labels_of
 from engine.progress import Progress
 from engine.projections.columns import revealing_columns, telling_columns
 from engine.projections.scale import Scale, padded_range

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats, Integers
-from engine.comparison import mistakes, order_mistakes
 from engine.data.features import Features
 from engine.detectors import find_method
-from engine.neighbours import Neighbours
+from engine.evaluation.comparison import mistakes, order_mistakes
+from engine.neighbours.nearest import Neighbours
 from engine.parameters import Value, resolve
 from engine.progress import SILENT, Progress
 from engine.thresholds import Ranking

@@ -7,16 +7,16 @@ from contourpy import FillType, contour_generator
 
 from engine.arrays import Floats, sample_rows
 from engine.data.features import Field
-from engine.evaluation import Evaluation
+from engine.evaluation.measures import Evaluation
 from engine.progress import Progress
 from engine.projections.plane import Sheet, Surface, first_columns
 from engine.projections.raster import Frame, rasterise
 from engine.projections.relief import Relief, score_curve, survey
 from engine.projections.scale import Scale, padded_range
+from engine.projections.score_bins import COUNT_SCALE, ScoreBins
 from engine.report.chart import Chart
 from engine.report.markup import tag
 from engine.result import Result
-from engine.score_bins import COUNT_SCALE, ScoreBins
 from engine.wording import counted, show_number
 
 _HEIGHT = 270

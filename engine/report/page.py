@@ -11,7 +11,7 @@ from engine.arrays import Integers
 from engine.data.features import Role
 from engine.detectors import find_method
 from engine.errors import SettingsError
-from engine.evaluation import evaluate, show_measure
+from engine.evaluation.measures import evaluate, show_measure
 from engine.parameters import resolve
 from engine.progress import SILENT, Progress
 from engine.report.figures import contour_map, evaluation_curves, histogram

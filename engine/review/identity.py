@@ -12,9 +12,10 @@ from engine.arrays import Flags, Floats, Integers, sample_rows
 from engine.data import arrow
 from engine.data.blanks import BLANK_CATEGORIES
 from engine.data.categories import TRUTHS, level_keys
+from engine.data.column import Column
 from engine.data.features import Role
-from engine.data.table import Column, Table
-from engine.names import names_in
+from engine.data.names import names_in
+from engine.data.table import Table
 
 _INSPECTED_ROWS = 20_000
 _LEAST_DISTINCT_SHARE = 0.9

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from engine.arrays import Floats, Integers
-from engine.comparison import mistakes
+from engine.evaluation.comparison import mistakes
 from engine.forest import Forest
 from engine.progress import SILENT, Progress
 from engine.studies.subject import Subject

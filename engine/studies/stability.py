@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats, Integers
-from engine.comparison import portable_threshold, under_one_name
+from engine.evaluation.comparison import portable_threshold, under_one_name
 from engine.fitted import fit_model
 from engine.forest import Forest, average_path_length
 from engine.progress import SILENT, Progress

@@ -33,7 +33,7 @@ from engine.data.table import Table
 from engine.progress import Progress
 from engine.wording import counted
 from gui.document import Document
-from gui.plots.guard import guarded
+from gui.guard import guarded
 from gui.theme import colours, icon, translucent
 from gui.widgets.controls import tooltip
 from gui.widgets.painting import RIGHT, fill_rounded, scaled_font

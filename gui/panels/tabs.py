@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QMenu, QTabWidget, QWidget
 
 from gui.document import Document
 from gui.plots.picture import Picture
-from gui.views import VIEW_TITLES, find_view
+from gui.views import VIEWS, find_view
 from gui.views.base import View
 from gui.widgets.controls import column, frame, no_shortcut, row, tool_button
 
@@ -19,14 +19,15 @@ class ViewTabs(QTabWidget):
         super().__init__()
         self._document = document
         self._views: dict[str, View] = {}
-        self._pages: dict[str, QWidget] = {name: frame(column()) for name in VIEW_TITLES}
+        self._pages: dict[str, QWidget] = {name: frame(column()) for name in VIEWS}
         for name, page in self._pages.items():
             page.setContentsMargins(0, 6, 0, 0)
-            self.addTab(page, VIEW_TITLES[name])
+            title, question = VIEWS[name]
+            self.setTabToolTip(self.addTab(page, title), question)
         self.setElideMode(Qt.TextElideMode.ElideNone)
         self.setCornerWidget(frame(row(*map(tool_button, tools), spacing=0)))
-        self.currentChanged.connect(lambda place: self.show_view(list(VIEW_TITLES)[place]))
-        self.show_view(next(iter(VIEW_TITLES)))
+        self.currentChanged.connect(lambda place: self.show_view(list(VIEWS)[place]))
+        self.show_view(next(iter(VIEWS)))
 
     def show_view(self, name: str) -> View:
         if name not in self._views:

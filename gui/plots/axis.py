@@ -8,8 +8,8 @@ from PySide6.QtGui import QFontMetricsF, QPainter
 
 from engine.projections.scale import Scale
 from engine.projections.ticks import Tick
+from gui.guard import guarded
 from gui.plots.band import small_font
-from gui.plots.guard import guarded
 from gui.theme import colours
 from gui.widgets.controls import rich
 

@@ -8,7 +8,7 @@ from pyqtgraph.graphicsItems.ScatterPlotItem import Symbols
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QGuiApplication, QPainter, QTransform
 
-from gui.plots.guard import guarded
+from gui.guard import guarded
 from gui.theme import colours
 from gui.widgets.painting import LEFT, scaled_font
 

@@ -6,7 +6,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter
 
 from engine.arrays import Floats
-from gui.plots.guard import guarded
+from gui.guard import guarded
 from gui.plots.plot import PlotBox
 
 _FAR_PIXELS = 50_000  # Qt's rasteriser works in 16 bits and a fraction.

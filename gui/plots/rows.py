@@ -7,10 +7,10 @@ import pyqtgraph as pg
 from PySide6.QtCore import QObject, QPointF, Qt, QTimer, Slot
 from PySide6.QtGui import QImage, QPainter, QPainterPath, QPolygonF
 
-from engine.analysis import Result
 from engine.arrays import Flags, Floats, Integers
 from engine.projections.raster import Raster, rasterise
 from engine.projections.scale import padded_range
+from engine.result import Result
 from engine.wording import show_number
 from gui.document import Change
 from gui.plots.band import Key

@@ -8,7 +8,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter
 
-from gui.plots.guard import guarded
+from gui.guard import guarded
 from gui.theme import colours, translucent
 from gui.widgets.controls import tooltip
 from gui.widgets.painting import RIGHT, fill_rounded, scaled_font

@@ -4,15 +4,16 @@ from importlib import import_module
 
 from gui.views.base import View
 
-VIEW_TITLES = {
-    "overview": "Overview",
-    "pairs": "Pairs",
-    "embedding": "Map",
-    "trees": "Trees",
-    "exact": "Exact",
-    "compare": "Compare",
-    "evaluation": "Evaluation",
-    "studies": "Studies",
+# Each tab's title, and the question that it answers.
+VIEWS = {
+    "overview": ("Overview", "Where do the flagged rows lie, and how clear is the cut?"),
+    "pairs": ("Pairs", "How do the rows look in several columns, two at a time?"),
+    "embedding": ("Map", "Which rows are alike in all columns at once?"),
+    "trees": ("Trees", "How did random splits set the selected row apart?"),
+    "exact": ("Exact", "How easily is the selected row set apart, with chance taken out?"),
+    "compare": ("Compare", "Do other methods agree?"),
+    "evaluation": ("Evaluation", "How well does it find the outliers that you already know?"),
+    "studies": ("Studies", "Would other settings, or another seed, change the answer?"),
 }
 
 

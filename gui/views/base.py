@@ -6,9 +6,9 @@ from typing import TypeVar
 from PySide6.QtCore import Qt, Slot
 from PySide6.QtWidgets import QStackedLayout, QVBoxLayout, QWidget
 
-from engine.analysis import Result
 from engine.errors import IsoscopeError
 from engine.progress import Progress
+from engine.result import Result
 from gui.document import Change, Document
 from gui.following import Panel
 from gui.widgets.controls import column, frame, label

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.analysis import Result
 from engine.arrays import Flags, Floats, Integers
 from engine.errors import IsoscopeError
 from engine.progress import Progress
 from engine.projections.maps import principal_components, tsne
 from engine.projections.plane import known_outliers
+from engine.result import Result
 from engine.wording import counted, listed, percent
 from gui.document import Change, Document
 from gui.plots.picture import Picture

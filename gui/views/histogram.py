@@ -4,9 +4,9 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, Qt
 
-from engine.analysis import Result
 from engine.projections.scale import padded_range
-from engine.score_bins import COUNT_SCALE, ScoreBins
+from engine.projections.score_bins import COUNT_SCALE, ScoreBins
+from engine.result import Result
 from engine.thresholds import Rule, Threshold
 from engine.wording import show_number
 from gui.document import Change, Document

@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QAbstractButton, QSizePolicy, QWidget
 
 from engine.reasons.distribution import Distribution
-from gui.plots.guard import guarded
+from gui.guard import guarded
 from gui.theme import colours, translucent
 from gui.widgets.controls import tooltip
 from gui.widgets.painting import LEFT, RIGHT, fill_rounded, scaled_font

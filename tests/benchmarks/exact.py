@@ -11,7 +11,7 @@ from engine import depth_moments, split_probabilities
 from engine.data.features import Features
 from engine.detectors.transformed import METHOD
 from engine.forest import grow_forest
-from engine.neighbours import Neighbours
+from engine.neighbours.nearest import Neighbours
 from engine.parameters import resolve
 from engine.progress import SILENT, Progress
 from tests.benchmarks.timing import best_process, best_seconds, print_ratio

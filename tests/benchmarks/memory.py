@@ -7,7 +7,7 @@ from itertools import cycle
 from pathlib import Path
 
 from gui.app import Application
-from gui.views import VIEW_TITLES
+from gui.views import VIEWS
 from gui.window import MainWindow
 from tests.benchmarks.tables import KINDS, write_table
 
@@ -30,7 +30,7 @@ def main(folder):
             if not window.document.jobs.is_idle:
                 quiet_since = time.perf_counter()
 
-    for count, path, tab in zip(range(1, 51), cycle(paths), cycle([*VIEW_TITLES, "overview"])):
+    for count, path, tab in zip(range(1, 51), cycle(paths), cycle([*VIEWS, "overview"])):
         window.opener.open_path(path)
         settle()
         window.workspace.tabs.show_view(tab)

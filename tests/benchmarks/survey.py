@@ -22,7 +22,7 @@ from engine.review import Verdict
 from engine.thresholds import Rule, Threshold
 from gui.app import Application
 from gui.jobs import Jobs
-from gui.views import VIEW_TITLES
+from gui.views import VIEWS
 from gui.window import MainWindow
 from tests.benchmarks.tables import write_table
 from tests.benchmarks.timing import ISOSCOPE, best_process
@@ -96,7 +96,7 @@ def survey_window(path, words):
     measure("welcome", lambda: None)
     measure("open", partial(window.opener.open_path, path))
     workspace, exporter = window.workspace, window.exporter
-    for name in [*VIEW_TITLES][1:]:
+    for name in [*VIEWS][1:]:
         measure(f"view {name}", partial(workspace.tabs.show_view, name))
         measure(f"view {name}, its work", lambda n=name: workspace.tabs.show_view(n).demonstrate())
         measure(f"view {name}, select", partial(document.select, [len(name)]))

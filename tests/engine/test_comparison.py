@@ -1,7 +1,12 @@
 import numpy as np
 import pytest
 
-from engine.comparison import compare_methods, mistakes, order_mistakes, portable_threshold
+from engine.evaluation.comparison import (
+    compare_methods,
+    mistakes,
+    order_mistakes,
+    portable_threshold,
+)
 from engine.progress import Cancelled, Progress
 from engine.thresholds import Rule, Threshold
 

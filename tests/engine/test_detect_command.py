@@ -5,12 +5,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from engine.analysis import Settings, analyse
+from engine.analysis import analyse
 from engine.cli import is_command, run_command
 from engine.data.features import Role
 from engine.data.reading import read_table
 from engine.progress import Cancelled, Progress
 from engine.samples import LEDGER_ERRORS, SAMPLES, ledger
+from engine.settings import Settings
 from engine.thresholds import Rule, Threshold
 
 

@@ -4,7 +4,8 @@ from sklearn import metrics
 
 from engine.data.features import Role
 from engine.errors import SettingsError
-from engine.evaluation import evaluate, labels_of
+from engine.evaluation.labels import labels_of
+from engine.evaluation.measures import evaluate
 from engine.thresholds import Rule, Threshold
 
 

@@ -10,10 +10,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.analysis import Settings, analyse
+from engine.analysis import analyse
 from engine.data.reading import read_table
 from engine.errors import WriteError
 from engine.progress import Cancelled, Progress
+from engine.settings import Settings
 from engine.storage import xlsx_writer
 from engine.storage.export import export_rows
 from engine.thresholds import Rule, Threshold

@@ -3,7 +3,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 
-from engine.neighbours import Neighbours, lengths
+from engine.neighbours.nearest import Neighbours
+from engine.neighbours.search import lengths
 from engine.progress import Cancelled, Progress
 
 TABLES = {

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from engine import streaming
-from engine.analysis import Settings, analyse, restore
+from engine.analysis import analyse, restore
 from engine.cli import run_command
 from engine.data.features import Role
 from engine.data.reading import read_batches, read_table
@@ -19,6 +19,7 @@ from engine.detectors import METHOD_NAMES
 from engine.errors import ReadError, WriteError
 from engine.review import Review, Verdict
 from engine.samples import ledger
+from engine.settings import Settings
 from engine.storage import project as project_file
 from engine.storage.export import export_rows
 from engine.storage.project import Project, file_hash, load_project, save_project

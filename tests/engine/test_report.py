@@ -5,12 +5,13 @@ import numpy as np
 import pytest
 
 from engine import __version__
-from engine.analysis import Settings, analyse
+from engine.analysis import analyse
 from engine.cli import run_command
 from engine.data.reading import read_table
 from engine.report import write_report
 from engine.review import Review, Verdict
 from engine.samples import SAMPLES, ledger
+from engine.settings import Settings
 
 TRAP = "</td></style><script src=//x>&amp;"
 

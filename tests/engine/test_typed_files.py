@@ -104,7 +104,8 @@ def test_text_that_is_named_like_a_workbook(tmp_path):
 
 
 def test_parquet_keeps_values_and_types_through_an_export(tmp_path):
-    from engine.analysis import Settings, analyse
+    from engine.analysis import analyse
+    from engine.settings import Settings
     from engine.storage.export import export_rows
 
     source = pa.table(

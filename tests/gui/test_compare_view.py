@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QPushButton
 
-from engine.comparison import mistakes, order_mistakes
+from engine.evaluation.comparison import mistakes, order_mistakes
 from engine.thresholds import Rule, Threshold
 
 

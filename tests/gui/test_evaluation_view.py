@@ -3,7 +3,7 @@ import pytest
 from PySide6.QtCore import QPointF, Qt
 
 from engine.data.features import Role
-from engine.evaluation import evaluate
+from engine.evaluation.measures import evaluate
 from engine.thresholds import Rule, Threshold
 from gui.views.evaluation.curve import points_to_draw
 

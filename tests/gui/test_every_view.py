@@ -16,13 +16,13 @@ from engine.data.reading import read_table
 from engine.thresholds import Rule, Threshold
 from gui.document import Edits
 from gui.plots.rows import RowScatter
-from gui.views import VIEW_TITLES
+from gui.views import VIEWS
 
 SHOW_THE_SELECTED_ROW = {"overview", "pairs", "embedding", "trees", "exact"}
 MARKUP = "<b>&x</b>"
 
 
-@pytest.fixture(params=VIEW_TITLES)
+@pytest.fixture(params=VIEWS)
 def name(request):
     return request.param
 

@@ -9,13 +9,14 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 
-from engine.analysis import Settings, analyse
+from engine.analysis import analyse
 from engine.data.features import Role
 from engine.data.options import ImportOptions
 from engine.data.reading import read_table
 from engine.review import Verdict
 from engine.review.journal import Journal
 from engine.samples import ledger
+from engine.settings import Settings
 from engine.storage.project import Project, load_project, save_project
 from engine.thresholds import Rule, Threshold
 from gui import exporting

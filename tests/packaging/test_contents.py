@@ -8,14 +8,14 @@ import contents
 import notices
 from engine.cli import SUBCOMMANDS
 from engine.detectors import METHOD_NAMES
-from gui.views import VIEW_TITLES
+from gui.views import VIEWS
 
 
 def test_what_is_imported_by_name_is_collected():
     by_name = {
         "engine.cli": SUBCOMMANDS,
         "engine.detectors": METHOD_NAMES,
-        "gui.views": VIEW_TITLES,
+        "gui.views": VIEWS,
     }
     wanted = {f"{package}.{name}" for package, names in by_name.items() for name in names}
     assert wanted <= set(contents.own_modules())

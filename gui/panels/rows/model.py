@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, QTimer
 
-from engine.analysis import Result
 from engine.arrays import Floats, Integers
+from engine.data.column import Column
 from engine.data.features import Role
-from engine.data.table import Column
+from engine.result import Result
 from engine.review import Review
 from gui.document import Document
 from gui.widgets.controls import tooltip

@@ -8,10 +8,10 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QLineEdit, QSizePolicy
 
-from engine.analysis import Result
 from engine.arrays import Flags, Floats, Integers
 from engine.errors import IsoscopeError
 from engine.progress import Progress
+from engine.result import Result
 from engine.review import Verdict
 from engine.storage.clipboard import as_tabbed_text
 from engine.wording import counted

@@ -8,15 +8,15 @@ from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionView
 from engine.arrays import Flags
 from engine.review import Verdict
 from gui.document import Document
+from gui.guard import guarded
 from gui.panels.rows.model import LINE, RANK, REASON, SCORE, VERDICT, Index, RowsModel
 from gui.theme import colours
+from gui.widgets.painting import LEFT, RIGHT
 
 _PADDING = 6
 _MEASURED_COLUMNS, _MEASURED_ROWS = 40, 24
 _LONGEST_PAINTED = 300
 _DIAMOND = [QPointF(0, -4), QPointF(4, 0), QPointF(0, 4), QPointF(-4, 0)]
-_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
 class RowsView(QTableView):
@@ -49,13 +49,13 @@ class RowsView(QTableView):
             if k in (RANK, LINE):
                 texts.append(f"{len(model.rows) * 2:,}")
             if k == SCORE:  # Room for any method's scores.
-                texts.append("-0.00000")
+                texts.append("0.00000")
             if k not in (REASON, VERDICT):
                 texts += column.cells(model.rows[:_MEASURED_ROWS])
             width = max(metrics.horizontalAdvance(text[:28]) for text in texts)
             self.setColumnWidth(k, width + 2 * _PADDING + (18 if k == RANK else 6))
         self.setColumnWidth(VERDICT, metrics.horizontalAdvance("Confirmed: a note"))
-        self.setColumnWidth(REASON, max(self.width() * 2 // 5, 260))
+        self.setColumnWidth(REASON, max(self.width() // 2, 260))
 
     def show_selection(self, scroll: bool = True) -> None:
         result, selection = self.rows_model.result, self._document.selection
@@ -99,6 +99,7 @@ class RowsView(QTableView):
         if (place := self.currentIndex().row()) not in (before, -1):
             self._select(place, event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
 
+    @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
         if not len(self.rows_model.rows):
@@ -143,6 +144,7 @@ class _CellPainter(QStyledItemDelegate):
         super().__init__(view)
         self._view = view
 
+    @guarded
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         model, theme, area = self._view.rows_model, colours(), option.rect
         place, column = index.row(), index.column()
@@ -171,4 +173,4 @@ class _CellPainter(QStyledItemDelegate):
         painter.setPen(QColor(colour))
         area = area.adjusted(_PADDING, 0, -_PADDING, 0)
         text = option.fontMetrics.elidedText(text, Qt.TextElideMode.ElideRight, area.width())
-        painter.drawText(area, _RIGHT if model.columns[column].is_number else _LEFT, text)
+        painter.drawText(area, RIGHT if model.columns[column].is_number else LEFT, text)

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from engine.analysis import Result
 from engine.arrays import Integers
-from engine.comparison import Comparison, Run, Votes, order_mistakes, portable_threshold
-from engine.evaluation import show_measure
+from engine.evaluation.comparison import Comparison, Run, Votes, order_mistakes, portable_threshold
+from engine.evaluation.measures import show_measure
+from engine.result import Result
 from engine.wording import counted
 from gui.document import Document
 from gui.plots.picture import Picture

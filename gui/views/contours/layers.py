@@ -8,8 +8,8 @@ from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPainter, QPainterPath,
 from engine.arrays import Floats
 from engine.projections.relief import Relief
 from engine.projections.ticks import tick_text
+from gui.guard import guarded
 from gui.plots.band import small_font
-from gui.plots.guard import guarded
 from gui.plots.plot import Plot
 from gui.theme import colours, translucent
 from gui.widgets.painting import scaled_font

@@ -7,13 +7,13 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QTimer
 from PySide6.QtWidgets import QCheckBox
 
-from engine.analysis import Result
 from engine.arrays import Floats
 from engine.data.features import Role
 from engine.progress import Progress
 from engine.projections.plane import Sheet, Surface, Through, columns_for_row, first_columns
 from engine.projections.relief import Relief, score_curve, survey
 from engine.projections.scale import padded_range
+from engine.result import Result
 from engine.wording import counted
 from gui.document import Change, Document
 from gui.plots.band import Key

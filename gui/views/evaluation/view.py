@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from PySide6.QtWidgets import QHBoxLayout
 
-from engine.analysis import Result
 from engine.arrays import Integers
 from engine.data.features import Role
-from engine.evaluation import Curves, Evaluation, Labels, labels_of, show_measure
+from engine.evaluation.labels import Labels, labels_of
+from engine.evaluation.measures import Curves, Evaluation, show_measure
+from engine.result import Result
 from engine.thresholds import Rule, Threshold
 from gui.document import Change, Document
 from gui.plots.picture import Picture

@@ -3,9 +3,9 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSpinBox, QStackedWidget
 
-from engine.analysis import Result
 from engine.exact import phrasing
 from engine.exact.subjects import result_distance_title
+from engine.result import Result
 from gui.document import Change, Document
 from gui.views.base import View
 from gui.views.exact.chart import SplitChart

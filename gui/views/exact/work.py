@@ -5,13 +5,13 @@ from enum import Enum, auto
 
 import numpy as np
 
-from engine.analysis import Result
 from engine.arrays import Floats
 from engine.data.features import Field, Role
 from engine.exact import phrasing, subjects
 from engine.exact.comparison import Comparer, Comparison
 from engine.progress import Progress
 from engine.projections.scale import Scale
+from engine.result import Result
 
 _JITTER_SEED = 8_675_011
 

@@ -6,9 +6,9 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
-from engine.analysis import Result
 from engine.arrays import Floats, Integers
 from engine.projections.plane import Dimension
+from engine.result import Result
 from gui.plots.band import small_font
 from gui.plots.overlay import Overlay
 from gui.plots.plot import PlotBox

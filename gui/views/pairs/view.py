@@ -2,11 +2,11 @@
 
 from functools import partial
 
-from engine.analysis import Result
 from engine.arrays import Flags
 from engine.progress import Progress
 from engine.projections.columns import laplacian_columns, revealing_columns
 from engine.projections.plane import Dimension, known_outliers
+from engine.result import Result
 from gui.document import Change, Document
 from gui.views.base import View
 from gui.views.pairs.diagonal import Binned

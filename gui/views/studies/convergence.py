@@ -5,10 +5,10 @@ from collections.abc import Callable
 import numpy as np
 import pyqtgraph as pg
 
-from engine.analysis import Result
 from engine.data.features import Field
 from engine.progress import Progress
 from engine.projections.scale import Scale, padded_range
+from engine.result import Result
 from engine.studies import Convergence, Estimate, Subject, study_convergence
 from engine.studies.convergence import FORESTS
 from engine.wording import show_number

@@ -5,10 +5,10 @@ from collections.abc import Callable
 import numpy as np
 import pyqtgraph as pg
 
-from engine.analysis import Result
 from engine.data.features import Field
 from engine.progress import Progress
 from engine.projections.scale import Scale, padded_range
+from engine.result import Result
 from engine.studies import HeightStudy, Subject, study_height_limit
 from engine.wording import counted
 from gui.document import Document

@@ -8,9 +8,9 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QWidget
 
-from engine.analysis import Result
 from engine.arrays import Floats, Integers
 from engine.progress import Progress
+from engine.result import Result
 from gui.document import Document
 from gui.plots.band import Key
 from gui.plots.pens import line_pen, sharpness

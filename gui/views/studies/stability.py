@@ -6,10 +6,10 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF
 
-from engine.analysis import Result
 from engine.data.features import Field
 from engine.progress import Progress
 from engine.projections.scale import Scale
+from engine.result import Result
 from engine.studies import Stability, study_stability
 from gui.document import Document
 from gui.plots.picture import Picture

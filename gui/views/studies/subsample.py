@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from engine.analysis import Result
 from engine.data.features import Field
 from engine.progress import Progress
 from engine.projections.scale import Scale, padded_range
+from engine.result import Result
 from engine.studies import Subject, SubsampleStudy, study_subsample_size
 from engine.studies.subsample import BAND_EDGES
 from engine.wording import counted

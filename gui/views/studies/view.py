@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QStackedWidget
 
-from engine.analysis import Result
+from engine.result import Result
 from gui.document import Change, Document
 from gui.views.base import View
 from gui.views.studies.convergence import ConvergencePage

@@ -6,11 +6,11 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF
 from PySide6.QtGui import QPainter, QPainterPath, QPen
 
-from engine.analysis import Result
 from engine.arrays import Flags, Floats
 from engine.data.features import Field
 from engine.progress import Progress
 from engine.projections.scale import Scale
+from engine.result import Result
 from engine.trees.path import Cuts, Path
 from engine.trees.subject import Subject
 from engine.wording import listed

@@ -7,9 +7,9 @@ from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QSlider, QSpinBox
 
-from engine.analysis import Result
 from engine.arrays import Floats
 from engine.progress import Progress
+from engine.result import Result
 from engine.trees.path import Path
 from engine.trees.subject import Rule, Subject, pick_tree
 from gui.document import Change, Document

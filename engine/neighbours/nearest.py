@@ -7,12 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from engine.arrays import Floats, Integers, read_only, sample_rows
-from engine.neighbour_search import FullSearch, TreeSearch, lengths
+from engine.neighbours.search import FullSearch, TreeSearch
 from engine.parallel import map_threads, row_blocks
 from engine.progress import SILENT, Progress
 from engine.thread_pools import one_native_thread
-
-__all__ = ["MOST_REFERENCE_ROWS", "Neighbours", "lengths"]
 
 MOST_REFERENCE_ROWS = 50_000
 _MOST_REFERENCE_CELLS = 10_000_000

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Flags, read_only
+from engine.data.column import Column
 from engine.data.features import Role
-from engine.data.table import Column
 from engine.result import Result
 from engine.wording import listed
 

@@ -1,4 +1,4 @@
-"""Keeps an error in painting from ending the application."""
+"""Keeps an error in painting or showing from ending the application."""
 
 import sys
 from collections.abc import Callable
@@ -8,13 +8,13 @@ from typing import ParamSpec
 Arguments = ParamSpec("Arguments")
 
 
-def guarded(paint: Callable[Arguments, None]) -> Callable[Arguments, None]:
-    """Report errors to the application's handler: PySide can crash on one that leaves `paint`."""
+def guarded(method: Callable[Arguments, None]) -> Callable[Arguments, None]:
+    """Report errors to the application's handler: PySide can crash on one leaving an override."""
 
-    @wraps(paint)
+    @wraps(method)
     def run(*arguments: Arguments.args, **named: Arguments.kwargs) -> None:
         try:
-            paint(*arguments, **named)
+            method(*arguments, **named)
         except Exception as error:
             sys.excepthook(type(error), error, error.__traceback__)
 

@@ -7,11 +7,9 @@ import numpy as np
 
 from engine.arrays import Floats, Integers
 from engine.errors import SettingsError
-from engine.labels import Labels, labels_of
+from engine.evaluation.labels import Labels, labels_of
 from engine.result import Result
 from engine.wording import counted
-
-__all__ = ["Confusion", "Curves", "Evaluation", "Labels", "evaluate", "labels_of", "show_measure"]
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Whether to believe a result: against known labels, and against other methods."""

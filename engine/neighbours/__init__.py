@@ -1,0 +1,1 @@
+"""Nearest neighbours, for the methods that measure distances between rows."""
