@@ -9,7 +9,7 @@ from engine.arrays import Flags, Floats, Integers, sample_rows
 from engine.baseline.column import LARGEST
 from engine.baseline.findings import Check, Findings
 from engine.baseline.numbers import NumberNorms
-from engine.baseline.rarity import handful, rarity_strength
+from engine.baseline.rarity import fingerprints, handful, rarity_strength
 from engine.data.features import Features, Role
 
 DAY = 86_400
@@ -52,7 +52,7 @@ class DateNorm:
         dates = values[:, self.column]
         later = (dates > self.present) & (dates <= self.present + _HORIZON)
         if len(self.early_rows):
-            later[later] = ~np.isin(_fingerprints(values[later]), self.early_rows)
+            later[later] = ~np.isin(fingerprints(values[later]), self.early_rows)
         return later
 
     def carried_on(self, values: Floats) -> Iterator[tuple[Trend, Flags]]:
@@ -142,14 +142,8 @@ def _fit(values: Floats, column: int, numbers: NumberNorms, trends: tuple[Trend,
         float(dates.max()),
         float(np.quantile(some, 0.5, method="lower")),
         float(present),
-        np.unique(_fingerprints(values[early])),
+        np.unique(fingerprints(values[early])),
         counts,
         rare * rarity_strength(counts, len(dates)),
         trends,
     )
-
-
-def _fingerprints(values: Floats) -> Integers:
-    bits = (np.nan_to_num(values, nan=-np.pi) + 0.0).view(np.uint64)
-    odd = np.arange(1, 2 * values.shape[1], 2, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
-    return ((bits ^ (bits >> np.uint64(32))) * odd).sum(1).view(np.int64)

@@ -8,12 +8,13 @@ import numpy as np
 from engine.arrays import Floats
 from engine.baseline import fences
 from engine.baseline.fences import FEW
-from engine.baseline.rarity import handful
+from engine.baseline.rarity import handful, repeated
 from engine.baseline.strays import find_placeholders, magnitude_limits
 
 LARGEST = 1e150  # Values are held within this, so that differences and squares stay finite.
 _MOST_TIMES_USUAL = 6
 _SMALL_COUNT = 15
+_SHORTEST_LIST = 12  # Fewer distinct values are ratings or codes.
 
 
 @dataclass(frozen=True)
@@ -102,6 +103,9 @@ def describe(
         times_usual = _MOST_TIMES_USUAL * max(len(values) / 1_000, 1) ** 0.25
         high = min(high, scaled[int(0.975 * len(values))] + math.log(times_usual))
     low, high = min(max(low, lowest), centre - grain), max(min(high, highest), centre + grain)
+    if _is_list(values, step) and len(listed := _listed_values(values)):
+        listed = rescale(listed, origin, unit)
+        low, high = min(low, listed[0] - grain), max(high, listed[-1] + grain)
     low, high = fences.cleared(scaled, low, high, 0.6 * grain)
     if _has_slipped_count(values):
         low = max(low, min(rescale(np.array([0.95]), origin, unit)[0], centre - grain / 100))
@@ -122,6 +126,23 @@ def describe(
         rounding,
         placeholders,
     )
+
+
+def _is_list(values: Floats, step: float) -> bool:
+    """Whether a few values recur, as on a price list. Rounded measurements are evenly spaced."""
+    steps = np.diff(values)
+    steps = steps[steps > 0]
+    return _SHORTEST_LIST <= len(steps) + 1 <= len(values) / 5 and step > 2.5 * steps.min()
+
+
+def _listed_values(values: Floats) -> Floats:
+    """The recurring values that are ordinary when each entry of the list counts once."""
+    entries, recurring = np.unique(values), repeated(values)
+    is_ordinary = np.zeros(len(recurring), bool)
+    for scale in (np.asarray, np.log) if entries[0] > 0 else (np.asarray,):
+        offsets = np.abs(scale(recurring) - scale(entries[len(entries) // 2]))
+        is_ordinary |= offsets <= 4 * fences.robust_spread(scale(entries))
+    return np.asarray(recurring[is_ordinary])
 
 
 def _has_slipped_count(values: Floats) -> bool:

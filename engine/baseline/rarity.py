@@ -41,3 +41,18 @@ def rare_columns(events: list[Integers | None], row_count: int, share: float) ->
     rare = (affected <= max(share * row_count, 1)) & (counts < math.inf)
     strengths[rare] = rarity_strength(counts[rare], row_count)
     return strengths
+
+
+def repeated(values: np.ndarray) -> np.ndarray:
+    """The values with more than a handful of copies, ascending."""
+    distinct, counts = np.unique(values, return_counts=True)
+    return distinct[counts > handful(len(values))]
+
+
+def fingerprints(values: Floats) -> Integers:
+    """(rows,) equal for equal rows."""
+    bits = (np.nan_to_num(values, nan=-np.pi) + 0.0).view(np.uint64)
+    odd = np.arange(1, 2 * values.shape[1], 2, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    for _ in range(2):  # Once would let the same values in other columns add up alike.
+        bits = (bits ^ (bits >> np.uint64(32))) * odd
+    return bits.sum(1).view(np.int64)

@@ -9,6 +9,7 @@ from engine.arrays import Floats, Integers
 from engine.baseline.fences import FEW, fences, tail_chance
 from engine.baseline.findings import NEAR_MISS, Check, Findings
 from engine.baseline.numbers import NumberNorms
+from engine.baseline.rarity import repeated
 from engine.baseline.regression import (
     correlations,
     correlations_less_one_row,
@@ -103,6 +104,9 @@ def find_relations(
         grain = 0.3 * max(grains[target], (np.abs(weights) * grains[terms]).max())
         least = max(grain, _LEAST_SPREAD)
         low, high = fences(misses, chance, least)
+        # A combination that keeps recurring, as a product's size and price do, is not odd.
+        recurring = repeated(misses.round(9)) / NEAR_MISS
+        low, high = recurring.min(initial=low), recurring.max(initial=high)
         reaches = caution * min(low, -3 * least), caution * max(high, 3 * least)
         found.append(Relation(int(columns[target]), columns[terms], weights, curve, *reaches))
     return tuple(found)

@@ -11,6 +11,7 @@ from engine.auto.company import Company
 from engine.auto.ensemble import Ensemble, combine
 from engine.baseline.baseline import Baseline
 from engine.baseline.findings import NEAR_MISS
+from engine.baseline.rarity import fingerprints, repeated
 from engine.data.features import Features
 from engine.detectors.base import Fit, Method, Model
 from engine.parallel import core_count, map_threads, row_blocks
@@ -33,6 +34,7 @@ class AutoModel(Model):
     ensemble: Ensemble
     measures: Integers  # Those of them that are numbers or dates, and not mostly blank or zero.
     company: Company | None
+    recurring: Integers  # Fingerprints of the measures that many rows have, and so are not alone.
 
     def score(self, rows: Features, progress: Progress = SILENT) -> Floats:
         most = min(_BLOCK_CELLS // len(rows.fields), max(-(-len(rows) // core_count()), 4_096))
@@ -53,6 +55,9 @@ class AutoModel(Model):
         votes = self.ensemble.votes(prepared if everyone else prepared.select(list(self.voters)))
         vote, apartness = combine(votes), np.zeros(len(rows))
         high = np.flatnonzero(vote > self.ensemble.high_vote)
+        if len(self.recurring):
+            prints = fingerprints(rows.values[np.ix_(high, self.measures)])
+            high = high[~np.isin(prints, self.recurring)]
         if self.company and len(high):
             standard = self._standard(rows.take(high), prepared.take(high))
             # A rare category or a seldom used column also makes a cluster, but not a broad one.
@@ -115,7 +120,8 @@ def _fit(rows: Features, values: Mapping[str, Any], seed: int, progress: Progres
         progress(0.2)
         standard = _standard(baseline, measures, sample, prepared)
         company = Company.fit(standard, grains, np.random.default_rng(seed))
-    model = AutoModel(baseline, voters, ensemble, measures, company)
+    recurring = repeated(fingerprints(sample.values[:, measures]))
+    model = AutoModel(baseline, voters, ensemble, measures, company, recurring)
     return Fit(
         model, model.score(rows, progress.part(0.25, 1, "Scoring")), _minority_notes(baseline, rows)
     )

@@ -1,5 +1,6 @@
 """Chooses which columns a reason names, and joins what is said about them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -39,35 +40,47 @@ class Explanation:
     @cached_property
     def leading_columns(self) -> Integers:
         """(rows,) the column that each reason names first, or -1 if nothing stands out."""
-        return np.array([columns[0] if columns else -1 for columns, _ in self._reasons], np.intp)
-
-    @property
-    def sentences(self) -> list[str]:
-        return [sentence for _, sentence in self._reasons]
+        # A failed check always comes first, so those rows' sentences need not be written.
+        has_failed = self._failed.any(1)
+        leading = np.where(has_failed, np.where(self._failed, self._weights, -1).argmax(1), -1)
+        others = np.flatnonzero(self.is_high & ~has_failed)
+        leading[others] = [columns[0] if columns else -1 for columns, _ in self._reasons(others)]
+        return leading
 
     @cached_property
-    def _reasons(self) -> list[tuple[list[int], str]]:
-        """Each row's named columns, and its sentence."""
-        found, weights = self.evidence.findings, self.contributions.copy()
-        failed = found.where(found.strengths > 1)
-        # A cell that fails a check is likelier to be the cause than its share alone suggests.
-        weights[failed.rows, failed.columns] += 3 * weights[failed.rows, failed.columns] + 0.15
-        failures = np.bincount(failed.rows, minlength=len(weights))
-        telling = np.flatnonzero(self.is_high | (failures > 0))
+    def sentences(self) -> list[str]:
+        sentences = [NOTHING] * len(self.is_high)
+        telling = np.flatnonzero(self.is_high | self._failed.any(1))
+        for row, (_, sentence) in zip(telling.tolist(), self._reasons(telling), strict=True):
+            sentences[row] = sentence
+        return sentences
+
+    @cached_property
+    def _failed(self) -> Flags:
+        found, failed = self.evidence.findings, np.zeros(self.contributions.shape, bool)
+        failed[found.rows, found.columns] = found.strengths > 1
+        return failed
+
+    @cached_property
+    def _weights(self) -> Floats:
+        """A cell that fails a check is likelier to be the cause than its share alone suggests."""
+        return self.contributions + self._failed * (3 * self.contributions + 0.15)
+
+    def _reasons(self, telling: Integers) -> Iterator[tuple[list[int], str]]:
+        """Each of these rows' named columns, and its sentence."""
+        found, weights = self.evidence.findings, self._weights
         best = np.argsort(-weights[telling], axis=1, kind="stable")[:, :_CANDIDATES]
         best_weights = np.take_along_axis(weights[telling], best, 1)
         worthy = (best_weights > _LEAST_SHARE * best_weights[:, :1]).sum(1).clip(1)
         starts = np.searchsorted(found.rows, np.arange(len(weights) + 1))
         entries = np.column_stack([found.columns, found.checks, found.details, found.strengths > 1])
 
-        reasons: list[tuple[list[int], str]] = [([], NOTHING)] * len(weights)
         clauses = Clauses(self.evidence)
         for row, columns, count in zip(telling.tolist(), best.tolist(), worthy, strict=True):
             findings = {
                 entry[0]: entry[1:] for entry in entries[starts[row] : starts[row + 1]].tolist()
             }
-            reasons[row] = self._reason(clauses, row, columns[:count], findings)
-        return reasons
+            yield self._reason(clauses, row, columns[:count], findings)
 
     def _reason(
         self, clauses: Clauses, row: int, columns: list[int], findings: dict[int, list[int]]
@@ -76,7 +89,8 @@ class Explanation:
         if failed:
             # Failed checks come first, and then the method's own main cause if it is another.
             cause = columns[:1] if self.is_high[row] else []
-            columns = [*(column for column in columns if column in failed), *failed, *cause]
+            failed.sort(key=lambda column: (-self._weights[row, column], column))
+            columns = [*failed, *cause]
         said: dict[int, str] = {}
         covered: set[int] = set()
         failed_checks: set[int] = set()

@@ -84,3 +84,12 @@ def test_zero_is_ordinary_in_a_column_that_comes_close_to_it(rng):
     error = rng.exponential(0.3, 2_000).round(4)
     error[:2] = 0
     assert not Run({"error": error}).flagged & {0, 1}
+
+
+def test_a_catalogue_repeated_on_every_order_line(rng):
+    product = np.minimum(rng.zipf(1.5, 20_000), 40) - 1
+    table = named(rng.normal(50, 9, (40, 10)).round(2)[product])
+    table["m3"][7] *= 100
+    run = Run(table)
+    assert 7 in run.flagged
+    assert len(run.flagged) <= 0.004 * 20_000
