@@ -9,7 +9,7 @@ from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
 from engine.errors import AnalysisError
-from engine.progress import SILENT, Progress
+from engine.progress import CANCEL_CHECK, SILENT, Progress
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -43,7 +43,9 @@ def map_threads(
     threads = min(threads or core_count(), len(items))
     outcomes: list[Outcome] = []
     progress(0.0)
-    pool = ThreadPoolExecutor(max(threads, 1))
+    pool = ThreadPoolExecutor(
+        max(threads, 1), initializer=CANCEL_CHECK.set, initargs=(CANCEL_CHECK.get(),)
+    )
     try:
         for outcome in pool.map(work, items) if threads > 1 else map(work, items):
             outcomes.append(outcome)

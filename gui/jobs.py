@@ -9,12 +9,14 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, Qt, Signal, Slot
 
 from engine.errors import IsoscopeError
-from engine.progress import Cancelled, Progress
+from engine.progress import CANCEL_CHECK, Cancelled, Progress
 
 Outcome = TypeVar("Outcome")
 
-# Enough that a redraw never queues behind long work, or behind cancelled work winding down.
-_THREADS = 12
+# Redraws have their own threads, so they never queue behind long work. They are few, because with
+# five threads wanting the interpreter a repaint takes seven times as long.
+_REDRAW_THREADS = 2
+_LONG_WORK_THREADS = 6  # With room for cancelled work that is still winding down.
 
 
 @dataclass(eq=False)
@@ -28,9 +30,12 @@ class Job:
     share_done: float = 0.0
     is_stale: bool = False
 
-    def report(self, step: str, share_done: float) -> None:
+    def stop_if_stale(self) -> None:
         if self.is_stale:
             raise Cancelled
+
+    def report(self, step: str, share_done: float) -> None:
+        self.stop_if_stale()
         self.step, self.share_done = step, share_done
 
 
@@ -41,7 +46,8 @@ class Jobs(QObject):
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
-        self._pool = ThreadPoolExecutor(_THREADS, "job")
+        self._redraws = ThreadPoolExecutor(_REDRAW_THREADS, "job")
+        self._long_work = ThreadPoolExecutor(_LONG_WORK_THREADS, "job")
         self._running: dict[Hashable, Job] = {}
         self._is_closed = False
         self._ended.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
@@ -65,7 +71,7 @@ class Jobs(QObject):
             return
         self.drop(key)
         job = self._running[key] = Job(key, title, done, failed or self.failed.emit, cancelled)
-        self._pool.submit(self._run, job, work)
+        (self._long_work if title else self._redraws).submit(self._run, job, work)
         self.changed.emit()
 
     @property
@@ -101,11 +107,13 @@ class Jobs(QObject):
         self._is_closed = True
         for key in list(self._running):
             self.drop(key)
-        self._pool.shutdown(cancel_futures=True)
+        for pool in self._redraws, self._long_work:
+            pool.shutdown(cancel_futures=True)
 
     def _run(self, job: Job, work: Callable[[Progress], object]) -> None:
         try:
-            job.report("", 0.0)
+            CANCEL_CHECK.set(job.stop_if_stale)
+            job.stop_if_stale()
             self._ended.emit((job, work(Progress(job.report)), None))
         except Cancelled:
             pass

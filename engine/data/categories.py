@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +14,7 @@ from engine.data import arrow
 from engine.data.arrow import Strings
 from engine.data.blanks import BLANK_CATEGORIES, is_blank, trimmed
 from engine.data.numbers import Parsed
+from engine.progress import stop_if_cancelled
 
 BOOLEANS = {
     **dict.fromkeys(("true", "t", "yes", "y", "wahr", "ja", "vrai", "oui", "verdadero", "sí"), 1),
@@ -31,18 +32,16 @@ class Categories:
     merged: tuple[str, str] | None  # Two spellings that became one level.
 
 
-def find_categories(
-    text: pa.ChunkedArray, tick: Callable[[], None], room: Floats | None = None
-) -> Categories:
+def find_categories(text: pa.ChunkedArray, room: Floats | None = None) -> Categories:
     """The codes go in `room`, if there is one."""
-    spellings, counts, parts = _distinct_spellings(text, tick)
+    spellings, counts, parts = _distinct_spellings(text)
     spellings = trimmed(spellings)
     keys = level_keys(spellings)
     blank = arrow.to_numpy(pc.is_in(keys, _BLANKS))
     # Among country or region codes, NA is Namibia or North America.
     if (~blank).any() and arrow.matches(arrow.where(spellings, ~blank), "^[A-Z]{2,5}$").all():
         blank &= ~arrow.matches(spellings, "^NA$")
-    tick()
+    stop_if_cancelled()
     spellings, keys = arrow.where(spellings, ~blank), arrow.where(keys, ~blank)
 
     truths = _truths(keys)
@@ -65,13 +64,13 @@ def find_categories(
 
 
 def _distinct_spellings(
-    text: pa.ChunkedArray, tick: Callable[[], None]
+    text: pa.ChunkedArray,
 ) -> tuple[Strings, Integers, list[tuple[Integers, Integers]]]:
     """The spellings and their counts. Then, for each piece, the cells' positions among its own
     spellings, and the positions of those among all."""
     pieces = []
     for piece in arrow.pieces(text.chunks):
-        tick()
+        stop_if_cancelled()
         pieces.append(piece.dictionary_encode())
     if not pieces:
         return arrow.strings([]), np.zeros(0, int), []

@@ -1,7 +1,6 @@
 """One column: its cells as the file spelled them, and what they mean."""
 
-from collections.abc import Callable, Sequence
-from typing import TypeVar
+from collections.abc import Callable
 
 import numpy as np
 import pyarrow as pa
@@ -18,15 +17,7 @@ from engine.data.numbers import Parsed
 from engine.data.roles import infer_role
 from engine.data.spelling import Findings, Spelling
 from engine.data.tally import quoted
-from engine.parallel import map_threads
-from engine.progress import SILENT, Progress
-
-Outcome = TypeVar("Outcome")
-Tick = Callable[[], None]  # Called between pieces of long work. It may raise `Cancelled`.
-
-
-def _carry_on() -> None:
-    """The tick of work that nobody cancels."""
+from engine.progress import stop_if_cancelled
 
 
 class Column:
@@ -63,39 +54,39 @@ class Column:
     def why(self) -> str:
         return self.infer()[1]
 
-    def infer(self, tick: Tick = _carry_on) -> tuple[Role, str]:
+    def infer(self) -> tuple[Role, str]:
         if self._inferred is None:
-            self._inferred = infer_role(self, tick)
+            self._inferred = infer_role(self)
         return self._inferred
 
-    def numbers(self, tick: Tick = _carry_on) -> Floats:
+    def numbers(self) -> Floats:
         """NaN where a cell is blank or no number. A percentage is a share; yes and no are 1, 0."""
         if self._numbers is None:
-            self._numbers = self._parse(self.spelling.parse_numbers, self.spelling.in_numbers, tick)
+            self._numbers = self._parse(self.spelling.parse_numbers, self.spelling.in_numbers)
         return self._numbers
 
-    def dates(self, tick: Tick = _carry_on) -> Floats:
+    def dates(self) -> Floats:
         """Seconds since 1970. NaN where a cell is blank or no date."""
         if self._dates is None:
-            self._dates = self._parse(self.spelling.parse_dates, self.spelling.in_dates, tick)
+            self._dates = self._parse(self.spelling.parse_dates, self.spelling.in_dates)
         return self._dates
 
-    def levels(self, tick: Tick = _carry_on) -> Categories:
+    def levels(self) -> Categories:
         if self._categories is None:
-            self._categories = find_categories(self.text, tick, self._room())
+            self._categories = find_categories(self.text, self._room())
             read_only(self._categories.codes)
         return self._categories
 
-    def categories(self, tick: Tick = _carry_on) -> tuple[Floats, tuple[str, ...]]:
+    def categories(self) -> tuple[Floats, tuple[str, ...]]:
         """Each cell's position among the levels, NaN if it is blank, and the levels."""
-        found = self.levels(tick)
+        found = self.levels()
         return found.codes, tuple(found.levels.to_pylist())
 
-    def values(self, role: Role, tick: Tick = _carry_on) -> Floats:
+    def values(self, role: Role) -> Floats:
         """Numbers, dates or, for any other role, positions among the levels."""
         if role is Role.NUMBER:
-            return self.numbers(tick)
-        return self.dates(tick) if role is Role.DATE else self.levels(tick).codes
+            return self.numbers()
+        return self.dates() if role is Role.DATE else self.levels().codes
 
     def notes(self, role: Role) -> list[str]:
         """What the user should know of the cells that have been read in this role."""
@@ -118,10 +109,10 @@ class Column:
                 ]
         return []
 
-    def blanks(self, tick: Tick = _carry_on) -> Flags:
+    def blanks(self) -> Flags:
         parts = []
         for piece in arrow.pieces(self.text.chunks):
-            tick()
+            stop_if_cancelled()
             parts.append(is_blank(piece))
         return np.concatenate(parts)
 
@@ -133,17 +124,17 @@ class Column:
             return self.take(rows).to_pylist()
         return [self.text[row].as_py() for row in np.asarray(rows).tolist()]
 
-    def sort_keys(self, role: Role | None = None, tick: Tick = _carry_on) -> Floats:
+    def sort_keys(self, role: Role | None = None) -> Floats:
         """Numbers that sort as the cells should in this role. Blanks are NaN, which sorts last."""
         role = role if role is not None and role.is_analysed else self.role
         if role in (Role.NUMBER, Role.DATE):
-            return self.values(role, tick)
-        found = self.levels(tick)
+            return self.values(role)
+        found = self.levels()
         keys = pc.utf8_lower(found.levels)
         # Padded, so that 9 comes before 10 even among codes of 19 digits.
         is_digits = pc.ascii_is_decimal(keys)
         keys = pc.if_else(is_digits, pc.utf8_lpad(keys, 24, "0"), keys)
-        tick()
+        stop_if_cancelled()
         ranks = arrow.to_numpy(pc.rank(keys, tiebreaker="dense"))
         return np.append(ranks, np.nan)[np.nan_to_num(found.codes, nan=-1).astype(np.intp)]
 
@@ -153,10 +144,10 @@ class Column:
         except IndexError:
             return np.empty(len(self))
 
-    def _parse(self, parse: Callable[[Strings], Parsed], found: Findings, tick: Tick) -> Floats:
+    def _parse(self, parse: Callable[[Strings], Parsed], found: Findings) -> Floats:
         values, start = self._room(), 0
         for piece in arrow.pieces(self.text.chunks):
-            tick()
+            stop_if_cancelled()
             parsed, rows = parse(piece), slice(start, start + len(piece))
             values[rows], start = parsed.values, rows.stop
             found.affixes |= parsed.affixes
@@ -165,23 +156,3 @@ class Column:
                 if chosen.any():
                     tally.add(chosen, self._source_rows[rows], piece)
         return read_only(values)
-
-
-def map_columns(
-    work: Callable[[Column, Tick], Outcome], columns: Sequence[Column], progress: Progress = SILENT
-) -> list[Outcome]:
-    """`work` of each column, on all cores. Its tick lets a cancel stop it within a column."""
-    finished: list[Column] = []
-
-    def tick() -> None:
-        progress(len(finished) / max(len(columns), 1))
-
-    def run(column: Column) -> Outcome:
-        tick()
-        outcome = work(column, tick)
-        finished.append(column)
-        return outcome
-
-    outcomes = map_threads(run, columns)
-    progress(1)
-    return outcomes

@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.arrays import Floats, read_only
 from engine.data.categories import match_levels
-from engine.data.column import Column, Tick, map_columns
+from engine.data.column import Column
 from engine.data.features import Features, Field, Role
 from engine.data.names import names_in
 from engine.data.table import Table
@@ -79,11 +79,11 @@ def _gather(
     columns = find_columns(table, wanted)
     field_of = dict(zip(columns, wanted, strict=True))
 
-    def read(column: Column, tick: Tick) -> tuple[Field, Floats, list[str]]:
-        field, values, notes = _read(column, field_of[column], tick, is_new)
+    def read(column: Column) -> tuple[Field, Floats, list[str]]:
+        field, values, notes = _read(column, field_of[column], is_new)
         return field, values, column.notes(field.role) + notes
 
-    found, values, notes = zip(*map_columns(read, columns, progress.part(0, 0.7)), strict=True)
+    found, values, notes = zip(*map_threads(read, columns, progress.part(0, 0.7)), strict=True)
     known, count = set(table.notes), len(fields)
     return Features(
         found[:count],
@@ -107,17 +107,15 @@ def _side_by_side(columns: Sequence[Floats], progress: Progress) -> Floats:
     return matrix.T
 
 
-def _read(
-    column: Column, field: Field, tick: Tick, is_new: bool
-) -> tuple[Field, Floats, list[str]]:
+def _read(column: Column, field: Field, is_new: bool) -> tuple[Field, Floats, list[str]]:
     if field.role not in (Role.NUMBER, Role.DATE):
-        codes, own = column.categories(tick)
+        codes, own = column.categories()
         positions, levels = match_levels(own, field.levels)
         if field.levels:
             codes = np.append(positions, np.nan)[np.nan_to_num(codes, nan=-1).astype(np.intp)]
         return replace(field, levels=levels), codes, []
 
-    values, spelling = column.values(field.role, tick), column.spelling
+    values, spelling = column.values(field.role), column.spelling
     if is_new:
         _check_readable(column, field)
     if field.role is Role.DATE:

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 import numpy as np
 
 from engine.arrays import Floats, Integers, sample_rows
-from engine.data.column import Column, Tick
+from engine.data.column import Column
 from engine.data.features import Role
 from engine.projections.ticks import are_years
 from engine.wording import counted, show_date, show_number
@@ -24,17 +24,17 @@ class Profile:
     detail: str = ""
 
 
-def profile_column(column: Column, role: Role, tick: Tick) -> Profile:
+def profile_column(column: Column, role: Role) -> Profile:
     """As the column is in `role`. In one that reads no cells, it is as it was inferred."""
     if not role.is_analysed and role is not Role.GROUP:
         role = column.role
     if role in (Role.NUMBER, Role.DATE):
-        return _of_values(column.values(role, tick), role, column.spelling.is_percent())
+        return _of_values(column.values(role), role, column.spelling.is_percent())
     if role in (Role.ID, Role.TEXT, Role.IGNORED):
         sample = column.spelling.sample()
         example = f"such as {sample[0].as_py()[:80]}" if len(sample) else ""
-        return Profile(int(column.blanks(tick).sum()), example, np.zeros(0, int))
-    found = column.levels(tick)
+        return Profile(int(column.blanks().sum()), example, np.zeros(0, int))
+    found = column.levels()
     counts = np.bincount(found.codes[~np.isnan(found.codes)].astype(np.intp))
     commonest = np.argsort(-counts, kind="stable")[:BINS]
     named = (f"{found.levels[k].as_py()[:40]} ({counts[k]:,})" for k in commonest[:3])

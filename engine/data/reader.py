@@ -13,7 +13,7 @@ import pyarrow as pa
 from engine.arrays import read_only
 from engine.data import arrow, limits
 from engine.data.body import Body
-from engine.data.column import Column, map_columns
+from engine.data.column import Column
 from engine.data.dates import order_votes
 from engine.data.delimited import DelimitedText
 from engine.data.features import Role
@@ -25,7 +25,7 @@ from engine.data.spelling import FileHabits, Spelling
 from engine.data.table import Table
 from engine.data.tally import quoted
 from engine.errors import ReadError
-from engine.parallel import IMPORT_LOCK
+from engine.parallel import IMPORT_LOCK, map_threads
 from engine.progress import Progress
 from engine.wording import counted, listed
 
@@ -160,7 +160,7 @@ class Reader:
         )
 
     def with_roles(self, table: Table, progress: Progress) -> Table:
-        roles = map_columns(lambda column, tick: column.infer(tick)[0], table.columns, progress)
+        roles = map_threads(lambda column: column.infer()[0], table.columns, progress)
         return self.with_findings(table, zip(table.columns, roles, strict=True))
 
     def with_findings(self, table: Table, read_as: Iterable[tuple[Column, Role]]) -> Table:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from engine.data.column import Column, Tick, map_columns
+from engine.data.column import Column
 from engine.data.extract import find_columns
 from engine.data.features import Field, Role
 from engine.data.options import ImportOptions
@@ -14,7 +14,7 @@ from engine.data.reader import Reader, open_source
 from engine.data.source import Block, Record
 from engine.data.table import Table
 from engine.errors import ReadError
-from engine.parallel import IMPORT_LOCK
+from engine.parallel import IMPORT_LOCK, map_threads
 from engine.progress import SILENT, Progress
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".parquet")
@@ -59,7 +59,7 @@ def read_batches(
             table = reader.table(blocks)
             columns = find_columns(table, fields)
             roles = {column: field.role for column, field in zip(columns, fields, strict=True)}
-            map_columns(partial(_read_in_role, roles), columns)
+            map_threads(partial(_read_in_role, roles), columns)
             yield reader.with_findings(table, roles.items())
 
 
@@ -92,8 +92,8 @@ def preview_file(path: Path, options: ImportOptions, progress: Progress = SILENT
         return replace(found, sheets=found.sheets or sheet_names(path), problem=str(error))
 
 
-def _read_in_role(roles: Mapping[Column, Role], column: Column, tick: Tick) -> None:
-    column.values(roles[column], tick)
+def _read_in_role(roles: Mapping[Column, Role], column: Column) -> None:
+    column.values(roles[column])
 
 
 def _grouped(blocks: Iterator[Block], cell_count: int) -> Iterator[list[Block]]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -10,12 +9,12 @@ from numpy.typing import NDArray
 
 from engine.arrays import Flags, Floats, Integers
 from engine.data.categories import find_categories
-from engine.data.column import Column, Tick
+from engine.data.column import Column
 from engine.data.features import Role
 from engine.data.headers import names_an_earlier_result
 from engine.data.table import Table
 from engine.parallel import row_blocks
-from engine.progress import SILENT, Progress
+from engine.progress import SILENT, Progress, stop_if_cancelled
 from engine.wording import counted
 
 _BLOCK_ROWS = 2**17
@@ -45,14 +44,13 @@ def find_repeats(table: Table, names: Sequence[str] = (), progress: Progress = S
     # 64 bits, so the chance of one false pair among ten million rows is 3 in a million.
     hashes, is_filled = np.zeros(len(rows), np.uint64), np.zeros(len(rows), bool)
     for k, column in enumerate(columns):
-        tick = partial(progress, k / len(columns))
-        tick()
-        keys = _keys(column, rows, tick)
+        progress(k / len(columns))
+        keys = _keys(column, rows)
         for block in row_blocks(len(rows), _BLOCK_ROWS):
             is_filled[block] |= ~np.isnan(keys[block])
             _mix(hashes[block], keys[block])
         if k in (2, len(columns) - 1) or not _has_values(columns[k + 1]):
-            shared = _is_shared(hashes, tick)
+            shared = _is_shared(hashes)
             rows, hashes, is_filled = rows[shared], hashes[shared], is_filled[shared]
         if not rows.size:
             break
@@ -69,12 +67,12 @@ def _mix(hashes: NDArray[np.uint64], keys: Floats) -> None:
         hashes *= np.uint64(factor)
 
 
-def _is_shared(hashes: NDArray[np.uint64], tick: Tick) -> Flags:
+def _is_shared(hashes: NDArray[np.uint64]) -> Flags:
     ascending = np.sort(hashes)
     repeated = ascending[1:][ascending[1:] == ascending[:-1]]
     shared = np.zeros(len(hashes), bool)
     for block in row_blocks(len(hashes), _BLOCK_ROWS) if repeated.size else ():
-        tick()
+        stop_if_cancelled()
         order = np.argsort(hashes[block])  # Searching in order is far kinder to the cache.
         sought = hashes[block][order]
         shared[block][order] = repeated.take(repeated.searchsorted(sought), mode="clip") == sought
@@ -88,9 +86,9 @@ def _has_values(column: Column) -> bool:
     return column.role in (Role.NUMBER, Role.DATE) and is_lossless
 
 
-def _keys(column: Column, rows: Integers, tick: Tick) -> Floats:
+def _keys(column: Column, rows: Integers) -> Floats:
     if _has_values(column):
         return column.values(column.role)[rows]
     if len(rows) > len(column) / 4:
-        return column.levels(tick).codes[rows]
-    return find_categories(pa.chunked_array([column.take(rows)]), tick).codes
+        return column.levels().codes[rows]
+    return find_categories(pa.chunked_array([column.take(rows)])).codes

@@ -33,29 +33,29 @@ _EXACT_DIGITS = 15  # Longer whole numbers do not survive a spreadsheet.
 _sampled_rows: Callable[[int, int], Integers] = lru_cache(4)(sample_rows)
 
 
-def infer_role(column: "Column", tick: Callable[[], None]) -> Verdict:
+def infer_role(column: "Column") -> Verdict:
     if headers.names_an_earlier_result(column.name):
         return Role.IGNORED, "a result of an earlier analysis"
     top = column.spelling.sample()
     if not len(top):
         return Role.IGNORED, "every cell is blank"
-    if headers.names_a_label(column.name) and len(column.levels(tick).levels) == 2:
+    if headers.names_a_label(column.name) and len(column.levels().levels) == 2:
         return Role.LABEL, "two values, and named like known answers"
     sample = top if len(column) <= len(top) else _spread_sample(column, top)
     spelling = column.spelling
     numbers = spelling.parse_numbers(sample).values
-    if (form := _date_form(column)) and _mostly_read(column.dates(tick), spelling.in_dates):
+    if (form := _date_form(column)) and _mostly_read(column.dates(), spelling.in_dates):
         return Role.DATE, form.value
     if np.isnan(numbers).mean() < 0.7 and not spelling.is_yes_or_no():
-        if verdict := _code_by_spelling(column, sample, numbers, tick):
+        if verdict := _code_by_spelling(column, sample, numbers):
             return verdict
-        if _mostly_read(column.numbers(tick), spelling.in_numbers):
-            return _role_of_numbers(column, numbers, tick)
+        if _mostly_read(column.numbers(), spelling.in_numbers):
+            return _role_of_numbers(column, numbers)
     is_date = ~np.isnan(spelling.parse_dates(sample).values)
     is_written = is_date.mean() > 0.3 and not spelling.numeric_date()
-    if is_written and _mostly_read(column.dates(tick), spelling.in_dates):
+    if is_written and _mostly_read(column.dates(), spelling.in_dates):
         return Role.DATE, "dates and times" if matches(sample, ":").any() else "dates"
-    return _role_of_words(column, sample, tick)
+    return _role_of_words(column, sample)
 
 
 def _spread_sample(column: "Column", top: Strings) -> Strings:
@@ -71,20 +71,16 @@ def _mostly_read(values: Floats, found: Findings) -> bool:
     return read >= 4 * strays.count or (one_word and read > strays.count)
 
 
-def _code_by_spelling(
-    column: "Column", sample: Strings, numbers: Floats, tick: Callable[[], None]
-) -> Verdict | None:
+def _code_by_spelling(column: "Column", sample: Strings, numbers: Floats) -> Verdict | None:
     hint = headers.hint_of(column.name)
     if hint is Hint.CODE:
-        return _role_of_code(column, "named like a code", tick)
+        return _role_of_code(column, "named like a code")
     finite = numbers[np.isfinite(numbers)]
     if hint is Hint.QUANTITY or not finite.size or (finite != np.floor(finite)).mean() > 0.02:
         return None
     digits = arrow.where(sample, arrow.to_numpy(pc.ascii_is_decimal(sample)))
     if hint in (Hint.NUMBERING, Hint.KIND) and (finite >= 0).mean() > 0.9:
-        return _role_of_code(
-            column, f"named like a {'category' if hint is Hint.KIND else 'code'}", tick
-        )
+        return _role_of_code(column, f"named like a {'category' if hint is Hint.KIND else 'code'}")
     if len(digits) < 0.8 * len(finite):
         return None
     widths = arrow.lengths(digits)
@@ -92,18 +88,18 @@ def _code_by_spelling(
     fixed = (widths == width).mean() >= 0.95
     padded = matches(digits, "^0[0-9]").mean()
     if padded >= 0.05 or (padded and fixed and width >= 4):
-        return _role_of_code(column, "digits with leading zeros", tick)
+        return _role_of_code(column, "digits with leading zeros")
     if width > _EXACT_DIGITS:
-        return _role_of_code(column, f"numbers of {width} digits", tick)
+        return _role_of_code(column, f"numbers of {width} digits")
     # Clock readings have a fixed width too, and amounts tend to be round.
     is_clock = width in (10, 13) and NumericDate.of(finite) is not None
     is_round = (finite % 1000 == 0).mean() > 0.5
     if fixed and width >= _LONG_CODE_DIGITS and len(digits) >= 5 and not (is_clock or is_round):
-        return _role_of_code(column, f"always {width} digits long", tick)
+        return _role_of_code(column, f"always {width} digits long")
     return None
 
 
-def _role_of_numbers(column: "Column", sample: Floats, tick: Callable[[], None]) -> Verdict:
+def _role_of_numbers(column: "Column", sample: Floats) -> Verdict:
     spelling, finite = column.spelling, sample[np.isfinite(sample)]
     affixes = spelling.in_numbers.affixes - LEDGER_SIDES
     if affixes == {"%"}:
@@ -160,20 +156,20 @@ def _is_even(values: Floats) -> bool:
     return bool(upper - lower > 0.42 * (high - low))
 
 
-def _role_of_code(column: "Column", why: str, tick: Callable[[], None]) -> Verdict:
-    distinct, filled = _count_distinct(column, tick)
+def _role_of_code(column: "Column", why: str) -> Verdict:
+    distinct, filled = _count_distinct(column)
     is_id = distinct > min(0.5 * filled, max(0.1 * filled, 50))
     return Role.ID if is_id else Role.CATEGORY, why
 
 
-def _role_of_words(column: "Column", sample: Strings, tick: Callable[[], None]) -> Verdict:
+def _role_of_words(column: "Column", sample: Strings) -> Verdict:
     hint = headers.hint_of(column.name)
     has_digits = matches(sample, "[0-9]").mean() > 0.8
     is_one_word = matches(sample, r"^\S{1,40}$").mean() > 0.9
     if hint is Hint.CODE or (hint is Hint.NUMBERING and has_digits and is_one_word):
-        return _role_of_code(column, "named like a code", tick)
-    distinct, filled = _count_distinct(column, tick)
-    if distinct <= 1000 and column.levels(tick).is_yes_or_no:
+        return _role_of_code(column, "named like a code")
+    distinct, filled = _count_distinct(column)
+    if distinct <= 1000 and column.levels().is_yes_or_no:
         return Role.CATEGORY, "yes or no"
     if distinct <= max(0.5 * filled, 2):
         return Role.CATEGORY, "words that repeat" if filled > distinct else "a word or two"
@@ -182,7 +178,7 @@ def _role_of_words(column: "Column", sample: Strings, tick: Callable[[], None]) 
     return Role.TEXT, "words that are mostly distinct"
 
 
-def _count_distinct(column: "Column", tick: Callable[[], None]) -> tuple[int, int]:
+def _count_distinct(column: "Column") -> tuple[int, int]:
     """Distinct and filled cells: estimates if nearly all are distinct, and otherwise exact."""
     if len(column) > 5 * _REPEAT_SAMPLE:
         cells = column.take(_sampled_rows(len(column), _REPEAT_SAMPLE))
@@ -194,5 +190,5 @@ def _count_distinct(column: "Column", tick: Callable[[], None]) -> tuple[int, in
         filled = len(keys) * scale
         if repeats < 0.3 * filled and len(keys) > _REPEAT_SAMPLE / 4:
             return int(filled - repeats), int(filled)
-    found = column.levels(tick)
+    found = column.levels()
     return len(found.levels), int((~np.isnan(found.codes)).sum())

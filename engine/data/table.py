@@ -18,7 +18,7 @@ from engine.data.options import ImportOptions
 from engine.data.tally import quoted
 from engine.errors import SettingsError
 from engine.parallel import map_threads
-from engine.progress import SILENT, Progress
+from engine.progress import SILENT, Progress, stop_if_cancelled
 from engine.wording import listed
 
 
@@ -81,6 +81,7 @@ class Table:
         def search(chunk: int) -> Flags:
             found = np.zeros(len(self.columns[0].text.chunk(chunk)), bool)
             for column in self.columns:
+                stop_if_cancelled()
                 cells = column.text.chunk(chunk)
                 cells = lower(cells) if has_case else cells
                 if wanted.encode() in arrow.all_bytes(cells):

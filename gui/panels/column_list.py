@@ -26,10 +26,11 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QListView, QMenu, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from engine.data.column import Column, Tick, map_columns
+from engine.data.column import Column
 from engine.data.features import Role
 from engine.data.profile import BINS, Profile, profile_column
 from engine.data.table import Table
+from engine.parallel import map_threads
 from engine.progress import Progress
 from engine.wording import counted
 from gui.document import Document
@@ -139,10 +140,10 @@ class ColumnModel(QAbstractListModel):
 
 
 def _profiles(roles: dict[Column, Role], progress: Progress) -> dict[tuple[Column, Role], Profile]:
-    def profile(column: Column, tick: Tick) -> Profile:
-        return profile_column(column, roles[column], tick)
+    def profile(column: Column) -> Profile:
+        return profile_column(column, roles[column])
 
-    return dict(zip(roles.items(), map_columns(profile, list(roles), progress), strict=True))
+    return dict(zip(roles.items(), map_threads(profile, list(roles), progress), strict=True))
 
 
 class ColumnList(QListView):

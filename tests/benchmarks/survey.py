@@ -37,18 +37,18 @@ class Stopwatch:
         run = Jobs._run
 
         def watched(jobs, job, work):
-            report, last = job.report, [time.perf_counter()]
+            stop_if_stale, last = job.stop_if_stale, [time.perf_counter()]
 
             def note_gap():
                 now = time.perf_counter()
                 self.deaf, last[0] = max(self.deaf, now - last[0]), now
 
-            def watched_report(step, done):
+            def watched_check():
                 if not job.is_stale:
                     note_gap()
-                report(step, done)
+                stop_if_stale()
 
-            job.report = watched_report
+            job.stop_if_stale = watched_check
             self.working.add(job)
             run(jobs, job, work)
             note_gap()
