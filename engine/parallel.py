@@ -43,9 +43,7 @@ def map_threads(
     threads = min(threads or core_count(), len(items))
     outcomes: list[Outcome] = []
     progress(0.0)
-    pool = ThreadPoolExecutor(
-        max(threads, 1), initializer=CANCEL_CHECK.set, initargs=(CANCEL_CHECK.get(),)
-    )
+    pool = ThreadPoolExecutor(max(threads, 1), "", CANCEL_CHECK.set, (CANCEL_CHECK.get(),))
     try:
         for outcome in pool.map(work, items) if threads > 1 else map(work, items):
             outcomes.append(outcome)

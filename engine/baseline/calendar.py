@@ -15,6 +15,7 @@ from engine.data.features import Features, Role
 DAY = 86_400
 _HORIZON = 10 * 365 * DAY  # How far past the fitted dates a later file can plausibly reach.
 _MOST_EARLY_ROWS = 2_000
+_TREND_DATES = 8  # Trying every number against every date would grow with the square of the width.
 _LEAST_TREND = 0.8  # The correlation with a date from which a number counts as moving with time.
 
 
@@ -73,7 +74,9 @@ class DateNorm:
 def fit_dates(rows: Features, numbers: NumberNorms) -> tuple[DateNorm, ...]:
     dated = [k for k, field in enumerate(rows.fields) if field.role is Role.DATE]
     return tuple(
-        _fit(rows.values, k, numbers, _trends(rows, k, numbers))
+        _fit(
+            rows.values, k, numbers, _trends(rows, k, numbers) if k in dated[:_TREND_DATES] else ()
+        )
         for k in dated
         if numbers.blank_counts[k] < len(rows)
     )

@@ -7,11 +7,13 @@ import numpy as np
 
 from engine.arrays import Floats, sample_rows
 from engine.data.features import Features, Role
-from engine.parallel import map_threads
+from engine.parallel import map_threads, row_blocks
+from engine.progress import stop_if_cancelled
 
 _LARGEST = float(np.finfo(np.float64).max)
 # Squares of this, summed over any table, stay finite.
 _LARGEST_FOR_DISTANCES = 1e100
+_BLOCK_CELLS = 1_000_000
 _SPREAD_SAMPLE = 100_000
 _ROWS_WORTH_THREADS = 20_000
 # Or chance differences between equally common levels would be blown up to a full column's weight.
@@ -57,6 +59,7 @@ class Encoder:
             return rows.values
         matrix = np.empty(rows.values.shape, order="F")
         for k, rarity in enumerate(self.rarities):
+            stop_if_cancelled()
             column = _as_number(rows.values[:, k], rarity)
             np.clip(column, -_LARGEST, _LARGEST, out=matrix[:, k])
             matrix[np.isnan(column), k] = self.medians[k]
@@ -64,11 +67,16 @@ class Encoder:
 
     def centred(self, rows: Features, scaled: bool = True) -> Floats:
         """(rows, fields) around the medians, in spreads if `scaled`, and safe to square."""
+        filled = self.filled(rows)
+        matrix = np.empty_like(filled) if filled is rows.values else filled
         with np.errstate(over="ignore"):
-            matrix = self.filled(rows) - self.medians
-            if scaled:
-                matrix /= self.spreads
-        return np.clip(matrix, -_LARGEST_FOR_DISTANCES, _LARGEST_FOR_DISTANCES, out=matrix)
+            for block in row_blocks(len(self.medians), _BLOCK_CELLS // max(len(rows), 1) + 1):
+                stop_if_cancelled()
+                part = np.subtract(filled[:, block], self.medians[block], out=matrix[:, block])
+                if scaled:
+                    part /= self.spreads[block]
+                np.clip(part, -_LARGEST_FOR_DISTANCES, _LARGEST_FOR_DISTANCES, out=part)
+        return matrix
 
 
 def _rarities(codes: Floats, level_count: int) -> Floats:

@@ -133,10 +133,10 @@ def test_repeated_rows(table_of):
 
 def test_profiles(table_of):
     table = table_of(x=["", 1e308, *FEW[2:]], shop=["a"] * (N - 1) + ["b"])
-    numbers = profile_column(table.columns[0], Role.NUMBER, lambda: None)
+    numbers = profile_column(table.columns[0], Role.NUMBER)
     assert (numbers.blank_count, numbers.extent) == (1, "1 to 1e+308")
     assert len(numbers.bars) == 8 and numbers.bars.sum() == N - 1
     days = table_of(day=np.datetime64("2025-03-01") + COUNT[:40]).columns[0]
-    assert profile_column(days, Role.DATE, lambda: None).extent == "2 Mar to 10 Apr 2025"
-    shops = profile_column(table.columns[1], Role.CATEGORY, lambda: None)
+    assert profile_column(days, Role.DATE).extent == "2 Mar to 10 Apr 2025"
+    shops = profile_column(table.columns[1], Role.CATEGORY)
     assert shops.extent == "2 values" and shops.bars.tolist() == [N - 1, 1]
