@@ -14,6 +14,7 @@ from gui.crashes import handle_unexpected_errors
 from gui.window import MainWindow
 
 _COLLECT_MILLISECONDS = 1_000
+_LARGE_IMPORT_MODULES = 200
 # Python's default of 5 ms is how long a busy job could delay each call of a repaint.
 _THREAD_SWITCH_SECONDS = 0.0002
 
@@ -29,9 +30,9 @@ class Application(QApplication):
         sys.setswitchinterval(_THREAD_SWITCH_SECONDS)
         # Left to itself the collector can run in a job's thread, and destroy Qt objects there.
         gc.disable()
-        gc.freeze()  # What the imports made is never garbage, and would slow every collection.
+        self._module_count = 0
         self._collector = QTimer(self, interval=_COLLECT_MILLISECONDS)
-        self._collector.timeout.connect(_collect_garbage)
+        self._collector.timeout.connect(self._collect_garbage)
         self._collector.start()
 
     def event(self, event: QEvent) -> bool:
@@ -39,10 +40,12 @@ class Application(QApplication):
             self.file_opened.emit(Path(event.file()))
         return super().event(event)
 
-
-def _collect_garbage() -> None:
-    _, young_runs, middle_runs = gc.get_count()
-    gc.collect(2 if middle_runs >= 5 else 1 if young_runs >= 3 else 0)
+    def _collect_garbage(self) -> None:
+        if len(sys.modules) > self._module_count + _LARGE_IMPORT_MODULES:
+            self._module_count = len(sys.modules)
+            gc.freeze()  # What a library's import made is no garbage, and slows every collection.
+        _, young_runs, middle_runs = gc.get_count()
+        gc.collect(2 if middle_runs >= 5 else 1 if young_runs >= 3 else 0)
 
 
 def run_window(arguments: list[str]) -> int:

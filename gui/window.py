@@ -3,7 +3,7 @@
 from functools import cached_property, partial
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QMimeData, QSize, Slot
+from PySide6.QtCore import QByteArray, QMimeData, QSize, Qt, Slot
 from PySide6.QtGui import (
     QAction,
     QCloseEvent,
@@ -63,11 +63,13 @@ class MainWindow(QMainWindow):
             self.restoreGeometry(geometry)
 
         self.document.changed.connect(self._on_changed)
+        # Queued, so that the panels have all heard of a new table before they first draw it.
+        self.document.changed.connect(self._show_page, Qt.ConnectionType.QueuedConnection)
         self.document.jobs.changed.connect(self._enable_commands)
         self.document.jobs.failed.connect(self._on_failed)
         self.saver.saved.connect(self._on_saved)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._on_system_theme)
-        self._on_changed(Change(0))
+        self._on_changed()
         self.document.jobs.start("preload", _preload, lambda _: self.workspace)
 
     @cached_property
@@ -181,12 +183,16 @@ class MainWindow(QMainWindow):
             self.set_theme(self._theme)
 
     @Slot(object)
-    def _on_changed(self, changes: Change) -> None:
-        table = self.document.table
-        self._pages.setCurrentWidget(self.welcome if table is None else self.workspace)
+    def _show_page(self, changes: Change) -> None:
+        if Change.TABLE in changes:
+            has_table = self.document.table is not None
+            self._pages.setCurrentWidget(self.workspace if has_table else self.welcome)
+            if has_table:
+                self.workspace.rows.view.setFocus()
+
+    @Slot()
+    def _on_changed(self) -> None:
         self._show_title()
-        if Change.TABLE in changes and table is not None:
-            self.workspace.rows.view.setFocus()
         self._enable_commands()
 
     @Slot(object)

@@ -11,14 +11,15 @@ from engine.arrays import Floats, Integers, sample_rows
 from engine.data.encoder import Encoder
 from engine.data.features import Features
 from engine.errors import AnalysisError
-from engine.parallel import IMPORT_LOCK, call_in_process, core_count, map_threads, row_blocks
-from engine.progress import SILENT, Progress
+from engine.parallel import call_in_process, core_count, map_threads, row_blocks
+from engine.progress import SILENT, Progress, stop_if_cancelled
 from engine.result import Result
 
 TSNE_SAMPLE, TSNE_MOST_FLAGGED = 3_000, 2_000
 _FITTED_ROWS, _FITTED_CELLS = 20_000, 2_000_000
 _BLOCK_CELLS = 500_000
 _PLAIN_SPREADS, _MOST_SPREADS = 3, 9
+_SPARE_DIRECTIONS, _ITERATIONS = 10, 7
 _WIDEST_EXACT = 300
 _TSNE_COLUMNS = 50
 _TSNE_FEWEST_ROWS = 5
@@ -93,10 +94,12 @@ def _directions(centred: Floats, count: int) -> Floats:
     if centred.shape[1] <= _WIDEST_EXACT:
         directions = np.linalg.eigh(centred.T @ centred)[1].T[::-1][:count]
     else:
-        with IMPORT_LOCK:
-            from sklearn.utils.extmath import randomized_svd
-
-        directions = randomized_svd(centred, count, random_state=0)[2]
+        # Subspace iteration. scikit-learn has it too, but takes longer to import than this to run.
+        basis = np.random.default_rng(0).normal(size=(centred.shape[1], count + _SPARE_DIRECTIONS))
+        for _ in range(_ITERATIONS):
+            stop_if_cancelled()
+            basis = np.linalg.qr(centred.T @ (centred @ basis))[0]
+        directions = np.linalg.svd(centred @ basis, full_matrices=False)[2][:count] @ basis.T
     directions = np.pad(directions, ((0, max(2 - len(directions), 0)), (0, 0)))
     largest = np.take_along_axis(directions, np.abs(directions).argmax(1)[:, None], 1)
     return directions * np.where(largest < 0, -1, 1)

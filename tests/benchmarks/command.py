@@ -13,11 +13,13 @@ from tests.benchmarks.timing import ISOSCOPE, best_process, print_ratio
 PEER = """
 import sys
 import pandas as pd
+from joblib import parallel_backend
 from sklearn.ensemble import IsolationForest
 
 table = pd.read_csv(sys.argv[1])
 numbers = table.fillna(table.median()).to_numpy()
-table["score"] = -IsolationForest(n_jobs=-1, random_state=0).fit(numbers).score_samples(numbers)
+with parallel_backend("threading", n_jobs=-1):  # Without it, scoring uses one core.
+    table["score"] = -IsolationForest(random_state=0).fit(numbers).score_samples(numbers)
 table.nlargest(len(table) // 1000, "score").to_csv(sys.argv[2])
 """
 

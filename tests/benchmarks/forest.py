@@ -1,4 +1,4 @@
-"""Fit and score, beside coniferest and scikit-learn. Every contestant may use every core."""
+"""Fit and score, beside coniferest on every core and scikit-learn with its defaults."""
 
 from functools import partial
 

@@ -70,9 +70,9 @@ def timed(work):
 
 def compare(name, parameters, peer, row_count):
     X = np.random.default_rng(0).standard_t(5, (row_count, COLUMNS))
-    rows = Features.of_numbers(X)
     title = f"{parameters.get('estimate', '')} {name}, {row_count:,} x {COLUMNS}".strip()
-    ours = timed(lambda: fit_and_score(name, parameters, rows))
+    # New features each time, or their medians and spreads would be remembered.
+    ours = timed(lambda: fit_and_score(name, parameters, Features.of_numbers(X)))
     if peer is None:
         print(f"{title}: {ours:.3f} s", flush=True)
     else:

@@ -31,7 +31,7 @@ def _run_process(command):
 
 
 def print_ratio(title, ours, peer_name, peer):
-    print(f"{title}: {ours:.3f} s; {peer_name} {peer:.3f} s; {peer / ours:.2f}x", flush=True)
+    print(f"{title}: {ours:.3g} s; {peer_name} {peer:.3g} s; {peer / ours:.2f}x", flush=True)
 
 
 if __name__ == "__main__":
