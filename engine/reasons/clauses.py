@@ -164,7 +164,7 @@ class Clauses:
         ):
             others = listed([self._cell(row, column) for column in terms[:_MOST_QUOTED_TERMS]])
             cell = self._cell(row, relation.target)
-            return f"{cell} does not go with {others}{self.among(row)}: expected about {about}"
+            return f"{cell} (expected about {about}) does not go with {others}{self.among(row)}"
         together = self.together(row, [relation.target, *terms])
         return f"{together}: {self._cell(row, relation.target)}, expected about {about}"
 

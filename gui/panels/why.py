@@ -137,12 +137,13 @@ class WhyPanel(Panel):
 
     def _show_members(self, members: tuple[Member, ...]) -> None:
         clear_layout(self._members)
+        # A row that fails one check can be ordinary as a whole, and then the voters say nothing.
+        if not any(member.is_voter and member.has_found for member in members):
+            members = tuple(member for member in members if not member.is_voter)
         self.tags = [Tag(member.name, member.has_found, member.help) for member in members]
         checks = sum(not member.is_voter for member in members)
-        agreeing = sum(member.is_voter and member.has_found for member in members)
         self._add_tags("Found by", self.tags[:checks])
-        voters = self.tags[checks:]
-        self._add_tags(f"Unusual to {agreeing} of {len(voters)} methods", voters)
+        self._add_tags("Unusual as a whole to", self.tags[checks:])
 
     def _add_tags(self, heading: str, tags: list[Tag]) -> None:
         if not tags:

@@ -61,6 +61,7 @@ class RowsPanel(Panel):
         self.filter_chip.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
         self.count = label(kind="muted")
         bar = row(self.show_choice, self.search, self.filter_chip, None, self.count)
+        bar.setStretchFactor(self.search, 3)
         self.setLayout(column(bar, self.view, spacing=4))
         self._sort: tuple[int, bool] | None = None  # The column, and whether it descends.
         self._ordered: Integers = np.empty(0, np.intp)
