@@ -2,7 +2,6 @@
 
 import multiprocessing
 import os
-import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from multiprocessing.connection import Connection
@@ -13,10 +12,6 @@ from engine.progress import CANCEL_CHECK, SILENT, Progress
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
-
-# Held while importing a large library on first use. Such a library's modules import each other in
-# circles, so a second thread that comes in meanwhile would find them half made.
-IMPORT_LOCK = threading.RLock()
 
 _POLL_SECONDS = 0.05
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import Context
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -71,7 +72,8 @@ class Jobs(QObject):
             return
         self.drop(key)
         job = self._running[key] = Job(key, title, done, failed or self.failed.emit, cancelled)
-        (self._long_work if title else self._redraws).submit(self._run, job, work)
+        # In a context of its own, or the idle thread's cancel check would keep the job's data.
+        (self._long_work if title else self._redraws).submit(Context().run, self._run, job, work)
         self.changed.emit()
 
     @property

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from engine.data import arrow, limits
 from engine.errors import ReadError
-from engine.parallel import IMPORT_LOCK
+from engine.libraries import load_library
 
 _DETECTED = ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 _ADVICE = "Choose its encoding in the import options."
@@ -103,8 +103,8 @@ def _is_utf8(data: bytes) -> bool:
 
 def _detect(data: bytes, code_page: str) -> str:
     """Text that is not Unicode is in `code_page`. A last byte may be taken for half a character."""
-    with IMPORT_LOCK:
-        import chardet
+    load_library("chardet")
+    import chardet
 
     found = chardet.detect(data, max_bytes=len(data), include_encodings=_DETECTED)
     if found["encoding"] is None:

@@ -25,7 +25,8 @@ from engine.data.spelling import FileHabits, Spelling
 from engine.data.table import Table
 from engine.data.tally import quoted
 from engine.errors import ReadError
-from engine.parallel import IMPORT_LOCK, map_threads
+from engine.libraries import load_library
+from engine.parallel import map_threads
 from engine.progress import Progress
 from engine.wording import counted, listed
 
@@ -43,13 +44,13 @@ def open_source(
     with path.open("rb") as file:
         start = file.read(5)
     if start.startswith(_WORKBOOK_SIGNS):
-        with IMPORT_LOCK:
-            from engine.data.workbook import Workbook
+        load_library("engine.data.workbook")
+        from engine.data.workbook import Workbook
 
         return Workbook(path, options, earlier, progress)
     if start.startswith(b"PAR1") and (start[4:] < b" " or path.suffix.lower() == ".parquet"):
-        with IMPORT_LOCK:
-            from engine.data.parquet import Parquet
+        load_library("engine.data.parquet")
+        from engine.data.parquet import Parquet
 
         return Parquet(path, options)
     if start.startswith(b"\x1f\x8b"):

@@ -14,7 +14,8 @@ from engine.data.reader import Reader, open_source
 from engine.data.source import Block, Record
 from engine.data.table import Table
 from engine.errors import ReadError
-from engine.parallel import IMPORT_LOCK, map_threads
+from engine.libraries import load_library
+from engine.parallel import map_threads
 from engine.progress import SILENT, Progress
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".parquet")
@@ -86,8 +87,8 @@ def preview_file(path: Path, options: ImportOptions, progress: Progress = SILENT
             table = reader.with_roles(reader.table(first), progress)
             return replace(found, options=table.options, table=table)
     except ReadError as error:
-        with IMPORT_LOCK:
-            from engine.data.workbook import sheet_names
+        load_library("engine.data.workbook")
+        from engine.data.workbook import sheet_names
 
         return replace(found, sheets=found.sheets or sheet_names(path), problem=str(error))
 

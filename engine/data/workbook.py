@@ -29,7 +29,8 @@ from engine.data.options import ImportOptions
 from engine.data.source import HEAD_ROWS, Block, Record, Source
 from engine.data.tally import quoted
 from engine.errors import ReadError
-from engine.parallel import IMPORT_LOCK, call_in_process
+from engine.libraries import load_library
+from engine.parallel import call_in_process
 from engine.progress import Progress
 from engine.wording import listed
 
@@ -231,8 +232,8 @@ def _zero_paddings(path: Path, name: str) -> dict[int, str]:
     codes = re.findall(r'formatCode="([^"]*)"', styles.decode(errors="replace"))
     if not any(map(_ZERO_PADDING.fullmatch, codes)):
         return {}
-    with IMPORT_LOCK:
-        import openpyxl
+    load_library("openpyxl")
+    import openpyxl
 
     formats: dict[int, Counter[str]] = {}
     with path.open("rb") as file, warnings.catch_warnings(action="ignore"):

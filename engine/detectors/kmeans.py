@@ -12,7 +12,8 @@ from engine.data.encoder import Encoder
 from engine.data.features import Features
 from engine.detectors.base import Fit, Method, Model
 from engine.detectors.scaling import SCALING, Space, distance_fence
-from engine.parallel import IMPORT_LOCK, map_threads, row_blocks
+from engine.libraries import load_library
+from engine.parallel import map_threads, row_blocks
 from engine.parameters import Number
 from engine.progress import SILENT, Progress
 from engine.thread_pools import one_native_thread
@@ -46,17 +47,17 @@ class KMeansModel(Model):
         return distance_fence(scores, self.space)
 
     def _squares(self, points: Floats) -> Floats:
-        with IMPORT_LOCK:
-            from scipy.spatial.distance import cdist
+        load_library("scipy.spatial.distance")
+        from scipy.spatial.distance import cdist
 
         return cdist(self.centres, np.ascontiguousarray(points), "sqeuclidean")
 
 
 def _cluster(points: Floats, count: int, seed: int, progress: Progress) -> tuple[Floats, Integers]:
     """Centres and their sizes, a few iterations at a time so that a cancel is heard."""
-    with IMPORT_LOCK:
-        from sklearn.cluster import KMeans
-        from sklearn.exceptions import ConvergenceWarning
+    load_library("sklearn.cluster")
+    from sklearn.cluster import KMeans
+    from sklearn.exceptions import ConvergenceWarning
 
     at_once = int(np.clip(_STEPS_AT_ONCE // (points.size * count), 2, _MOST_ITERATIONS))
     start: Any = "k-means++"

@@ -12,7 +12,8 @@ from engine.data.encoder import Encoder
 from engine.data.features import Features
 from engine.detectors.base import Fit, Method, Model
 from engine.errors import AnalysisError
-from engine.parallel import IMPORT_LOCK, call_in_process, map_threads, row_blocks
+from engine.libraries import load_library
+from engine.parallel import call_in_process, map_threads, row_blocks
 from engine.parameters import Choice
 from engine.progress import SILENT, Progress
 from engine.thread_pools import one_native_thread
@@ -63,8 +64,8 @@ class Ellipsoid:
 
     def quantile(self, level: float) -> float:
         """The distance within which this share of normally distributed rows lies."""
-        with IMPORT_LOCK:
-            from scipy.special import chdtri
+        load_library("scipy.special")
+        from scipy.special import chdtri
 
         return float(np.sqrt(chdtri(max(self.rank, 1), 1 - level)))
 
@@ -93,8 +94,8 @@ def _axes(progress: Progress, correlation: Floats) -> tuple[Floats, Floats]:
 
 def _robust_ellipsoid(points: Floats, seed: int, progress: Progress) -> Ellipsoid:
     """The reweighted minimum covariance determinant, as scikit-learn's MinCovDet finds it."""
-    with IMPORT_LOCK:
-        from scipy.special import chdtr
+    load_library("scipy.special")
+    from scipy.special import chdtr
 
     # A column with one value in half of the rows has a flat half, which would always win the
     # search and put every other row infinitely far out.
@@ -111,8 +112,8 @@ def _robust_ellipsoid(points: Floats, seed: int, progress: Progress) -> Ellipsoi
 
 
 def _tightest_half(points: Floats, seed: int, progress: Progress) -> Any:
-    with IMPORT_LOCK:
-        from sklearn.covariance import fast_mcd
+    load_library("sklearn.covariance")
+    from sklearn.covariance import fast_mcd
 
     ridge, calls = 1e-8 * np.eye(points.shape[1]), 0
 

@@ -11,8 +11,9 @@ from engine.data.encoder import Encoder
 from engine.data.features import Features
 from engine.detectors.base import Fit, Method, Model
 from engine.detectors.scaling import SCALING, Space
+from engine.libraries import load_library
 from engine.neighbours.nearest import Neighbours
-from engine.parallel import IMPORT_LOCK, map_threads, row_blocks
+from engine.parallel import map_threads, row_blocks
 from engine.parameters import Number
 from engine.progress import SILENT, Progress
 from engine.thresholds import robust_fence
@@ -31,8 +32,8 @@ class RadiusModel(Model):
     share: float | None
 
     def score(self, rows: Features, progress: Progress = SILENT) -> Floats:
-        with IMPORT_LOCK:
-            from scipy.spatial.distance import cdist
+        load_library("scipy.spatial.distance")
+        from scipy.spatial.distance import cdist
 
         points = self.space.points(rows)
         count, width = self.references.shape
@@ -63,8 +64,8 @@ class RadiusModel(Model):
 
 def _typical_distance(references: Floats, unit: float, seed: int) -> float:
     """The median distance between two rows, but no less than one column's spread."""
-    with IMPORT_LOCK:
-        from scipy.spatial.distance import pdist
+    load_library("scipy.spatial.distance")
+    from scipy.spatial.distance import pdist
 
     distances = pdist(references[sample_rows(len(references), 300, seed)])
     return max(float(np.median(distances)), unit) if distances.size else unit

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from engine.arrays import Floats, Integers
-from engine.parallel import IMPORT_LOCK, row_blocks
+from engine.libraries import load_library
+from engine.parallel import row_blocks
 
 _GROUP = 32
 _CELLS_AT_ONCE = 200_000
@@ -36,8 +37,8 @@ def lengths(offsets: Floats, norm: float) -> Floats:
 
 class TreeSearch:
     def __init__(self, rows: Floats, norm: float) -> None:
-        with IMPORT_LOCK:
-            from scipy.spatial import KDTree
+        load_library("scipy.spatial")
+        from scipy.spatial import KDTree
 
         self.rows, self.norm = rows, norm
         # The tree compares powers of distances, which would vanish in a table of tiny numbers.
@@ -94,8 +95,8 @@ class FullSearch:
             yield self._squared_bounds(points, np.float32), self._squared
         if self.norm == 2:
             yield self._squared_bounds(points, np.float64), self._squared
-        with IMPORT_LOCK:
-            from scipy.spatial.distance import cdist
+        load_library("scipy.spatial.distance")
+        from scipy.spatial.distance import cdist
 
         named = {1: "cityblock", np.inf: "chebyshev"}.get(self.norm)
         if named:

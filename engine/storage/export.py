@@ -13,7 +13,8 @@ from engine.data.features import Role
 from engine.data.headers import RESULT_COLUMNS
 from engine.data.table import Table
 from engine.errors import WriteError
-from engine.parallel import IMPORT_LOCK, row_blocks
+from engine.libraries import load_library
+from engine.parallel import row_blocks
 from engine.progress import SILENT, Progress
 from engine.storage.atomic import atomic_write, check_destination
 from engine.storage.csv_writer import CsvWriter
@@ -146,13 +147,13 @@ def _writer(
     suffix: str, file: BinaryIO, headings: list[Heading], table: Table, row_count: int | None
 ) -> Writer:
     if suffix == ".xlsx":
-        with IMPORT_LOCK:
-            from engine.storage.xlsx_writer import XlsxWriter
+        load_library("engine.storage.xlsx_writer")
+        from engine.storage.xlsx_writer import XlsxWriter
 
         return XlsxWriter(file, headings, row_count or 0)
     if suffix == ".parquet":
-        with IMPORT_LOCK:
-            from engine.storage.parquet_writer import ParquetWriter
+        load_library("engine.storage.parquet_writer")
+        from engine.storage.parquet_writer import ParquetWriter
 
         return ParquetWriter(file, headings)
     delimiter = table.options.delimiter or ("," if table.decimal_mark == "." else ";")

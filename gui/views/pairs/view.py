@@ -61,6 +61,8 @@ class Pairs(View):
         self._choose()
 
     def _on_column(self, place: int, name: str) -> None:
+        if place >= len(self.names):  # The list is still that of the table before.
+            return
         if name in self.names:  # The two change places.
             self.names[self.names.index(name)] = self.names[place]
         self.names[place] = name
