@@ -8,6 +8,7 @@ from PySide6.QtCore import QBuffer, QIODevice, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QContextMenuEvent, QGuiApplication, QImage, QPainter, QShowEvent
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QMenu
+from shiboken6 import isValid
 
 from engine.errors import WriteError
 from engine.storage.atomic import atomic_write
@@ -100,8 +101,10 @@ class Picture(pg.GraphicsLayoutWidget):
         return bytes(buffer.data().data())
 
     def save(self, path: Path) -> None:
-        data = self.encoded(path.suffix)
         try:
+            if not isValid(self):
+                raise WriteError("A new result replaced the picture meanwhile. Save it again.")
+            data = self.encoded(path.suffix)
             with atomic_write(path) as file:
                 file.write(data)
         except WriteError as error:
