@@ -26,6 +26,7 @@ class Follower(QObject):
         self._timer = QTimer(self, singleShot=True, interval=0)
         self._timer.timeout.connect(self.catch_up)
         document.changed.connect(self.add)
+        document.jobs.delivering.connect(self.catch_up)  # Or an old job's outcome could come first.
 
     @Slot(object)
     def add(self, changes: Change) -> None:

@@ -43,6 +43,7 @@ class Job:
 class Jobs(QObject):
     changed = Signal()
     failed = Signal(object)  # An IsoscopeError that its job had no place for.
+    delivering = Signal()  # The last moment to drop a job that a change has outdated.
     _ended = Signal(object)
 
     def __init__(self, parent: QObject | None = None) -> None:
@@ -130,6 +131,7 @@ class Jobs(QObject):
     @Slot(object)
     def _deliver(self, ending: tuple[Job, object, Exception | None]) -> None:
         job, outcome, error = ending
+        self.delivering.emit()
         if job.is_stale:
             return
         self.drop(job.key)

@@ -3,7 +3,7 @@ import threading
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtCore import QCoreApplication, QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent, QGuiApplication
 from PySide6.QtWidgets import QLabel, QWidget
 
@@ -12,7 +12,7 @@ from engine.samples import SAMPLES, ledger
 from engine.thresholds import Rule
 from gui import document as document_module
 from gui.crashes import handle_unexpected_errors
-from gui.document import Change
+from gui.document import Change, Edits
 from gui.panels.rows.model import LINE, REASON, SCORE
 from gui.panels.rows.panel import Show
 from gui.storage import data_folder, recent_files
@@ -208,6 +208,19 @@ def test_only_the_last_of_several_quick_changes_is_shown(app):
         app.document.set_method(method)
     app.settle()
     assert app.document.result.settings == app.document.settings
+
+
+def test_a_sort_that_ends_just_after_another_file_opens_is_not_shown(app):
+    small = app.open("iris")
+    app.open("ledger")
+    rows = app.window.workspace.rows
+    rows.view.horizontalHeader().sectionClicked.emit(LINE)
+    threading.Event().wait(0.2)  # The sorted rows now wait in the event queue.
+    app.document.load(small.table, small, Edits(small.settings))
+    QCoreApplication.sendPostedEvents(app.document.jobs)
+    assert rows.model.result.table is not small.table or len(rows.model.rows) <= 150
+    app.settle()
+    assert rows.shown_rows.tolist() == small.ranking.order.tolist()
 
 
 def test_an_unexpected_error_is_logged_and_shown_and_the_window_goes_on(app, monkeypatch):

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from enum import StrEnum
 
 import numpy as np
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt, QTimer, Slot
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QLineEdit, QSizePolicy
 
@@ -65,6 +65,7 @@ class RowsPanel(Panel):
         self.setLayout(column(bar, self.view, spacing=4))
         self._sort: tuple[int, bool] | None = None  # The column, and whether it descends.
         self._ordered: Integers = np.empty(0, np.intp)
+        document.changed.connect(self._forget_old_order)
 
     @property
     def shown_rows(self) -> Integers:
@@ -108,6 +109,13 @@ class RowsPanel(Panel):
                 QGuiApplication.clipboard().setText,
                 title="Copying",
             )
+
+    @Slot(object)
+    def _forget_old_order(self, changes: Change) -> None:
+        """At once, as a refresh comes later, and not at all while the table is hidden."""
+        if Change.SCORES in changes:
+            self.document.jobs.drop(id(self))
+            self._ordered = np.empty(0, np.intp)
 
     def _show_filter(self, row_filter: RowFilter | None) -> None:
         self.filter_chip.setVisible(row_filter is not None)
