@@ -24,6 +24,8 @@ def are_years(sample: Floats) -> bool:
 
 
 def round_numbers(low: float, high: float, most: int, whole: bool) -> list[float]:
+    if low >= high:  # As where both ends of an axis lie beyond the largest number drawn.
+        return []
     least = max((high - low) / most, 1 if whole else 1e-300)
     power = math.floor(math.log10(least))
     step = next(d * 10.0**power for d in (1, 2, 5, 10) if d * 10.0**power >= least)

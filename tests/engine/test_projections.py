@@ -218,3 +218,14 @@ def test_tsne_can_be_cancelled_and_refuses_too_few_rows(analysed, rng):
         tsne(analysed(named(rng.normal(size=(50, 3)))), Progress(cancel))
     with pytest.raises(AnalysisError, match="at least 5 rows"):
         tsne(analysed(named(rng.normal(size=(4, 3)))))
+
+
+@pytest.mark.parametrize("log", [False, True])
+@pytest.mark.parametrize("field", [Field("size"), DATE])
+def test_an_axis_has_a_few_ticks_however_far_it_is_panned_or_zoomed(rng, field, log):
+    scale = Scale.for_rows(field, np.array([1e308, -np.inf, -5, *rng.normal(size=30)]), log)
+    for _ in range(500):
+        low = rng.choice([-1, 1]) * 10 ** rng.choice([rng.uniform(-3, 3), rng.uniform(-300, 120)])
+        high = low + abs(low) * 10 ** rng.uniform(-15, 3)
+        ticks = scale.ticks(low, high, 8)
+        assert len(ticks) < 60 and all(np.isfinite(place) for place, _ in ticks)
