@@ -79,15 +79,16 @@ def roles_for(table: Table, settings: Settings, model: SavedModel | None = None)
     passing = dict.fromkeys(model_roles(roles), Role.IGNORED)
     fields = model.fields
     matched = {c.name: f.role for c, f in zip(find_columns(table, fields), fields, strict=True)}
-    return roles | passing | _roles_in(table, model.roles) | matched
+    return roles | passing | roles_in(table, model.roles) | matched
 
 
 def settings_for(table: Table, settings: Settings) -> Settings:
     """Settings made for another file, without the roles of columns that this one lacks."""
-    return replace(settings, roles=_roles_in(table, settings.roles))
+    return replace(settings, roles=roles_in(table, settings.roles))
 
 
-def _roles_in(table: Table, roles: Mapping[str, Role]) -> dict[str, Role]:
+def roles_in(table: Table, roles: Mapping[str, Role]) -> dict[str, Role]:
+    """Roles from another file, under the names that this table has for those columns."""
     return {own: roles[name] for name, own in names_in(table, roles).items()}
 
 

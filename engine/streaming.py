@@ -9,11 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.analysis import blank_counts, blank_notes
+from engine.analysis import blank_counts, blank_notes, roles_in
 from engine.arrays import Floats, Integers
 from engine.data.extract import match_features
-from engine.data.features import Features, Role
-from engine.data.names import names_in
+from engine.data.features import Features
 from engine.data.options import ImportOptions
 from engine.data.reading import read_batches
 from engine.data.table import Table, concatenate
@@ -49,7 +48,7 @@ class ScoredFile:
     ) -> int:
         """Write every row in file order, or the flagged ones by rank. Returns how many."""
         count = len(self.scores) if all_rows else self.cut.flagged_count
-        roles = self.source.roles(self.form)
+        roles = roles_in(self.form, self.source.project.model.roles)
         extra = list(self.review.export_columns())
         with open_export(path, self.form, roles, extra, protected, count) as export:
             parts = self.source.batches(progress) if all_rows else self._flagged(progress)
@@ -100,10 +99,6 @@ class _Source:
 
     def features(self, table: Table) -> Features:
         return match_features(table, self._fitted.fields, self._fitted.group_field)
-
-    def roles(self, table: Table) -> dict[str, Role]:
-        model = self.project.model
-        return {own: model.roles[name] for name, own in names_in(table, model.roles).items()}
 
     def _check_unchanged(self) -> None:
         try:

@@ -20,6 +20,11 @@ def listed(words: list[str], most: int = 5) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
+def shortened(text: str, most: int) -> str:
+    """At most `most` characters, the last of them … if any are left out."""
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
 def percent(share: float) -> str:
     return f"{share:.0%}" if share == 0 or share >= 0.0995 else f"{share * 100:.2g}%"
 

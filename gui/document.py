@@ -77,10 +77,6 @@ class Document(QObject):
         """As the settings have them, which the result may not reflect yet."""
         return {} if self.table is None else roles_for(self.table, self.settings, self.model)
 
-    @property
-    def is_analysing(self) -> bool:
-        return self.jobs.is_running(_ANALYSIS)
-
     def load(
         self,
         table: Table | None,

@@ -10,9 +10,8 @@ from engine.baseline.column import LARGEST
 from engine.baseline.findings import Check, Findings
 from engine.baseline.numbers import NumberNorms
 from engine.baseline.rarity import fingerprints, handful, rarity_strength
-from engine.data.features import Features, Role
+from engine.data.features import DAY, Features, Role
 
-DAY = 86_400
 _HORIZON = 10 * 365 * DAY  # How far past the fitted dates a later file can plausibly reach.
 _MOST_EARLY_ROWS = 2_000
 _TREND_DATES = 8  # Trying every number against every date would grow with the square of the width.

@@ -8,7 +8,8 @@ import pyarrow as pa
 from engine.arrays import Floats
 from engine.data import arrow
 from engine.data.arrow import Strings
-from engine.data.dates import DAY, needs_order, order_votes, parse_dates
+from engine.data.dates import needs_order, order_votes, parse_dates
+from engine.data.features import DAY
 from engine.data.options import DATE_ORDERS
 from engine.data.tally import quoted
 

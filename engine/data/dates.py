@@ -11,9 +11,9 @@ from engine.arrays import Flags, Floats
 from engine.data import arrow
 from engine.data.arrow import Strings, matches, where
 from engine.data.blanks import is_blank, trimmed
+from engine.data.features import DAY
 from engine.data.numbers import Parsed, on_24_hours, part_values
 
-DAY = 86_400
 SPREADSHEET_DAYS_TO_1970 = 25_569
 
 # In English, German, French, Spanish, Italian, Portuguese and Dutch.

@@ -8,6 +8,8 @@ import numpy as np
 from engine.arrays import Floats, Integers
 from engine.errors import SettingsError
 
+DAY = 86_400  # Dates are held in seconds.
+
 
 class Role(StrEnum):
     NUMBER = "Number"

@@ -35,10 +35,6 @@ class Confusion:
         return _share(self.true_positives, self.false_negatives)
 
     @property
-    def false_positive_rate(self) -> float | None:
-        return _share(self.false_positives, self.true_negatives)
-
-    @property
     def f1(self) -> float | None:
         return _share(2 * self.true_positives, self.false_positives + self.false_negatives)
 

@@ -7,7 +7,7 @@ from enum import Enum
 import numpy as np
 
 from engine.arrays import Flags, Floats, sample_rows
-from engine.data.features import Field, Role
+from engine.data.features import DAY, Field, Role
 from engine.evaluation.labels import labels_of
 from engine.progress import Progress
 from engine.projections.columns import revealing_columns, telling_columns
@@ -16,7 +16,6 @@ from engine.projections.slices import PAIR_SAMPLE, PairModel, Slice
 from engine.result import Result
 from engine.wording import listed, show_value
 
-_DAY = 86_400
 _SAMPLE = 20_000
 _TRIAL_ROWS = 300
 _MOST_STRAYS = 0.02  # The share of normal rows beyond the line, which look as if they were flagged.
@@ -59,11 +58,11 @@ class Dimension:
         if self.seen.size == 1 and not self.scale.field.levels:
             return self.seen
         if self.scale.field.role is Role.DATE and self.seen.size:
-            values = values if (self.seen % _DAY).any() else np.round(values / _DAY) * _DAY
+            values = values if (self.seen % DAY).any() else np.round(values / DAY) * DAY
             earlier = self.seen[np.maximum(np.searchsorted(self.seen, values, "right") - 1, 0)]
-            is_wide = values[-1] - values[0] > 60 * _DAY
-            weeks = np.round((values - earlier) / (7 * _DAY))
-            values = np.where(is_wide, earlier + weeks * 7 * _DAY, values)  # A weekday that occurs.
+            is_wide = values[-1] - values[0] > 60 * DAY
+            weeks = np.round((values - earlier) / (7 * DAY))
+            values = np.where(is_wide, earlier + weeks * 7 * DAY, values)  # A weekday that occurs.
         elif self.seen.size > 1 and not (self.seen % 1).any():
             values = np.round(values)
         # The slice's own row is among them, so that it lies on its true side of the cut.

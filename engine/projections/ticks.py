@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from engine.arrays import Floats
-from engine.wording import show_date, show_number
+from engine.wording import shortened, show_date, show_number
 
 Tick = tuple[float, str]
 
@@ -45,10 +45,7 @@ def level_ticks(
     first, last = max(math.ceil(low), 0), min(math.floor(high), len(levels) - 1)
     stride = max(math.ceil((last - first + 1) / most), 1)
     names = {k: levels[order[k]].replace("\n", " ") for k in range(first, last + 1, stride)}
-    return [
-        (k, name if len(name) <= _LONGEST_LEVEL else name[: _LONGEST_LEVEL - 1] + "…")
-        for k, name in names.items()
-    ]
+    return [(k, shortened(name, _LONGEST_LEVEL)) for k, name in names.items()]
 
 
 def date_ticks(low: float, high: float, most: int) -> list[Tick]:

@@ -2,10 +2,9 @@
 
 import math
 
-from engine.baseline.calendar import DAY
 from engine.baseline.identity import Identity
-from engine.data.features import Field, Role
-from engine.wording import show_date, show_number
+from engine.data.features import DAY, Field, Role
+from engine.wording import shortened, show_date, show_number
 
 _LONGEST_LEVEL = 40
 _MOST_TERMS = 4
@@ -13,7 +12,7 @@ _MOST_TERMS = 4
 
 def quoted(level: str) -> str:
     text = " ".join(level.split())
-    return f"'{text}'" if len(text) <= _LONGEST_LEVEL else f"'{text[: _LONGEST_LEVEL - 1]}…'"
+    return f"'{shortened(text, _LONGEST_LEVEL)}'"
 
 
 def times(count: int) -> str:

@@ -20,7 +20,7 @@ from engine.result import Result
 from engine.review import Review, Verdict
 from engine.storage.atomic import atomic_write
 from engine.thresholds import Rule
-from engine.wording import counted, listed, show_number
+from engine.wording import counted, listed, shortened, show_number
 from resources import FOLDER
 
 MOST_LISTED_ROWS = 100
@@ -96,7 +96,7 @@ def _rows_table(result: Result, review: Review, rows: Integers, progress: Progre
         zip(rows.tolist(), result.reasons(rows, progress), strict=True)
     ):
         values = [
-            tag("span", tag("i", name), " ", _short(texts[k]), " ")
+            tag("span", tag("i", name), " ", shortened(texts[k], _LONGEST_CELL), " ")
             for name, texts in cells.items()
             if texts[k].strip()
         ]
@@ -112,10 +112,6 @@ def _rows_table(result: Result, review: Review, rows: Integers, progress: Progre
         lines.append(line if mark or not review.marks else [*line, None])
     titles = ["Rank", "Score", result.table.row_noun.title(), "Reason"]
     return table(titles + ["Verdict"] * bool(review.marks), lines, numbers=(0, 1, 2))
-
-
-def _short(text: str) -> str:
-    return text if len(text) <= _LONGEST_CELL else text[: _LONGEST_CELL - 1] + "…"
 
 
 def _evaluation_section(result: Result) -> Element | None:

@@ -8,11 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Floats
-from engine.data.features import Field, Role
+from engine.data.features import DAY, Field, Role
 from engine.projections.ticks import are_years
 from engine.wording import show_date, show_number
 
-_DAY = 86_400
 _MOST_NAMED = 2
 
 
@@ -29,7 +28,7 @@ class Quantity:
     def __init__(self, field: Field, sample: Floats) -> None:
         self.field = field
         self._sample = np.sort(sample)
-        self._step = next((s for s in (_DAY, 1) if not (sample % s).any()), None)
+        self._step = next((s for s in (DAY, 1) if not (sample % s).any()), None)
 
     def sides(self, cut: float, bounds: tuple[float, float], value: float) -> Sides:
         """The cut is rounded as far as leaves `value`, and all the sample, on the same side."""
@@ -55,7 +54,7 @@ class Quantity:
 
     def _roundings(self, cut: float) -> Iterator[tuple[float, str]]:
         if self.field.role is Role.DATE:
-            for step in (_DAY, 60, 1) if self._step == _DAY else (60, 1):
+            for step in (DAY, 60, 1) if self._step == DAY else (60, 1):
                 yield (rounded := float(math.ceil(cut / step)) * step), show_date(rounded)
             return
         if self._step and abs(cut) < 1e15:

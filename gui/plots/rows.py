@@ -11,7 +11,7 @@ from engine.arrays import Flags, Floats, Integers
 from engine.projections.raster import Raster, rasterise
 from engine.projections.scale import padded_range
 from engine.result import Result
-from engine.wording import show_number
+from engine.wording import shortened, show_number
 from gui.document import Change
 from gui.plots.band import Key
 from gui.plots.layer import Mark, RowLayer
@@ -42,12 +42,8 @@ def describe_row(result: Result, row: int, first: tuple[str, ...] = ()) -> str:
     ]
     names = [name for name in dict.fromkeys([*first, *table.names]) if name in result.roles]
     for name in names[:_TOOLTIP_COLUMNS]:
-        lines.append(f"{_shortened(name, 24)}: {_shortened(table.column(name).cells(at)[0], 32)}")
+        lines.append(f"{shortened(name, 24)}: {shortened(table.column(name).cells(at)[0], 32)}")
     return "\n".join(lines)
-
-
-def _shortened(text: str, most: int) -> str:
-    return text if len(text) <= most else text[: most - 1] + "…"
 
 
 class Markers(pg.ScatterPlotItem):
