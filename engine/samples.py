@@ -9,11 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.arrays import Flags, Floats
-from engine.data.features import Role
-from engine.settings import Settings
-from engine.storage.atomic import atomic_write
-from engine.thresholds import Rule, Threshold
+from engine.analysis.settings import Settings
+from engine.core.arrays import Flags, Floats
+from engine.core.features import Role
+from engine.core.outputs import atomic_write
+from engine.core.thresholds import Rule, Threshold
 from resources import FOLDER
 
 Columns = Mapping[str, np.ndarray]

@@ -9,21 +9,21 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.analysis import blank_counts, blank_notes, roles_in
-from engine.arrays import Floats, Integers
-from engine.data.extract import match_features
-from engine.data.features import Features
-from engine.data.options import ImportOptions
-from engine.data.reading import read_batches
-from engine.data.table import Table, concatenate
-from engine.errors import ReadError
-from engine.parallel import row_blocks
-from engine.progress import SILENT, Progress
-from engine.result import summarise
+from engine.analysis.result import summarise
+from engine.analysis.run import blank_counts, blank_notes, roles_in
+from engine.cells.options import ImportOptions
+from engine.core.arrays import Floats, Integers
+from engine.core.errors import ReadError
+from engine.core.features import Features
+from engine.core.parallel import row_blocks
+from engine.core.progress import SILENT, Progress
+from engine.core.thresholds import Cut, Ranking, Threshold
+from engine.export.rows import Export, open_export
+from engine.project.file import Project
+from engine.reading.files import read_batches
 from engine.review import Review
-from engine.storage.export import Export, open_export
-from engine.storage.project import Project
-from engine.thresholds import Cut, Ranking, Threshold
+from engine.table.extract import match_features
+from engine.table.table import Table, concatenate
 
 # To write rows by rank they are gathered first, in as many passes as this limit takes.
 _GATHERED_CELLS = 5_000_000

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QMessageBox
 
 from engine import __version__
 from gui.dialogs.messages import tell
-from gui.storage import data_folder
+from gui.files.preferences import data_folder
 
 _HEADING = "Something went wrong inside Isoscope."
 

@@ -18,17 +18,17 @@ import numpy as np
 from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QDialog, QMessageBox, QWidget
 
-from engine.analysis import analyse
+from engine.analysis.result import Result
+from engine.analysis.run import analyse
+from engine.analysis.settings import Settings
 from engine.cli import run_command
 from engine.cli.terminal import say
-from engine.data.reading import read_table
 from engine.detectors import METHOD_NAMES
-from engine.report import write_report
-from engine.result import Result
+from engine.export import rows as export
+from engine.export.report import write_report
+from engine.project.file import Project, file_hash, load_project, save_project
+from engine.reading.files import read_table
 from engine.samples import SAMPLES
-from engine.settings import Settings
-from engine.storage import export
-from engine.storage.project import Project, file_hash, load_project, save_project
 from gui.views import VIEWS
 from gui.window import MainWindow
 

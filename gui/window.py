@@ -15,23 +15,23 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget
 
+from engine.core.errors import IsoscopeError
+from engine.core.progress import Progress
 from engine.detectors import METHOD_NAMES, find_method
-from engine.errors import IsoscopeError
-from engine.progress import Progress
 from engine.samples import SAMPLES
 from gui.actions import Command, menus
 from gui.dialogs.messages import tell
-from gui.document import Change, Document
-from gui.exporting import Exporter
-from gui.opening import Opener
+from gui.files.exporting import Exporter
+from gui.files.opening import Opener
+from gui.files.preferences import preferences, recent_files, set_recent_files
+from gui.files.saving import Saver
 from gui.panels.status import StatusBar
 from gui.panels.welcome import WelcomePage
 from gui.panels.workspace import Workspace
-from gui.saving import Saver
-from gui.storage import preferences, recent_files, set_recent_files
-from gui.theme import ICONS, THEMES, apply_theme, icon
+from gui.state.document import Change, Document
 from gui.views import VIEWS, find_view
 from gui.widgets.controls import no_shortcut
+from gui.widgets.theme import ICONS, THEMES, apply_theme, icon
 
 
 class MainWindow(QMainWindow):

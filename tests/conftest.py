@@ -46,8 +46,8 @@ def read_export():
 @pytest.fixture
 def analysed(write_csv):
     """Analyses {name: cells} by way of a CSV file, with the given settings."""
-    from engine.analysis import analyse
-    from engine.data.reading import read_table
-    from engine.settings import Settings
+    from engine.analysis.run import analyse
+    from engine.analysis.settings import Settings
+    from engine.reading.files import read_table
 
     return lambda columns, **chosen: analyse(read_table(write_csv(columns)), Settings(**chosen))

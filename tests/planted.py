@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from engine.data.features import Features, Field, Role
-from engine.fitted import fit_model
+from engine.analysis.fitted import fit_model
+from engine.core.features import Features, Field, Role
 
 
 def features_of(columns, group=None, like=None):

@@ -8,7 +8,7 @@ from typing import NoReturn
 
 from engine import __version__
 from engine.cli.terminal import say, terminal_progress
-from engine.errors import IsoscopeError
+from engine.core.errors import IsoscopeError
 
 SUBCOMMANDS = {
     "detect": "find a file's unusual rows and export them",

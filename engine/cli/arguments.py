@@ -3,9 +3,9 @@
 from argparse import ArgumentParser, Namespace
 from dataclasses import fields
 
-from engine.data.options import DATE_ORDERS, DECIMAL_MARKS, ImportOptions
-from engine.paths import user_path
-from engine.thresholds import Rule, Threshold
+from engine.cells.options import DATE_ORDERS, DECIMAL_MARKS, ImportOptions
+from engine.core.paths import user_path
+from engine.core.thresholds import Rule, Threshold
 
 
 def add_import_options(parser: ArgumentParser) -> None:

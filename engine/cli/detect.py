@@ -5,25 +5,25 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.analysis import analyse
+from engine.analysis.result import Result
+from engine.analysis.run import analyse
+from engine.analysis.settings import Settings
 from engine.cli.arguments import add_import_options, add_output_options, import_options, threshold
 from engine.cli.terminal import say
-from engine.data.features import Role
-from engine.data.reading import read_table
-from engine.data.repeats import find_repeats
+from engine.core.errors import ReadError, SettingsError, WriteError
+from engine.core.features import Role
+from engine.core.outputs import check_destination
+from engine.core.parameters import resolve
+from engine.core.paths import user_path
+from engine.core.progress import Progress
+from engine.core.wording import counted, listed
 from engine.detectors import METHOD_NAMES, find_method
-from engine.errors import ReadError, SettingsError, WriteError
 from engine.evaluation.measures import evaluate
-from engine.groups import suggest_group
-from engine.parameters import resolve
-from engine.paths import user_path
-from engine.progress import Progress
-from engine.result import Result
+from engine.export.rows import check_export, export_rows
+from engine.norms.peers import suggest_group
+from engine.reading.files import read_table
 from engine.review import Review
-from engine.settings import Settings
-from engine.storage.atomic import check_destination
-from engine.storage.export import check_export, export_rows
-from engine.wording import counted, listed
+from engine.table.repeats import find_repeats
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -94,7 +94,7 @@ def _earlier_review(project: Path | None) -> Review:
     """Saving over a project replaces its model, but the verdicts in it are somebody's work."""
     if not (project and project.exists() and project.stat().st_size):
         return Review()
-    from engine.storage.project import load_project
+    from engine.project.file import load_project
 
     try:
         return load_project(project).review
@@ -113,7 +113,7 @@ def _measures(result: Result) -> list[str]:
 def _save_and_report(
     result: Result, review: Review, project: Path | None, report: Path | None, progress: Progress
 ) -> None:
-    from engine.storage.project import Project, file_hash, save_project
+    from engine.project.file import Project, file_hash, save_project
 
     source_hash = file_hash(result.table.path, progress)
     if project:
@@ -121,7 +121,7 @@ def _save_and_report(
         kept = f", with its review of {counted(len(review), 'row')}" if len(review) else ""
         say(f"Saved the project as {project}{kept}")
     if report:
-        from engine.report import write_report
+        from engine.export.report import write_report
 
         write_report(result, report, source_hash, review, progress)
         say(f"Saved the report as {report}")

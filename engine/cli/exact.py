@@ -4,20 +4,21 @@ from argparse import ArgumentParser, Namespace
 
 import numpy as np
 
+from engine.analysis.settings import SEED
 from engine.cli.arguments import add_import_options, import_options
 from engine.cli.terminal import say
-from engine.data.extract import column_roles, extract_features
-from engine.data.features import Features, Role
-from engine.data.reading import read_table
-from engine.data.table import Table
-from engine.errors import SettingsError
-from engine.exact import phrasing, subjects
+from engine.core.errors import SettingsError
+from engine.core.features import Features, Role
+from engine.core.paths import user_path
+from engine.core.progress import Progress
+from engine.core.wording import listed, show_number, show_value
+from engine.exact import phrasing
 from engine.exact.comparison import Comparer
 from engine.forest.settings import HEIGHT_LIMIT, TREES
-from engine.paths import user_path
-from engine.progress import Progress
-from engine.settings import SEED
-from engine.wording import listed, show_number, show_value
+from engine.reading.files import read_table
+from engine.studies import exact_inputs
+from engine.table.extract import column_roles, extract_features
+from engine.table.table import Table
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -57,10 +58,10 @@ def run(arguments: Namespace, progress: Progress) -> None:
     if arguments.distance:
         parameters = dict(text.partition("=")[::2] for text in arguments.set)
         measuring = progress.part(0.35, 0.5, "Measuring")
-        subject = subjects.distance_subject(features, parameters, arguments.seed, measuring)
+        subject = exact_inputs.distance_input(features, parameters, arguments.seed, measuring)
         cells = [f"{subject.title} = {show_number(subject.matrix[row, 0])}"]
     else:
-        subject = subjects.table_subject(features)
+        subject = exact_inputs.table_input(features)
         cells = [
             f"{field.name} = {show_value(field, value)}"
             for field, value in zip(features.fields, features.values[row], strict=True)

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from engine.cli.terminal import say
-from engine.progress import Progress
+from engine.core.progress import Progress
 from engine.published import EXPERIMENTS, reproduce
 
 

@@ -4,13 +4,13 @@ from argparse import ArgumentParser, Namespace
 
 from engine.cli.arguments import add_import_options, add_output_options, import_options, threshold
 from engine.cli.terminal import say
+from engine.core.paths import user_path
+from engine.core.progress import Progress
+from engine.core.wording import counted
 from engine.detectors import find_method
-from engine.paths import user_path
-from engine.progress import Progress
-from engine.storage.export import check_export
-from engine.storage.project import load_project
+from engine.export.rows import check_export
+from engine.project.file import load_project
 from engine.streaming import score_file
-from engine.wording import counted
 
 
 def add_arguments(parser: ArgumentParser) -> None:

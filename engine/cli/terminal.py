@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TextIO
 
-from engine.progress import SILENT, Progress
+from engine.core.progress import SILENT, Progress
 
 _BAR_WIDTH = 24
 _LINE_WIDTH = 64

@@ -2,8 +2,8 @@
 
 from importlib import import_module
 
+from engine.core.errors import SettingsError
 from engine.detectors.base import Method
-from engine.errors import SettingsError
 
 METHOD_NAMES = (
     "auto",

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from engine.arrays import Floats
-from engine.data.features import Features
+from engine.core.arrays import Floats
+from engine.core.features import Features
+from engine.core.parameters import Choice, Number
+from engine.core.progress import Progress
 from engine.detectors.base import Fit, Method
 from engine.detectors.fences import fit_fences, quartile_summary
-from engine.parameters import Choice, Number
-from engine.progress import Progress
 
 _DEVIATIONS_BETWEEN_QUARTILES = 2 * NormalDist().inv_cdf(0.75)
 

@@ -5,11 +5,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from engine.arrays import Floats
-from engine.baseline.baseline import Baseline
-from engine.data.features import Features
-from engine.parameters import Parameter
-from engine.progress import SILENT, Progress
+from engine.core.arrays import Floats
+from engine.core.features import Features
+from engine.core.parameters import Parameter
+from engine.core.progress import SILENT, Progress
+from engine.norms.baseline import Baseline
 
 
 class Model(ABC):

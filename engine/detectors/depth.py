@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from engine.arrays import Floats, sample_rows
-from engine.data.encoder import Encoder
-from engine.data.features import Features
+from engine.core.arrays import Floats, sample_rows
+from engine.core.encoder import Encoder
+from engine.core.features import Features
+from engine.core.parallel import map_threads, row_blocks
+from engine.core.parameters import Number
+from engine.core.progress import SILENT, Progress
+from engine.core.thread_pools import one_native_thread
+from engine.core.thresholds import robust_fence
 from engine.detectors.base import Fit, Method, Model
-from engine.parallel import map_threads, row_blocks
-from engine.parameters import Number
-from engine.progress import SILENT, Progress
-from engine.thread_pools import one_native_thread
-from engine.thresholds import robust_fence
 
 _MOST_PROJECTIONS = 1_000_000
 # A matrix product rounds differently from batch to batch, and a row must still meet itself.

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats
-from engine.data.encoder import Encoder
-from engine.data.features import Features, Role
+from engine.core.arrays import Floats
+from engine.core.encoder import Encoder
+from engine.core.features import Features, Role
+from engine.core.parallel import map_threads
+from engine.core.progress import SILENT, Progress
 from engine.detectors.base import Fit, Model
-from engine.parallel import map_threads
-from engine.progress import SILENT, Progress
 
 # From one column's filled cells: the ends of its middle, and the unit of distance beyond them.
 Summary = Callable[[Floats], tuple[float, float, float]]

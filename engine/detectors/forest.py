@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from engine.arrays import Floats
-from engine.data.encoder import Encoder
-from engine.data.features import Features
+from engine.core.arrays import Floats
+from engine.core.encoder import Encoder
+from engine.core.features import Features
+from engine.core.progress import SILENT, Progress
 from engine.detectors.base import Fit, Method, Model
 from engine.forest import Forest, grow_forest
 from engine.forest.settings import HEIGHT_LIMIT, RULE, SUBSAMPLE_SIZE, TREES
-from engine.progress import SILENT, Progress
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from engine.arrays import Floats, Integers, sample_rows
-from engine.data.encoder import Encoder
-from engine.data.features import Features
+from engine.core.arrays import Floats, Integers, sample_rows
+from engine.core.encoder import Encoder
+from engine.core.features import Features
+from engine.core.libraries import load_library
+from engine.core.parallel import map_threads, row_blocks
+from engine.core.parameters import Number
+from engine.core.progress import SILENT, Progress
+from engine.core.thread_pools import one_native_thread
+from engine.core.wording import counted
 from engine.detectors.base import Fit, Method, Model
 from engine.detectors.scaling import SCALING, Space, distance_fence
-from engine.libraries import load_library
-from engine.parallel import map_threads, row_blocks
-from engine.parameters import Number
-from engine.progress import SILENT, Progress
-from engine.thread_pools import one_native_thread
-from engine.wording import counted
 
 _ROWS_PER_CLUSTER = 10
 _MOST_ROWS = 20_000

@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from engine.arrays import Floats
-from engine.data.encoder import Encoder
-from engine.data.features import Features
+from engine.core.arrays import Floats
+from engine.core.encoder import Encoder
+from engine.core.features import Features
+from engine.core.parameters import Number
+from engine.core.progress import SILENT, Progress
 from engine.detectors.base import Fit, Method, Model
 from engine.detectors.scaling import SCALING, Space, distance_fence
 from engine.neighbours.nearest import Neighbours
-from engine.parameters import Number
-from engine.progress import SILENT, Progress
 
 
 @dataclass(frozen=True, eq=False)

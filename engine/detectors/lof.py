@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from engine.arrays import Floats, Integers
-from engine.data.encoder import Encoder
-from engine.data.features import Features
+from engine.core.arrays import Floats, Integers
+from engine.core.encoder import Encoder
+from engine.core.features import Features
+from engine.core.parameters import Number
+from engine.core.progress import SILENT, Progress
+from engine.core.thresholds import robust_fence
 from engine.detectors.base import Fit, Method, Model
 from engine.detectors.scaling import SCALING, Space
 from engine.neighbours.nearest import Neighbours
-from engine.parameters import Number
-from engine.progress import SILENT, Progress
-from engine.thresholds import robust_fence
 
 # Rows closer than this many spreads differ only by rounding, and count as copies.
 _SAME = 1e-9

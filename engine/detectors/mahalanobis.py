@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from engine.arrays import Floats, sample_rows
-from engine.data.encoder import Encoder
-from engine.data.features import Features
+from engine.core.arrays import Floats, sample_rows
+from engine.core.encoder import Encoder
+from engine.core.errors import AnalysisError
+from engine.core.features import Features
+from engine.core.libraries import load_library
+from engine.core.parallel import call_in_process, map_threads, row_blocks
+from engine.core.parameters import Choice
+from engine.core.progress import SILENT, Progress
+from engine.core.thread_pools import one_native_thread
 from engine.detectors.base import Fit, Method, Model
-from engine.errors import AnalysisError
-from engine.libraries import load_library
-from engine.parallel import call_in_process, map_threads, row_blocks
-from engine.parameters import Choice
-from engine.progress import SILENT, Progress
-from engine.thread_pools import one_native_thread
 
 _LEVEL = 0.975
 # The least variance of any direction, among columns of variance 1. Far above rounding, so that

@@ -6,18 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from engine.arrays import Floats, sample_rows
-from engine.data.encoder import Encoder
-from engine.data.features import Features
+from engine.core.arrays import Floats, sample_rows
+from engine.core.encoder import Encoder
+from engine.core.features import Features
+from engine.core.libraries import load_library
+from engine.core.parallel import map_threads, row_blocks
+from engine.core.parameters import Number
+from engine.core.progress import SILENT, Progress
+from engine.core.thresholds import robust_fence
+from engine.core.wording import show_number
 from engine.detectors.base import Fit, Method, Model
 from engine.detectors.scaling import SCALING, Space
-from engine.libraries import load_library
-from engine.neighbours.nearest import Neighbours
-from engine.parallel import map_threads, row_blocks
-from engine.parameters import Number
-from engine.progress import SILENT, Progress
-from engine.thresholds import robust_fence
-from engine.wording import show_number
+from engine.neighbours.nearest import Neighbours, same_within
 
 _STEPS_AT_ONCE = 4_000_000
 
@@ -39,11 +39,12 @@ class RadiusModel(Model):
         count, width = self.references.shape
         # Rows on a grid lie exactly at the radius, and rounding must not decide their side.
         reach = self.radius**2 * (1 + 1e-9)
+        same = same_within(self.references) ** 2
 
         def share_beyond(block: slice) -> Floats:
             squares = cdist(np.ascontiguousarray(points[block]), self.references, "sqeuclidean")
             nearest = squares.argmin(axis=1)
-            matched = np.flatnonzero(squares[np.arange(len(squares)), nearest] == 0)
+            matched = np.flatnonzero(squares[np.arange(len(squares)), nearest] <= same)
             others = np.full(len(squares), count)
             others[matched] = max(count - 1, 1)
             shares = np.count_nonzero(squares > reach, axis=1) / others

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats
-from engine.data.encoder import Encoder
-from engine.data.features import Features
-from engine.parameters import Choice
-from engine.thresholds import robust_fence
+from engine.core.arrays import Floats
+from engine.core.encoder import Encoder
+from engine.core.features import Features
+from engine.core.parameters import Choice
+from engine.core.thresholds import robust_fence
 
 SCALING = Choice(
     name="scaling",

@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from engine.arrays import Floats, read_only
-from engine.data.features import Features
+from engine.core.arrays import Floats, read_only
+from engine.core.features import Features
+from engine.core.parallel import map_threads, row_blocks
+from engine.core.progress import SILENT, Progress
+from engine.core.thresholds import robust_fence
 from engine.detectors.base import Fit, Method, Model
 from engine.detectors.transformed_settings import PARAMETERS
 from engine.detectors.transforms import SingleColumn, Transform, fit_transform, without_rounding
 from engine.exact import scores as exact_scores
 from engine.exact.values import Line
 from engine.forest import grow_forest
-from engine.parallel import map_threads, row_blocks
-from engine.progress import SILENT, Progress
-from engine.thresholds import robust_fence
 
 _ROWS_AT_ONCE = 100_000
 _COMMON_SHARE = 0.02

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
+from engine.core.parameters import Choice, ColumnName, Number
 from engine.detectors.scaling import SCALING
 from engine.forest.settings import HEIGHT_LIMIT, SUBSAMPLE_SIZE, TREES
-from engine.parameters import Choice, ColumnName, Number
 
 _A_DISTANCE = {"transform": ("centre", "neighbours")}
 

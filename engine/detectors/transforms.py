@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from engine.arrays import Floats
-from engine.data.encoder import Encoder
-from engine.data.features import Features, Role
+from engine.core.arrays import Floats
+from engine.core.encoder import Encoder
+from engine.core.errors import AnalysisError, SettingsError
+from engine.core.features import Features, Role
+from engine.core.parallel import map_threads, row_blocks
+from engine.core.progress import SILENT, Progress
+from engine.core.wording import counted
 from engine.detectors.scaling import Space
-from engine.errors import AnalysisError, SettingsError
 from engine.neighbours.nearest import Neighbours
 from engine.neighbours.search import lengths
-from engine.parallel import map_threads, row_blocks
-from engine.progress import SILENT, Progress
-from engine.wording import counted
 
 _NORMS = {"l1": 1.0, "l2": 2.0, "lmax": np.inf}
 _CELLS_AT_ONCE = 500_000

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-from engine.data.features import Features
+from engine.core.features import Features
+from engine.core.parameters import Choice
+from engine.core.progress import Progress
 from engine.detectors.base import Fit, Method
 from engine.detectors.fences import fit_fences, quartile_summary
-from engine.parameters import Choice
-from engine.progress import Progress
 
 _RANGES = {"weak": 1.5, "strong": 3.0}
 

@@ -7,16 +7,16 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from engine.arrays import Flags, Floats, Integers, read_only
-from engine.baseline.baseline import Baseline
-from engine.data.features import Features
+from engine.analysis.fitted import fit_model
+from engine.analysis.result import Result
+from engine.core.arrays import Flags, Floats, Integers, read_only
+from engine.core.errors import IsoscopeError
+from engine.core.features import Features
+from engine.core.parameters import Value
+from engine.core.progress import SILENT, Progress
+from engine.core.thresholds import Ranking, Rule, Threshold
 from engine.detectors import find_method
-from engine.errors import IsoscopeError
-from engine.fitted import fit_model
-from engine.parameters import Value
-from engine.progress import SILENT, Progress
-from engine.result import Result
-from engine.thresholds import Ranking, Rule, Threshold
+from engine.norms.baseline import Baseline
 
 _WARM_UP_ROWS = 30
 

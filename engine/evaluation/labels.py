@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Flags, read_only
-from engine.data.column import Column
-from engine.data.features import Role
-from engine.result import Result
-from engine.wording import listed
+from engine.analysis.result import Result
+from engine.core.arrays import Flags, read_only
+from engine.core.features import Role
+from engine.core.wording import listed
+from engine.table.column import Column
 
 _MOST_VALUES = 1_000
 _OUTLIER_WORDS = {

@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.arrays import Floats, Integers
-from engine.errors import SettingsError
+from engine.analysis.result import Result
+from engine.core.arrays import Floats, Integers
+from engine.core.errors import SettingsError
+from engine.core.wording import counted
 from engine.evaluation.labels import Labels, labels_of
-from engine.result import Result
-from engine.wording import counted
 
 
 @dataclass(frozen=True)

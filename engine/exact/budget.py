@@ -1,6 +1,6 @@
 """How much work an exact result may take. Each limit is about a second."""
 
-from engine.errors import AnalysisError
+from engine.core.errors import AnalysisError
 
 # Several columns: distinct rows, and ways to cut all the sets of rows that can share a node.
 MOST_DISTINCT_ROWS = 256

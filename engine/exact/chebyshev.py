@@ -7,7 +7,7 @@ which keeps numpy's inner loops long.
 import numpy as np
 from numpy.polynomial.chebyshev import chebpts1, chebvander
 
-from engine.arrays import Floats
+from engine.core.arrays import Floats
 
 ORDER = 14
 NODES = (chebpts1(ORDER)[:, None] + 1) / 2

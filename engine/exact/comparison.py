@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.arrays import Integers, sample_rows
+from engine.core.arrays import Integers, sample_rows
+from engine.core.progress import SILENT, Progress
 from engine.exact.distribution import Distribution, Isolation
 from engine.exact.isolator import SIMULATED_TREES, Isolator
 from engine.exact.scores import mean_path_lengths
 from engine.forest import Forest, grow_forest
-from engine.progress import SILENT, Progress
 
 # Larger tables grow only the branch that holds the row.
 MOST_ROWS_FOR_WHOLE_TREES = 1_000

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats, Integers
+from engine.core.arrays import Floats, Integers
 from engine.forest import average_path_length
 
 _Z = 1.959964  # 95% of a normal distribution lies within this many standard deviations.

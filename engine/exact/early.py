@@ -8,12 +8,12 @@ That takes O(n log n).
 
 import numpy as np
 
-from engine.arrays import Floats, Integers
+from engine.core.arrays import Floats, Integers
+from engine.core.parallel import row_blocks
+from engine.core.progress import SILENT, Progress
 from engine.exact.chebyshev import NODES, ORDER, interpolate, ratio
 from engine.exact.one_column import both_sides
 from engine.exact.polynomials import multiply
-from engine.parallel import row_blocks
-from engine.progress import SILENT, Progress
 
 _LEAF_SIZE = 16
 _RUN = 16

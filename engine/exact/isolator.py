@@ -5,8 +5,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.arrays import Floats
-from engine.errors import AnalysisError
+from engine.core.arrays import Floats
+from engine.core.errors import AnalysisError
+from engine.core.progress import SILENT, Progress
 from engine.exact import one_column, simulation
 from engine.exact.budget import OverBudget
 from engine.exact.distribution import Distribution, Isolation
@@ -14,7 +15,6 @@ from engine.exact.moments import sorted_moments
 from engine.exact.polynomials import count_distribution
 from engine.exact.several_columns import build_chain
 from engine.exact.values import Line, checked_matrix, checked_whole, varying_columns
-from engine.progress import SILENT, Progress
 
 SIMULATED_TREES = 20_000
 

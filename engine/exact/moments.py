@@ -10,10 +10,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from engine.arrays import Floats, Integers
+from engine.core.arrays import Floats, Integers
+from engine.core.progress import SILENT, Progress
 from engine.exact.chebyshev import NODES, ORDER, gather, interpolate, ratio
 from engine.exact.one_column import both_sides
-from engine.progress import SILENT, Progress
 
 _MOST_IN_A_LEAF = 48
 _AT_ONCE = 512

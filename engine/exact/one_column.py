@@ -10,10 +10,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from engine.arrays import Floats, Integers
+from engine.core.arrays import Floats, Integers
+from engine.core.parallel import map_threads
+from engine.core.progress import SILENT, Progress
 from engine.exact.budget import MOST_INTERVALS, OverBudget
-from engine.parallel import map_threads
-from engine.progress import SILENT, Progress
 
 _THREADED_FROM = 100_000
 _MOST_BINARY_ORDERS = 1800

@@ -1,8 +1,8 @@
 """A comparison as sentences and tables, the same for the window and the command."""
 
+from engine.core.wording import counted, percent
 from engine.exact.comparison import Comparison
 from engine.exact.distribution import Distribution, Isolation
-from engine.wording import counted, percent
 
 Cells = list[list[str]]
 

@@ -5,7 +5,7 @@ Adding independent counts multiplies their polynomials. Coefficients run along t
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.core.arrays import Floats
 
 NEGLIGIBLE = 1e-30
 

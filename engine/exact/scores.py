@@ -7,13 +7,13 @@ c(m) that a forest adds.
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.core.arrays import Floats
+from engine.core.progress import SILENT, Progress
 from engine.exact.early import early_probabilities
 from engine.exact.moments import sorted_moments
 from engine.exact.polynomials import count_distribution, multiply
 from engine.exact.values import Line
 from engine.forest import average_path_length
-from engine.progress import SILENT, Progress
 
 
 def mean_path_lengths(line: Line, progress: Progress = SILENT) -> Floats:

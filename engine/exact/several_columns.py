@@ -11,12 +11,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.arrays import Flags, Floats, Integers
+from engine.core.arrays import Flags, Floats, Integers
+from engine.core.parallel import row_blocks
+from engine.core.progress import SILENT, Progress
 from engine.exact.budget import MOST_CUTS, MOST_DISTINCT_ROWS, OverBudget
 from engine.exact.polynomials import NEGLIGIBLE
 from engine.exact.values import rescaled
-from engine.parallel import row_blocks
-from engine.progress import SILENT, Progress
 
 _Sets = NDArray[np.uint64]  # (sets, words), with one bit for each distinct row
 _Cuts = tuple[_Sets, Integers, Floats]  # The sets left, the sets cut, and the chances.

@@ -5,9 +5,9 @@ The other branches cannot affect the row, so the counts are those of whole trees
 
 import numpy as np
 
-from engine.arrays import Floats, Integers
+from engine.core.arrays import Floats, Integers
+from engine.core.progress import SILENT, Progress
 from engine.exact.values import Line
-from engine.progress import SILENT, Progress
 
 FEWEST_TREES = 100
 _ROWS_AT_ONCE = 250_000

@@ -6,8 +6,8 @@ from operator import index
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.arrays import Floats, Integers
-from engine.errors import AnalysisError, SettingsError
+from engine.core.arrays import Floats, Integers
+from engine.core.errors import AnalysisError, SettingsError
 
 # Sums and differences of two numbers below 2**1022 are finite.
 _TOP_EXPONENT = 1022

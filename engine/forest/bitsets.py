@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats, Integers
+from engine.core.arrays import Floats, Integers
+from engine.core.parallel import core_count, map_threads, row_blocks
+from engine.core.progress import Progress
 from engine.forest.comparisons import Comparisons
 from engine.forest.scratch import Scratch, Words
 from engine.forest.trees import LeafValues, Trees
-from engine.parallel import core_count, map_threads, row_blocks
-from engine.progress import Progress
 
 _MOST_HEIGHT = 16  # A leaf's code has at most two bytes.
 _MOST_TREE_NODES = 1_200  # Bitsets pay for every node, and the descent only for those on a path.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.arrays import Floats, Integers
+from engine.core.arrays import Floats, Integers
 
 
 class Cells:

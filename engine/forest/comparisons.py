@@ -7,9 +7,9 @@ all its answers then follow from the few bits of that rank, 64 rows to an operat
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.arrays import Floats, Integers
+from engine.core.arrays import Floats, Integers
+from engine.core.parallel import row_blocks
 from engine.forest.scratch import Scratch, Words
-from engine.parallel import row_blocks
 
 _MOST_COMPARED = 32  # Cuts in one column, above which ranking is faster.
 _BATCH_COLUMNS = 16

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from engine.arrays import Floats, Integers
+from engine.core.arrays import Floats, Integers
+from engine.core.parallel import map_threads, row_blocks
+from engine.core.progress import Progress
 from engine.forest.cells import Cells
 from engine.forest.trees import LeafValues, Trees
-from engine.parallel import map_threads, row_blocks
-from engine.progress import Progress
 
 _PAIRS = 1 << 15  # Rows times trees that descend together: few enough to stay in the cache.
 _BLOCK_ROWS = 1 << 11

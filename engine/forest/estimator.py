@@ -7,12 +7,12 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.arrays import Floats
-from engine.errors import AnalysisError, SettingsError
+from engine.core.arrays import Floats
+from engine.core.errors import AnalysisError, SettingsError
+from engine.core.parallel import map_threads, row_blocks
 from engine.forest.forest import Forest
 from engine.forest.growing import grow_forest
 from engine.forest.settings import HEIGHT_LIMIT, RULE, SUBSAMPLE_SIZE, TREES
-from engine.parallel import map_threads, row_blocks
 
 _CHECKED_AT_ONCE = 1 << 20
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats, Integers
+from engine.core.arrays import Floats, Integers
+from engine.core.progress import SILENT, Progress
 from engine.forest import bitsets, descent
 from engine.forest.cells import Cells
 from engine.forest.trees import Trees, average_path_length
-from engine.progress import SILENT, Progress
 
 
 @dataclass(frozen=True, eq=False)

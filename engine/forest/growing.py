@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Flags, Floats, Integers, read_only
-from engine.errors import SettingsError
+from engine.core.arrays import Flags, Floats, Integers, read_only
+from engine.core.errors import SettingsError
+from engine.core.parallel import map_threads, row_blocks
+from engine.core.progress import SILENT, Progress
 from engine.forest.cells import Cells
 from engine.forest.forest import Forest
-from engine.parallel import map_threads, row_blocks
-from engine.progress import SILENT, Progress
 
 MOST_NODES = 100_000_000  # 24 bytes each
 _GROUP_ROWS = 1 << 16  # Subsampled rows that are split together.

@@ -1,6 +1,6 @@
 """The forest's settings, for the method's form and for `IsolationForest` alike."""
 
-from engine.parameters import Choice, Number
+from engine.core.parameters import Choice, Number
 
 TREES = Number(
     name="trees",

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.arrays import Floats, Integers
+from engine.core.arrays import Floats, Integers
 
 # Gives the whole number that each of some leaves adds to the sum of a row that reaches it.
 LeafValues = Callable[[Integers], Integers]

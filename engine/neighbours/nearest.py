@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.arrays import Floats, Integers, read_only, sample_rows
+from engine.core.arrays import Floats, Integers, read_only, sample_rows
+from engine.core.parallel import map_threads, row_blocks
+from engine.core.progress import SILENT, Progress
+from engine.core.thread_pools import one_native_thread
 from engine.neighbours.search import FullSearch, TreeSearch
-from engine.parallel import map_threads, row_blocks
-from engine.progress import SILENT, Progress
-from engine.thread_pools import one_native_thread
 
 MOST_REFERENCE_ROWS = 50_000
 _MOST_REFERENCE_CELLS = 10_000_000
@@ -18,6 +18,7 @@ _MOST_PAIRS = 20_000_000_000
 _SAMPLE_IN_LONG_TABLES = 20_000
 # Only the Euclidean norm is a matrix product. The others cost many times as much for each pair.
 _SAMPLE_IN_OTHER_NORMS = 5_000
+_ROUNDING = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +51,11 @@ class Neighbours:
             f"Neighbours come from a random sample of {len(self.rows):,} "
             f"of the {self.fitted_count:,} rows.",
         )
+
+    @cached_property
+    def same(self) -> float:
+        """Rows this close are one row, worked out on processors that round differently."""
+        return same_within(self.rows)
 
     def nearest(
         self, points: Floats, count: int, progress: Progress = SILENT
@@ -112,7 +118,7 @@ class Neighbours:
             found, at = search.nearest(
                 np.ascontiguousarray(points[block]), wanted, lambda: progress(done)
             )
-            keep(block, *copies.expand(found, at, count))
+            keep(block, *copies.expand(found, at, count, self.same))
 
         blocks = row_blocks(len(points), search.block_rows(wanted))
         with one_native_thread():  # The blocks already use every core.
@@ -132,6 +138,10 @@ class Neighbours:
         return FullSearch(distinct, self.norm)
 
 
+def same_within(rows: Floats) -> float:
+    return _ROUNDING * float(np.median(np.abs(rows[:: max(len(rows) // 500, 1)]).max(1)))
+
+
 class _Copies:
     """Identical rows are searched once: thousands of them would defeat any pruning."""
 
@@ -143,9 +153,11 @@ class _Copies:
         self.counts = np.diff(self.starts, append=len(rows))
         self.first = self.order[self.starts]
 
-    def expand(self, distances: Floats, distinct: Integers, count: int) -> tuple[Floats, Integers]:
+    def expand(
+        self, distances: Floats, distinct: Integers, count: int, same: float
+    ) -> tuple[Floats, Integers]:
         """From the nearest distinct rows to the `count` nearest rows, less one exact match."""
-        skipped = (distances[:, 0] == 0) & (len(self.order) > 1)
+        skipped = (distances[:, 0] <= same) & (len(self.order) > 1)
         available = self.counts[distinct]
         available[:, 0] -= skipped
         taken = np.diff(np.minimum(available.cumsum(axis=1), count), prepend=0).ravel()

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from engine.arrays import Floats, Integers
-from engine.libraries import load_library
-from engine.parallel import row_blocks
+from engine.core.arrays import Floats, Integers
+from engine.core.libraries import load_library
+from engine.core.parallel import row_blocks
 
 _GROUP = 32
 _CELLS_AT_ONCE = 200_000

@@ -6,8 +6,8 @@ University, 2022.
 
 from collections.abc import Iterator, Sequence
 
-from engine.errors import SettingsError
-from engine.progress import SILENT, Progress
+from engine.core.errors import SettingsError
+from engine.core.progress import SILENT, Progress
 from engine.published import chapter3, chapter4, matlab
 from engine.published.tables import Experiment, ResultTable
 

@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from engine import samples
-from engine.arrays import Floats
+from engine.core.arrays import Floats
+from engine.core.progress import Progress
 from engine.forest import grow_forest
-from engine.progress import Progress
 from engine.published.tables import (
     Experiment,
     MistakesExperiment,

@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine import samples
-from engine.progress import Progress
+from engine.core.progress import Progress
 from engine.published.tables import Experiment, ResultTable, each_seed, method, ranked
 
 # For each subsample size, counted from 1.

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats, Integers
-from engine.data.features import Features
+from engine.core.arrays import Floats, Integers
+from engine.core.features import Features
+from engine.core.parameters import Value, resolve
+from engine.core.progress import SILENT, Progress
+from engine.core.thresholds import Ranking
 from engine.detectors import find_method
 from engine.evaluation.comparison import mistakes, order_mistakes
 from engine.neighbours.nearest import Neighbours
-from engine.parameters import Value, resolve
-from engine.progress import SILENT, Progress
-from engine.thresholds import Ranking
 
 Scorer = Callable[[Floats, int], Floats]  # From the points and a seed.
 

@@ -5,13 +5,13 @@ from functools import cache
 
 import numpy as np
 
-from engine.baseline.calendar import weekdays
-from engine.baseline.findings import Check
-from engine.baseline.strays import looks_like_placeholder
-from engine.data.features import Role
+from engine.core.features import Role
+from engine.core.wording import listed, percent
+from engine.norms.calendar import weekdays
+from engine.norms.findings import Check
+from engine.norms.strays import looks_like_placeholder
 from engine.reasons.evidence import Evidence
-from engine.reasons.phrases import Speller, formula, quoted, times
-from engine.wording import listed, percent
+from engine.reasons.phrases import ValueWords, formula, quoted, times
 
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _MOST_QUOTED_TERMS = 2
@@ -192,7 +192,7 @@ class Clauses:
                 return low, high, f"{speller.span(low, high)} or {speller.cell(spike)}"
         return low, high, speller.span(low, high)
 
-    def _make_speller(self, column: int) -> Speller:
+    def _make_speller(self, column: int) -> ValueWords:
         rounding = float(self._numbers.each.rounding[column])
         low, high = map(float, self._baseline.usual_range(column))
-        return Speller(self._fields[column], low, high, rounding)
+        return ValueWords(self._fields[column], low, high, rounding)

@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.arrays import Floats, Integers
-from engine.baseline.baseline import Baseline
-from engine.baseline.findings import Check, Findings
-from engine.data.features import Features
+from engine.core.arrays import Floats, Integers
+from engine.core.features import Features
+from engine.norms.baseline import Baseline
+from engine.norms.findings import Check, Findings
 
 # Rarity in nats that counts as much as reaching a fence. Being uncommon never quite does.
 _RARITY_AT_FENCE = 9.0

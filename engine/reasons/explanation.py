@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.arrays import Flags, Floats, Integers
-from engine.baseline.findings import Check
+from engine.core.arrays import Flags, Floats, Integers
+from engine.norms.findings import Check
 from engine.reasons.clauses import Clauses
 from engine.reasons.evidence import Evidence
 

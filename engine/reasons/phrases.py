@@ -2,9 +2,9 @@
 
 import math
 
-from engine.baseline.identity import Identity
-from engine.data.features import DAY, Field, Role
-from engine.wording import shortened, show_date, show_number
+from engine.core.features import DAY, Field, Role
+from engine.core.wording import shortened, show_date, show_number
+from engine.norms.equation import Identity
 
 _LONGEST_LEVEL = 40
 _MOST_TERMS = 4
@@ -19,7 +19,7 @@ def times(count: int) -> str:
     return "once" if count == 1 else f"{count:,} times"
 
 
-class Speller:
+class ValueWords:
     """Spells the values of one column, as precisely as its usual range calls for."""
 
     def __init__(self, field: Field, low: float, high: float, rounding: float) -> None:

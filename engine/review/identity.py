@@ -8,14 +8,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.arrays import Flags, Floats, Integers, sample_rows
-from engine.data import arrow
-from engine.data.blanks import BLANK_CATEGORIES
-from engine.data.categories import TRUTHS, level_keys
-from engine.data.column import Column
-from engine.data.features import Role
-from engine.data.names import names_in
-from engine.data.table import Table
+from engine.cells import arrow
+from engine.cells.blanks import BLANK_CATEGORIES
+from engine.cells.categories import TRUTHS, level_keys
+from engine.core.arrays import Flags, Floats, Integers, sample_rows
+from engine.core.features import Role
+from engine.table.column import Column
+from engine.table.names import names_in
+from engine.table.table import Table
 
 _INSPECTED_ROWS = 20_000
 _LEAST_DISTINCT_SHARE = 0.9

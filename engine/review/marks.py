@@ -7,13 +7,13 @@ from enum import StrEnum
 
 import numpy as np
 
-from engine.arrays import Flags, Integers
-from engine.data.features import Role
-from engine.data.table import Table
-from engine.errors import SettingsError
-from engine.parallel import row_blocks
-from engine.progress import SILENT, Progress
+from engine.core.arrays import Flags, Integers
+from engine.core.errors import SettingsError
+from engine.core.features import Role
+from engine.core.parallel import row_blocks
+from engine.core.progress import SILENT, Progress
 from engine.review.identity import Identity
+from engine.table.table import Table
 
 MOST_ROWS_AT_ONCE = 20_000
 _BLOCK_ROWS = 2_000

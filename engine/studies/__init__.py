@@ -3,7 +3,7 @@
 from engine.studies.convergence import Convergence, Estimate, study_convergence
 from engine.studies.height import HeightStudy, study_height_limit
 from engine.studies.stability import Stability, study_stability
-from engine.studies.subject import Subject
+from engine.studies.studied_forest import StudiedForest
 from engine.studies.subsample import SubsampleStudy, study_subsample_size
 
 __all__ = [
@@ -11,7 +11,7 @@ __all__ = [
     "Estimate",
     "HeightStudy",
     "Stability",
-    "Subject",
+    "StudiedForest",
     "SubsampleStudy",
     "study_convergence",
     "study_height_limit",

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.arrays import Floats, Integers
+from engine.core.arrays import Floats, Integers
+from engine.core.parallel import row_blocks
+from engine.core.progress import SILENT, Progress
 from engine.exact import expected_path_length, split_probabilities
 from engine.exact.budget import OverBudget
-from engine.parallel import row_blocks
-from engine.progress import SILENT, Progress
-from engine.studies.subject import Subject
+from engine.studies.studied_forest import StudiedForest
 
 FORESTS = 10
 _MOST_EXACT_ROWS = 2_000
@@ -38,7 +38,7 @@ class Convergence:
     variance: Estimate
 
 
-def study_convergence(subject: Subject, row: int, progress: Progress = SILENT) -> Convergence:
+def study_convergence(subject: StudiedForest, row: int, progress: Progress = SILENT) -> Convergence:
     exact = _exact_moments(subject.matrix, row, progress.part(0, 0.1))
     if exact:
         subject = replace(subject, subsample_size=len(subject.matrix), height_limit=None)
@@ -68,7 +68,7 @@ def _exact_moments(matrix: Floats, row: int, progress: Progress) -> tuple[float,
     return mean, float(chances @ (splits - chances @ splits) ** 2)
 
 
-def _path_lengths(subject: Subject, row: int, trees: int, progress: Progress) -> Floats:
+def _path_lengths(subject: StudiedForest, row: int, trees: int, progress: Progress) -> Floats:
     """(trees,) from many small forests, none of which is kept."""
     lengths = np.empty(trees)
     for k, block in enumerate(row_blocks(trees, max(_ROWS_AT_ONCE // subject.rows_per_tree, 1))):

@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.arrays import Floats, Integers
+from engine.core.arrays import Floats, Integers
+from engine.core.progress import SILENT, Progress
+from engine.core.thresholds import Ranking
 from engine.evaluation.comparison import mistakes
 from engine.forest import Forest
-from engine.progress import SILENT, Progress
-from engine.studies.subject import Subject
-from engine.thresholds import Ranking
+from engine.studies.studied_forest import StudiedForest
 
 _MOST_LIMITS = 32
 
@@ -25,7 +25,9 @@ class HeightStudy:
     ranked_count: int  # How many rows competed for the top.
 
 
-def study_height_limit(subject: Subject, top: int = 20, progress: Progress = SILENT) -> HeightStudy:
+def study_height_limit(
+    subject: StudiedForest, top: int = 20, progress: Progress = SILENT
+) -> HeightStudy:
     """One fully grown forest is cut back to each limit, so that only the limit differs."""
     forest = replace(subject, height_limit=None).grow(progress.part(0, 0.2))
     rows = subject.followed_rows(2_500, 5_000)

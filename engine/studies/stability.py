@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats, Integers
+from engine.analysis.fitted import fit_model
+from engine.analysis.result import Result
+from engine.core.arrays import Floats, Integers
+from engine.core.progress import SILENT, Progress
+from engine.core.thresholds import Ranking, Threshold
 from engine.evaluation.comparison import portable_threshold, under_one_name
-from engine.fitted import fit_model
 from engine.forest import Forest, average_path_length
-from engine.progress import SILENT, Progress
-from engine.result import Result
-from engine.studies.subject import Subject
-from engine.thresholds import Ranking, Threshold
+from engine.studies.studied_forest import StudiedForest
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,7 @@ def tree_variances(forest: Forest, points: Floats) -> tuple[Floats, Floats]:
 
 def study_stability(result: Result, seeds: int = 20, progress: Progress = SILENT) -> Stability:
     """Follows the flagged rows and the next few: at least 20 and at most 200."""
-    subject = Subject.of(result)
+    subject = StudiedForest.of(result)
     rows = subject.order[: int(np.clip(result.cut.flagged_count + 5, 20, 200))]
     forest, points = subject.grow(progress.part(0, 0.05)), subject.matrix[rows]
     settings = result.settings

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.arrays import Flags, Floats, Integers
-from engine.progress import SILENT, Progress
-from engine.studies.subject import Subject
+from engine.core.arrays import Flags, Floats, Integers
+from engine.core.progress import SILENT, Progress
+from engine.studies.studied_forest import StudiedForest
 
 BAND_EDGES = (0.5, 0.55)
 _EVERY_SIZE_UP_TO = 256
@@ -28,7 +28,7 @@ class SubsampleStudy:
         return low, ~low & ~high, high
 
 
-def study_subsample_size(subject: Subject, progress: Progress = SILENT) -> SubsampleStudy:
+def study_subsample_size(subject: StudiedForest, progress: Progress = SILENT) -> SubsampleStudy:
     """One forest for each size from 3 up, or for evenly spread sizes on a larger table."""
     row_count = len(subject.matrix)
     if row_count <= _EVERY_SIZE_UP_TO:

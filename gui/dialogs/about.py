@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QMessageBox, QWidget
 
 from engine import __version__
 from gui.dialogs.messages import tell
-from gui.storage import data_folder
+from gui.files.preferences import data_folder
 from resources import FOLDER
 
 _TIPS = """\

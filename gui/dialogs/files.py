@@ -6,9 +6,9 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from engine.paths import user_path
+from engine.core.paths import user_path
 from gui.dialogs.messages import tell
-from gui.storage import preferences
+from gui.files.preferences import preferences
 
 
 def ask_to_open(

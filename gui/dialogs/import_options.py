@@ -9,10 +9,10 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QDialog, QDialogButtonBox, QHeaderView, QTableView, QWidget
 
-from engine.data.options import DATE_ORDERS, DECIMAL_MARKS, DELIMITERS, ImportOptions
-from engine.data.reading import Preview
+from engine.cells.options import DATE_ORDERS, DECIMAL_MARKS, DELIMITERS, ImportOptions
+from engine.reading.files import Preview
 from gui.dialogs.import_preview import PreviewModel, Sheet, read_preview
-from gui.jobs import Jobs
+from gui.state.jobs import Jobs
 from gui.widgets.controls import Chooser, ElidedLabel, button, column, frame, label, row, scrolling
 
 _JOB = "import preview"

@@ -11,14 +11,14 @@ import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
 from PySide6.QtGui import QColor
 
-from engine.data.column import Column
-from engine.data.features import Role
-from engine.data.options import ImportOptions
-from engine.data.reading import Preview, preview_file
-from engine.progress import Progress
-from gui.theme import colours
+from engine.cells.options import ImportOptions
+from engine.core.features import Role
+from engine.core.progress import Progress
+from engine.reading.files import Preview, preview_file
+from engine.table.column import Column
 from gui.widgets.controls import tooltip
 from gui.widgets.painting import LEFT, RIGHT
+from gui.widgets.theme import colours
 
 Index = QModelIndex | QPersistentModelIndex
 

@@ -26,18 +26,18 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QListView, QMenu, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from engine.data.column import Column
-from engine.data.features import Role
-from engine.data.profile import BINS, Profile, profile_column
-from engine.data.table import Table
-from engine.parallel import map_threads
-from engine.progress import Progress
-from engine.wording import counted
-from gui.document import Document
-from gui.guard import guarded
-from gui.theme import colours, icon, translucent
+from engine.core.features import Role
+from engine.core.parallel import map_threads
+from engine.core.progress import Progress
+from engine.core.wording import counted
+from engine.table.column import Column
+from engine.table.profile import BINS, Profile, profile_column
+from engine.table.table import Table
+from gui.state.document import Document
+from gui.state.guard import guarded
 from gui.widgets.controls import tooltip
 from gui.widgets.painting import RIGHT, fill_rounded, scaled_font
+from gui.widgets.theme import colours, icon, translucent
 
 Index = QModelIndex | QPersistentModelIndex
 

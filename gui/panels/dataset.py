@@ -4,15 +4,14 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QLineEdit, QToolButton
 
-from engine.data.features import Role
-from engine.data.tally import quoted
-from engine.groups import suggest_group
-from engine.wording import counted
-from gui.document import Change, Document
-from gui.following import Panel
+from engine.cells.tally import quoted
+from engine.core.features import Role
+from engine.core.wording import counted
+from engine.norms.peers import suggest_group
 from gui.panels.column_list import ColumnList
 from gui.panels.repeats import RepeatsRow
-from gui.theme import icon
+from gui.state.document import Change, Document
+from gui.state.following import Panel
 from gui.widgets.controls import (
     ElidedLabel,
     button,
@@ -24,6 +23,7 @@ from gui.widgets.controls import (
     scrolling,
     tooltip,
 )
+from gui.widgets.theme import icon
 
 _SUGGESTION_JOB = "group suggestion"
 _SEARCH_FROM_COLUMNS = 16

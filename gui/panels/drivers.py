@@ -4,12 +4,12 @@ from functools import partial
 
 from PySide6.QtCore import QTimer
 
-from engine.arrays import Integers
-from engine.reasons.portrait import driving_columns
-from engine.wording import counted
-from gui.document import Change, Document
-from gui.following import Panel
-from gui.selection import RowFilter
+from engine.core.arrays import Integers
+from engine.core.wording import counted
+from engine.pictures.row_details import driving_columns
+from gui.state.document import Change, Document
+from gui.state.following import Panel
+from gui.state.selection import RowFilter
 from gui.widgets.bars import BarButton
 from gui.widgets.controls import clear_layout, column, frame, label, scrolling, tooltip
 

@@ -3,10 +3,10 @@
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QPushButton
 
-from gui.document import Change, Document
-from gui.following import Panel
-from gui.theme import icon
+from gui.state.document import Change, Document
+from gui.state.following import Panel
 from gui.widgets.controls import ElidedLabel, button, column, row
+from gui.widgets.theme import icon
 
 
 class Headline(Panel):

@@ -5,16 +5,16 @@ from dataclasses import replace
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit, QToolButton
 
+from engine.analysis.settings import SEED
+from engine.core.errors import SettingsError
+from engine.core.parameters import Number, Value, resolve
+from engine.core.thresholds import Rule, Threshold
 from engine.detectors import METHOD_NAMES, find_method
-from engine.errors import SettingsError
-from engine.parameters import Number, Value, resolve
-from engine.settings import SEED
-from engine.thresholds import Rule, Threshold
-from gui.document import Change, Document
-from gui.following import Panel
-from gui.theme import icon
+from gui.state.document import Change, Document
+from gui.state.following import Panel
 from gui.widgets.controls import Chooser, column, label, row, scrolling, tooltip
 from gui.widgets.parameter_form import ParameterForm, form_layout
+from gui.widgets.theme import icon
 
 _RULES = {
     Rule.AUTOMATIC: "Automatic",

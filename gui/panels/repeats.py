@@ -2,14 +2,14 @@
 
 from functools import partial
 
-from engine.data.features import Role
-from engine.data.headers import names_an_earlier_result
-from engine.data.repeats import Repeats, find_repeats
-from engine.wording import counted, listed
+from engine.cells.headers import names_an_earlier_result
+from engine.core.features import Role
+from engine.core.wording import counted, listed
+from engine.table.repeats import Repeats, find_repeats
 from gui.dialogs.choose_columns import ChooseColumns
-from gui.document import Change, Document
-from gui.following import Panel
-from gui.selection import RowFilter
+from gui.state.document import Change, Document
+from gui.state.following import Panel
+from gui.state.selection import RowFilter
 from gui.widgets.controls import ElidedLabel, button, row, tooltip
 
 _JOB = "repeated rows"

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QStatusBar
 
-from gui.jobs import Jobs
+from gui.state.jobs import Jobs
 from gui.widgets.controls import button, frame, label, row
 
 _POLL_MILLISECONDS = 80  # Work that ends sooner never flashes a bar.

@@ -7,8 +7,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QTabWidget, QWidget
 
-from gui.document import Document
 from gui.plots.picture import Picture
+from gui.state.document import Document
 from gui.views import VIEWS, find_view
 from gui.views.base import View
 from gui.widgets.controls import column, frame, no_shortcut, row, tool_button

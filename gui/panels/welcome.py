@@ -10,9 +10,9 @@ from PySide6.QtSvgWidgets import QSvgWidget
 from PySide6.QtWidgets import QGridLayout, QPushButton, QWidget
 
 from engine.samples import SAMPLES, Sample
-from gui.storage import recent_files
-from gui.theme import ICONS, icon
+from gui.files.preferences import recent_files
 from gui.widgets.controls import ElidedLabel, button, clear_layout, column, frame, label, row
+from gui.widgets.theme import ICONS, icon
 
 _MOST_RECENT = 4
 

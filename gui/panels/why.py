@@ -5,12 +5,12 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QLayout
 
-from engine.reasons.portrait import ColumnPart, Member, Portrait, portray
-from engine.result import Result
-from engine.wording import counted, show_number
-from gui.document import Change, Document
-from gui.following import Panel
+from engine.analysis.result import Result
+from engine.core.wording import counted, show_number
+from engine.pictures.row_details import ColumnPart, Member, RowDetails, row_details
 from gui.panels.drivers import DriversPanel
+from gui.state.document import Change, Document
+from gui.state.following import Panel
 from gui.widgets.bars import BarButton, DistributionStrip, Tag
 from gui.widgets.controls import (
     ElidedLabel,
@@ -41,7 +41,7 @@ class WhyPanel(Panel):
         self.strip: DistributionStrip | None = None
         self.more = button("", self._show_more, "link")
         self.drivers = DriversPanel(document)
-        self._portrait: Portrait | None = None
+        self._shown: RowDetails | None = None
         self._most_columns, self._colour = _FIRST_COLUMNS, "accent"
 
         self._columns, self._members = column(spacing=0), column(spacing=3)
@@ -62,7 +62,7 @@ class WhyPanel(Panel):
 
     def refresh(self, changes: Change) -> None:
         if changes & (Change.TABLE | Change.SCORES):
-            self._portrait, self._most_columns = None, _FIRST_COLUMNS
+            self._shown, self._most_columns = None, _FIRST_COLUMNS
         if changes & (Change.TABLE | Change.FLAGS | Change.SELECTION):
             self._explain(only_if_changed=Change.SELECTION not in changes)
 
@@ -70,43 +70,43 @@ class WhyPanel(Panel):
         result, current = self.document.result, self.document.selection.current
         if result is None or current is None:
             self.document.jobs.drop(_JOB)
-            self._portrait = None
+            self._shown = None
             self.place.setText("No row is selected")
             self.sentence.setText("Select a row in the table or in a picture.")
             self.sentence.setVisible(result is not None)
             self._details.hide()
             return
         colour = "flagged" if result.scores[current] > result.cut.score else "accent"
-        if only_if_changed and self._portrait and colour == self._colour:
+        if only_if_changed and self._shown and colour == self._colour:
             return  # The cut has moved, but not past this row.
         self._colour, most = colour, self._most_columns
-        work = partial(portray, result, current, most)
+        work = partial(row_details, result, current, most)
         self.document.jobs.start(_JOB, lambda _: work(), partial(self._show, result))
 
     def _show_more(self) -> None:
         self._most_columns += _MORE_COLUMNS
         self._explain()
 
-    def _show(self, result: Result, portrait: Portrait) -> None:
-        self._portrait, current = portrait, portrait.row
+    def _show(self, result: Result, details: RowDetails) -> None:
+        self._shown, current = details, details.row
         line, rank = result.table.source_rows[current], result.ranking.ranks[current]
         score = show_number(float(result.scores[current]), 3)
         self.place.setText(f"Line {line:,} · rank {rank:,} · score {score}")
-        self.sentence.setText(portrait.sentence)
-        self._show_members(portrait.members)
-        tip = _METHOD_SHARES if portrait.is_from_method else _CELL_SHARES
+        self.sentence.setText(details.sentence)
+        self._show_members(details.members)
+        tip = _METHOD_SHARES if details.is_from_method else _CELL_SHARES
         self._columns_heading.setToolTip(tooltip(tip))
 
         clear_layout(self._columns)
         self.bars, self._detail = [], None
-        for place, part in enumerate(portrait.columns):
+        for place, part in enumerate(details.columns):
             opens = partial(self._open, place)
             bar = BarButton(part.name, part.share, f"{part.share:.0%}", self._colour, opens)
             bar.setToolTip(tooltip(f"{part.name}: {part.value}\n{part.usual}"))
             self._columns.addWidget(bar)
             self.bars.append(bar)
         self._open(0)
-        hidden = portrait.column_count - len(portrait.columns)
+        hidden = details.column_count - len(details.columns)
         self.more.setText(f"Show {counted(min(hidden, _MORE_COLUMNS), 'more column')}")
         self.more.setVisible(hidden > 0)
         self.sentence.show()
@@ -114,7 +114,7 @@ class WhyPanel(Panel):
 
     def _open(self, place: int) -> None:
         """Show one column's value against its distribution, beneath its bar."""
-        if self._portrait is None:
+        if self._shown is None:
             return
         for other, bar in enumerate(self.bars):
             bar.setChecked(other == place)
@@ -122,7 +122,7 @@ class WhyPanel(Panel):
             self._columns.removeWidget(self._detail)
             self._detail.hide()
             self._detail.deleteLater()
-        self._detail = frame(self._detail_of(self._portrait.columns[place]))
+        self._detail = frame(self._detail_of(self._shown.columns[place]))
         self._columns.insertWidget(place + 1, self._detail)
 
     def _detail_of(self, part: ColumnPart) -> QLayout:

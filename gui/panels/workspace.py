@@ -6,7 +6,7 @@ from PySide6.QtCore import QByteArray, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QSplitter, QWidget
 
-from gui.document import Document
+from gui.files.preferences import preferences
 from gui.panels.dataset import DatasetPanel
 from gui.panels.headline import Headline
 from gui.panels.method import MethodPanel
@@ -14,7 +14,7 @@ from gui.panels.review import ReviewPanel
 from gui.panels.rows.panel import RowsPanel
 from gui.panels.tabs import ViewTabs
 from gui.panels.why import WhyPanel
-from gui.storage import preferences
+from gui.state.document import Document
 from gui.widgets.controls import column, frame
 
 _GAP = 6

@@ -6,12 +6,12 @@ import pyqtgraph as pg
 from PySide6.QtCore import QLineF, QPointF, Qt
 from PySide6.QtGui import QFontMetricsF, QPainter
 
-from engine.projections.scale import Scale
-from engine.projections.ticks import Tick
-from gui.guard import guarded
+from engine.pictures.scale import Scale
+from engine.pictures.ticks import Tick
 from gui.plots.band import small_font
-from gui.theme import colours
+from gui.state.guard import guarded
 from gui.widgets.controls import rich
+from gui.widgets.theme import colours
 
 _LABEL_GAP = 8
 _OVERHANG = 2  # Pixels that a label may reach past either end of a level axis.

@@ -8,9 +8,9 @@ from pyqtgraph.graphicsItems.ScatterPlotItem import Symbols
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QGuiApplication, QPainter, QTransform
 
-from gui.guard import guarded
-from gui.theme import colours
+from gui.state.guard import guarded
 from gui.widgets.painting import LEFT, scaled_font
+from gui.widgets.theme import colours
 
 _MARK_WIDTH, _GAP = 17, 10
 _ABOVE_CAPTION = 5

@@ -10,11 +10,11 @@ from pyqtgraph.Qt.internals import PrimitiveArray
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPixmap
 
-from engine.arrays import Floats
-from engine.projections.raster import Frame
+from engine.core.arrays import Floats
+from engine.pictures.raster import Frame
 from gui.plots.overlay import Overlay
 from gui.plots.plot import PlotBox
-from gui.theme import translucent
+from gui.widgets.theme import translucent
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter
 
-from engine.arrays import Floats
-from gui.guard import guarded
+from engine.core.arrays import Floats
 from gui.plots.plot import PlotBox
+from gui.state.guard import guarded
 
 _FAR_PIXELS = 50_000  # Qt's rasteriser works in 16 bits and a fraction.
 

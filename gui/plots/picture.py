@@ -10,15 +10,15 @@ from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QMenu
 from shiboken6 import isValid
 
-from engine.errors import WriteError
-from engine.storage.atomic import atomic_write
+from engine.core.errors import WriteError
+from engine.core.outputs import atomic_write
 from gui.dialogs.files import ask_to_save
-from gui.document import Change, Document
-from gui.following import Follower
 from gui.plots.band import Key, TextBand
 from gui.plots.pens import pens_scaled
 from gui.plots.plot import Plot
-from gui.theme import colours
+from gui.state.document import Change, Document
+from gui.state.following import Follower
+from gui.widgets.theme import colours
 
 _EXPORT_SCALE = 3  # Sharp in print.
 

@@ -13,13 +13,13 @@ from PySide6.QtWidgets import (
     QToolTip,
 )
 
-from engine.arrays import Floats
-from engine.projections.raster import Frame
-from gui.document import Document
+from engine.core.arrays import Floats
+from engine.pictures.raster import Frame
 from gui.plots.axis import Axis
 from gui.plots.pens import line_pen
-from gui.theme import colours, translucent
+from gui.state.document import Document
 from gui.widgets.controls import tooltip
+from gui.widgets.theme import colours, translucent
 
 Range = tuple[float, float]
 

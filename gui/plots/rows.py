@@ -7,17 +7,17 @@ import pyqtgraph as pg
 from PySide6.QtCore import QObject, QPointF, Qt, QTimer, Slot
 from PySide6.QtGui import QImage, QPainter, QPainterPath, QPolygonF
 
-from engine.arrays import Flags, Floats, Integers
-from engine.projections.raster import Raster, rasterise
-from engine.projections.scale import padded_range
-from engine.result import Result
-from engine.wording import shortened, show_number
-from gui.document import Change
+from engine.analysis.result import Result
+from engine.core.arrays import Flags, Floats, Integers
+from engine.core.wording import shortened, show_number
+from engine.pictures.raster import Raster, rasterise
+from engine.pictures.scale import padded_range
 from gui.plots.band import Key
 from gui.plots.layer import Mark, RowLayer
 from gui.plots.picture import Picture
 from gui.plots.plot import Plot
-from gui.theme import colours
+from gui.state.document import Change
+from gui.widgets.theme import colours
 
 _REACH_PIXELS = 9
 _MOST_RINGS_TRIED = 100_000

@@ -8,10 +8,10 @@ import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter
 
-from gui.guard import guarded
-from gui.theme import colours, translucent
+from gui.state.guard import guarded
 from gui.widgets.controls import tooltip
 from gui.widgets.painting import RIGHT, fill_rounded, scaled_font
+from gui.widgets.theme import colours, translucent
 
 _CENTRE = Qt.AlignmentFlag.AlignCenter
 _LARGEST_TILE = 130

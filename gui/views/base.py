@@ -6,11 +6,11 @@ from typing import TypeVar
 from PySide6.QtCore import Qt, Slot
 from PySide6.QtWidgets import QStackedLayout, QVBoxLayout, QWidget
 
-from engine.errors import IsoscopeError
-from engine.progress import Progress
-from engine.result import Result
-from gui.document import Change, Document
-from gui.following import Panel
+from engine.analysis.result import Result
+from engine.core.errors import IsoscopeError
+from engine.core.progress import Progress
+from gui.state.document import Change, Document
+from gui.state.following import Panel
 from gui.widgets.controls import column, frame, label
 from gui.widgets.flow import FlowBar
 

@@ -4,16 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Flags, Floats, Integers
-from engine.errors import IsoscopeError
-from engine.progress import Progress
-from engine.projections.maps import principal_components, tsne
-from engine.projections.plane import known_outliers
-from engine.result import Result
-from engine.wording import counted, listed, percent
-from gui.document import Change, Document
+from engine.analysis.result import Result
+from engine.core.arrays import Flags, Floats, Integers
+from engine.core.errors import IsoscopeError
+from engine.core.progress import Progress
+from engine.core.wording import counted, listed, percent
+from engine.pictures.maps import principal_components, tsne
+from engine.pictures.plane import known_outliers
 from gui.plots.picture import Picture
 from gui.plots.rows import RowScatter, row_legend
+from gui.state.document import Change, Document
 from gui.views.base import View
 from gui.widgets.controls import Chooser, button
 
@@ -26,7 +26,7 @@ _KIND_TIP = (
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class MapPoints:
     x: Floats
     y: Floats
     rows: Integers | None  # None for all of them.
@@ -34,7 +34,7 @@ class Layout:
     caption: str
 
 
-def _by_components(result: Result, progress: Progress) -> Layout:
+def _by_components(result: Result, progress: Progress) -> MapPoints:
     found, names = principal_components(result, progress=progress), result.features.names
     titles = []
     for loadings, share in zip(found.loadings, found.shares, strict=True):
@@ -46,16 +46,16 @@ def _by_components(result: Result, progress: Progress) -> Layout:
     if found.fitted_count < len(result.scores):
         caption += f" They come from a sample of {found.fitted_count:,} rows; every row is drawn."
     x, y = np.ascontiguousarray(found.positions.T)
-    return Layout(x, y, None, (titles[0], titles[1]), caption)
+    return MapPoints(x, y, None, (titles[0], titles[1]), caption)
 
 
-def _by_neighbours(result: Result, progress: Progress) -> Layout:
+def _by_neighbours(result: Result, progress: Progress) -> MapPoints:
     found = tsne(result, progress)
     caption = "Similar rows lie together. The distances between clusters mean little."
     if found.sampled_count < len(result.scores):
         sample = f"{found.sampled_count:,} of the {len(result.scores):,} rows"
         caption = f"A random sample of {sample}, plus the flagged rows. {caption}"
-    return Layout(found.positions[:, 0], found.positions[:, 1], found.rows, ("", ""), caption)
+    return MapPoints(found.positions[:, 0], found.positions[:, 1], found.rows, ("", ""), caption)
 
 
 class Embedding(View):
@@ -72,8 +72,8 @@ class Embedding(View):
         self.plot = self.picture.add_plot()
         self.scatter = RowScatter(self.picture, self.plot)
         self.body.addWidget(self.picture)
-        self.shown: Layout | None = None
-        self._layouts: dict[str, Layout] = {}
+        self.shown: MapPoints | None = None
+        self._layouts: dict[str, MapPoints] = {}
         self._known: Flags | None = None
         self._problem = ""
 
@@ -127,7 +127,7 @@ class Embedding(View):
             self.kind.set_value("pca")
         self._show()
 
-    def _keep(self, kind: str, layout: Layout) -> None:
+    def _keep(self, kind: str, layout: MapPoints) -> None:
         self._layouts[kind] = layout
         self._show()
 

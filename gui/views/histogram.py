@@ -4,18 +4,18 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, Qt
 
-from engine.projections.scale import padded_range
-from engine.projections.score_bins import COUNT_SCALE, ScoreBins
-from engine.result import Result
-from engine.thresholds import Rule, Threshold
-from engine.wording import show_number
-from gui.document import Change, Document
+from engine.analysis.result import Result
+from engine.core.thresholds import Rule, Threshold
+from engine.core.wording import show_number
+from engine.pictures.scale import padded_range
+from engine.pictures.score_bins import COUNT_SCALE, ScoreBins
 from gui.plots.band import Key
 from gui.plots.pens import line_pen
 from gui.plots.picture import Picture
 from gui.plots.rows import Markers
-from gui.theme import colours, translucent
+from gui.state.document import Change, Document
 from gui.views.base import View
+from gui.widgets.theme import colours, translucent
 
 _FLOOR = -0.06  # Room under the bars for the selected row's pointer, as a share of the tallest.
 

@@ -6,11 +6,11 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QAbstractButton, QSizePolicy, QWidget
 
-from engine.reasons.distribution import Distribution
-from gui.guard import guarded
-from gui.theme import colours, translucent
+from engine.pictures.distribution import Distribution
+from gui.state.guard import guarded
 from gui.widgets.controls import tooltip
 from gui.widgets.painting import LEFT, RIGHT, fill_rounded, scaled_font
+from gui.widgets.theme import colours, translucent
 
 _PADDING = 5
 _SMALL = 0.88

@@ -24,7 +24,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from gui.guard import guarded
+from gui.state.guard import guarded
 from gui.widgets.painting import scaled_font
 
 _LONGEST_TOOLTIP = 600

@@ -15,9 +15,9 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QColor, QFont, QGuiApplication, QKeyEvent, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
-from gui.theme import colours
 from gui.widgets.controls import tooltip
 from gui.widgets.painting import LEFT, RIGHT
+from gui.widgets.theme import colours
 
 Index = QModelIndex | QPersistentModelIndex
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 
 from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QWidget
 
-from engine.errors import SettingsError
-from engine.parameters import Choice, ColumnName, Number, Parameter, Value
+from engine.core.errors import SettingsError
+from engine.core.parameters import Choice, ColumnName, Number, Parameter, Value
 from gui.widgets.controls import Chooser, column, label, tooltip
 
 

@@ -8,12 +8,12 @@ from sklearn.neighbors import NearestNeighbors
 from threadpoolctl import threadpool_limits
 
 from engine import depth_moments, split_probabilities
-from engine.data.features import Features
+from engine.core.features import Features
+from engine.core.parameters import resolve
+from engine.core.progress import SILENT, Progress
 from engine.detectors.transformed import METHOD
 from engine.forest import grow_forest
 from engine.neighbours.nearest import Neighbours
-from engine.parameters import resolve
-from engine.progress import SILENT, Progress
 from tests.benchmarks.timing import best_process, best_seconds, print_ratio
 from tests.engine.literal_isolation import SHAPES, direct_moments
 

@@ -8,7 +8,7 @@ from sklearn.datasets import load_iris
 from sklearn.ensemble import IsolationForest as ScikitLearn
 
 from engine import IsolationForest
-from engine.parallel import core_count
+from engine.core.parallel import core_count
 from tests.benchmarks.timing import best_seconds, print_ratio
 
 PEERS = {

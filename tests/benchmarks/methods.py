@@ -14,11 +14,11 @@ from sklearn.neighbors import KDTree, LocalOutlierFactor, NearestNeighbors
 from sklearn.preprocessing import StandardScaler
 
 from engine import samples
-from engine.data.features import Features
+from engine.core.features import Features
+from engine.core.parameters import resolve
+from engine.core.progress import SILENT
 from engine.detectors import find_method
-from engine.parameters import resolve
-from engine.progress import SILENT
-from engine.studies import Subject, study_subsample_size
+from engine.studies import StudiedForest, study_subsample_size
 from tests.benchmarks.timing import best_seconds, print_ratio
 
 COLUMNS = 5
@@ -86,7 +86,7 @@ def iris_sweep():
         for size in range(3, 151):
             IsolationForest(max_samples=size, random_state=size).fit(X).score_samples(X)
 
-    ours = best_seconds(lambda: study_subsample_size(Subject(X, np.arange(150))))
+    ours = best_seconds(lambda: study_subsample_size(StudiedForest(X, np.arange(150))))
     print_ratio("iris sweep, 148 forests", ours, "scikit-learn", best_seconds(theirs, 1))
 
 

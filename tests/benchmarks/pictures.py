@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
 
-from engine.thresholds import Rule, Threshold
+from engine.core.thresholds import Rule, Threshold
 from gui.app import Application
 from gui.window import MainWindow
 

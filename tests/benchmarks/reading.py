@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from engine.data.extract import column_roles, extract_features
-from engine.data.reading import read_table
+from engine.reading.files import read_table
+from engine.table.extract import column_roles, extract_features
 from tests.benchmarks.timing import best_process, best_seconds, print_ratio
 
 ROWS = 1_000_000

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from engine.data.features import Features
-from engine.fitted import fit_model
+from engine.analysis.fitted import fit_model
+from engine.core.features import Features
 from tests.benchmarks.timing import best_seconds, print_ratio
 from tests.planted import claims, correlated, features_of
 

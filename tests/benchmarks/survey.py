@@ -17,11 +17,11 @@ from pathlib import Path
 
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 
+from engine.core.thresholds import Rule, Threshold
 from engine.detectors import METHOD_NAMES
 from engine.review import Verdict
-from engine.thresholds import Rule, Threshold
 from gui.app import Application
-from gui.jobs import Jobs
+from gui.state.jobs import Jobs
 from gui.views import VIEWS
 from gui.window import MainWindow
 from tests.benchmarks.tables import write_table

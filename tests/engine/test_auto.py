@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from engine.data.features import Features
-from engine.fitted import fit_model
+from engine.analysis.fitted import fit_model
+from engine.core.features import Features
 from tests.planted import Run, claims, correlated, named, with_blanks
 
 

@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
 
-from engine.data import delimited, reader
-from engine.data.extract import column_roles, extract_features, match_features
-from engine.data.reading import read_batches, read_table
-from engine.data.table import concatenate
-from engine.errors import AnalysisError
+from engine.core.errors import AnalysisError
+from engine.reading import assembly as reader
+from engine.reading import delimited
+from engine.reading.files import read_batches, read_table
+from engine.table.extract import column_roles, extract_features, match_features
+from engine.table.table import concatenate
 
 
 @pytest.fixture

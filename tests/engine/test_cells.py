@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engine.data.arrow import strings
-from engine.data.dates import parse_dates
-from engine.data.numbers import CLOCK, parse_numbers
+from engine.cells.arrow import strings
+from engine.cells.dates import parse_dates
+from engine.cells.numbers import CLOCK, parse_numbers
 
 
 def numbers(cells, mark=".", unit=""):

@@ -8,9 +8,9 @@ from sklearn.cluster import KMeans
 from sklearn.covariance import MinCovDet
 from sklearn.neighbors import LocalOutlierFactor, NearestNeighbors
 
-from engine.data.features import Features, Field, Role
-from engine.errors import AnalysisError
-from engine.fitted import fit_model
+from engine.analysis.fitted import fit_model
+from engine.core.errors import AnalysisError
+from engine.core.features import Features, Field, Role
 
 
 def fit(matrix, name, **parameters):

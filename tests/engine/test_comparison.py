@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 
+from engine.core.progress import Cancelled, Progress
+from engine.core.thresholds import Rule, Threshold
 from engine.evaluation.comparison import (
     compare_methods,
     mistakes,
     order_mistakes,
     portable_threshold,
 )
-from engine.progress import Cancelled, Progress
-from engine.thresholds import Rule, Threshold
 
 
 @pytest.fixture

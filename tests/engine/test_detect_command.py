@@ -5,14 +5,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from engine.analysis import analyse
+from engine.analysis.run import analyse
+from engine.analysis.settings import Settings
 from engine.cli import is_command, run_command
-from engine.data.features import Role
-from engine.data.reading import read_table
-from engine.progress import Cancelled, Progress
+from engine.core.features import Role
+from engine.core.progress import Cancelled, Progress
+from engine.core.thresholds import Rule, Threshold
+from engine.reading.files import read_table
 from engine.samples import LEDGER_ERRORS, SAMPLES, ledger
-from engine.settings import Settings
-from engine.thresholds import Rule, Threshold
 
 
 @pytest.fixture

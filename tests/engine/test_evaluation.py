@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from engine.data.features import Role
-from engine.errors import SettingsError
+from engine.core.errors import SettingsError
+from engine.core.features import Role
+from engine.core.thresholds import Rule, Threshold
 from engine.evaluation.labels import labels_of
 from engine.evaluation.measures import evaluate
-from engine.thresholds import Rule, Threshold
 
 
 @pytest.fixture

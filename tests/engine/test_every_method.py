@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from scipy.stats import spearmanr
 
-from engine.data.features import Features, Field, Role
+from engine.analysis.fitted import FittedModel, fit_model
+from engine.core.features import Features, Field, Role
+from engine.core.parameters import resolve
+from engine.core.progress import Cancelled, Progress
 from engine.detectors import METHOD_NAMES, find_method
-from engine.fitted import FittedModel, fit_model
-from engine.parameters import resolve
-from engine.progress import Cancelled, Progress
-from engine.storage.records import from_json, to_json
+from engine.project.records import from_json, to_json
 
 VARIANTS = {name: (name, {}) for name in METHOD_NAMES} | {
     "robust mahalanobis": ("mahalanobis", {"estimate": "robust"}),

@@ -5,8 +5,9 @@ import pytest
 
 from engine import split_probabilities
 from engine.cli import run_command
-from engine.exact import phrasing, subjects
+from engine.exact import phrasing
 from engine.exact.comparison import Comparer
+from engine.studies import exact_inputs
 
 
 @pytest.fixture
@@ -111,7 +112,7 @@ def test_a_result_has_distances_under_any_method(analysed, rng):
     columns = {"a": rng.normal(size=50), "b": rng.normal(size=50)}
     usual, own = analysed(columns, method="forest"), analysed(columns, method="transformed")
     near = analysed(columns, method="transformed", parameters={"transform": "neighbours"})
-    first, second, third = map(subjects.result_distance_subject, (usual, own, near))
+    first, second, third = map(exact_inputs.result_distance_subject, (usual, own, near))
     assert first.title == second.title == "Distance to centre"
     assert first.matrix.tolist() == second.matrix.tolist() != third.matrix.tolist()
-    assert third.title == subjects.result_distance_title(near) == "Distance to 10 neighbours"
+    assert third.title == exact_inputs.result_distance_title(near) == "Distance to 10 neighbours"

@@ -5,12 +5,12 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from engine import depth_moments, expected_path_length, split_probabilities
-from engine.errors import AnalysisError, SettingsError
+from engine.core.errors import AnalysisError, SettingsError
+from engine.core.progress import Cancelled, Progress
 from engine.exact import OverBudget, isolate_row
 from engine.exact.early import early_probabilities
 from engine.exact.values import Line
 from engine.forest import average_path_length, grow_forest
-from engine.progress import Cancelled, Progress
 from tests.engine import literal_isolation as literal
 
 # Points fitted to the thesis's tables, which does not print its data.

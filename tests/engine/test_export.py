@@ -10,14 +10,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.analysis import analyse
-from engine.data.reading import read_table
-from engine.errors import WriteError
-from engine.progress import Cancelled, Progress
-from engine.settings import Settings
-from engine.storage import xlsx_writer
-from engine.storage.export import export_rows
-from engine.thresholds import Rule, Threshold
+from engine.analysis.run import analyse
+from engine.analysis.settings import Settings
+from engine.core.errors import WriteError
+from engine.core.progress import Cancelled, Progress
+from engine.core.thresholds import Rule, Threshold
+from engine.export import xlsx_writer
+from engine.export.rows import export_rows
+from engine.reading.files import read_table
 
 ADDED = ["source_row", "outlier_score", "outlier_rank", "outlier_flag", "outlier_reason"]
 FOREST = Settings(method="forest", parameters={"trees": 10}, threshold=Threshold(Rule.TOP, 2))

@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from engine.errors import SettingsError
+from engine.core.errors import SettingsError
+from engine.core.progress import Cancelled, Progress
 from engine.forest import average_path_length, grow_forest
-from engine.progress import Cancelled, Progress
 
 TEN_POINTS = [0, 0.005869, 0.261813, 0.286206, 0.502947, 0.532906, 0.561917, 0.603218, 0.723628, 1]
 SIX_POINTS = [(0.14, 0.95), (0.31, 0.42), (0.51, -0.1), (0.55, 0.03), (0.75, 0.54), (0.83, 0.41)]

@@ -4,12 +4,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine import IsolationForest
-from engine.data.features import Features
+from engine.core.errors import AnalysisError, SettingsError
+from engine.core.features import Features
+from engine.core.parameters import resolve
+from engine.core.progress import SILENT, Cancelled, Progress
 from engine.detectors import find_method
-from engine.errors import AnalysisError, SettingsError
 from engine.forest import average_path_length, bitsets, descent, grow_forest
-from engine.parameters import resolve
-from engine.progress import SILENT, Cancelled, Progress
 
 LARGEST = np.finfo(float).max
 COLUMNS = {

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from engine.analysis import restore
-from engine.data.reading import read_table
-from engine.storage.project import file_hash, load_project
+from engine.analysis.run import restore
+from engine.project.file import file_hash, load_project
+from engine.reading.files import read_table
 
 FOLDER = Path(__file__).with_name("format-1")
 EXPECTED = json.loads((FOLDER / "expected.json").read_text("utf-8"))

@@ -3,9 +3,9 @@ import re
 import numpy as np
 import pytest
 
+from engine.analysis.fitted import fit_model
 from engine.detectors import METHOD_NAMES
-from engine.fitted import fit_model
-from engine.groups import suggest_group
+from engine.norms.peers import suggest_group
 from tests.planted import branches, claims, features_of
 
 

@@ -3,9 +3,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 
+from engine.core.progress import Cancelled, Progress
 from engine.neighbours.nearest import Neighbours
 from engine.neighbours.search import lengths
-from engine.progress import Cancelled, Progress
 
 TABLES = {
     "normal": lambda rng, shape: rng.normal(size=shape),

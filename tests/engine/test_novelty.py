@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
+from engine.analysis.fitted import fit_model
 from engine.detectors import METHOD_NAMES
-from engine.fitted import fit_model
 from tests.planted import claims, features_of
 
 SOME_METHODS = ["auto", "forest", "mahalanobis", "lof"]

@@ -2,17 +2,17 @@ import numpy as np
 import pytest
 
 from engine import samples
-from engine.data.features import Features, Field, Role
-from engine.errors import AnalysisError
-from engine.progress import SILENT, Cancelled, Progress
-from engine.projections.columns import laplacian_scores, revealing_columns
-from engine.projections.maps import principal_components, tsne
-from engine.projections.plane import Sheet, Surface, Through, columns_for_row, first_columns
-from engine.projections.raster import Frame, rasterise
-from engine.projections.relief import survey
-from engine.projections.scale import Scale
-from engine.projections.slices import PairModel, Slice
-from engine.thresholds import Rule, Threshold
+from engine.core.errors import AnalysisError
+from engine.core.features import Features, Field, Role
+from engine.core.progress import SILENT, Cancelled, Progress
+from engine.core.thresholds import Rule, Threshold
+from engine.pictures.columns import laplacian_scores, revealing_columns
+from engine.pictures.maps import principal_components, tsne
+from engine.pictures.plane import Sheet, Surface, Through, columns_for_row, first_columns
+from engine.pictures.raster import Frame, rasterise
+from engine.pictures.relief import survey
+from engine.pictures.scale import Scale
+from engine.pictures.slices import PairModel, Slice
 
 DATE = Field("day", Role.DATE)
 YEAR = 365.25 * 86_400
@@ -197,7 +197,7 @@ def test_one_absurd_cell_does_not_take_over_the_map(analysed, rng):
 
 
 def test_tsne_maps_a_sample_and_the_flagged_rows(analysed, rng, monkeypatch):
-    monkeypatch.setattr("engine.projections.maps.TSNE_SAMPLE", 60)
+    monkeypatch.setattr("engine.pictures.maps.TSNE_SAMPLE", 60)
     side = rng.choice([-1, 1], 300)
     matrix = rng.normal(size=(300, 4)) + 9 * side[:, None]
     result, shares = analysed(named(matrix), threshold=Threshold(Rule.TOP, 8)), []

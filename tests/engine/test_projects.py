@@ -11,19 +11,19 @@ import numpy as np
 import pytest
 
 from engine import streaming
-from engine.analysis import analyse, restore
+from engine.analysis.run import analyse, restore
+from engine.analysis.settings import Settings
 from engine.cli import run_command
-from engine.data.features import Role
-from engine.data.reading import read_batches, read_table
+from engine.core.errors import ReadError, WriteError
+from engine.core.features import Role
+from engine.core.thresholds import Rule, Threshold
 from engine.detectors import METHOD_NAMES
-from engine.errors import ReadError, WriteError
+from engine.export.rows import export_rows
+from engine.project import file as project_file
+from engine.project.file import Project, file_hash, load_project, save_project
+from engine.reading.files import read_batches, read_table
 from engine.review import Review, Verdict
 from engine.samples import ledger
-from engine.settings import Settings
-from engine.storage import project as project_file
-from engine.storage.export import export_rows
-from engine.storage.project import Project, file_hash, load_project, save_project
-from engine.thresholds import Rule, Threshold
 
 
 def short_ledger(seed=0):
@@ -124,8 +124,8 @@ def test_a_killed_save_leaves_the_old_file_whole(saved):
     before = saved.read_bytes()
     script = (
         "import os, pathlib, sys\n"
-        "from engine.progress import Progress\n"
-        "from engine.storage.project import load_project, save_project\n"
+        "from engine.core.progress import Progress\n"
+        "from engine.project.file import load_project, save_project\n"
         "path = pathlib.Path(sys.argv[1])\n"
         "kill = Progress(lambda _, done: done > 0.5 and os._exit(9))\n"
         "save_project(load_project(path), path, kill)"
@@ -148,7 +148,7 @@ def test_streaming_in_batches_equals_scoring_at_once(saved, write_csv, monkeypat
     for name, cells in short_ledger().items():
         later[name][45_000] = cells[311]
     path, project = write_csv(later, "later.csv"), load_project(saved)
-    monkeypatch.setattr("engine.data.delimited.PIECE_BYTES", 2**20)
+    monkeypatch.setattr("engine.reading.delimited.PIECE_BYTES", 2**20)
     batches = partial(read_batches, batch_cells=1)
     assert len(list(batches(path))) > 1
     monkeypatch.setattr(streaming, "read_batches", batches)

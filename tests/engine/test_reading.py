@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from engine.data import delimited, limits
-from engine.data.extract import column_roles, extract_features
-from engine.data.features import Role
-from engine.data.options import ImportOptions
-from engine.data.reading import read_table
-from engine.errors import AnalysisError, ReadError, SettingsError
-from engine.progress import Cancelled, Progress
+from engine.cells.options import ImportOptions
+from engine.core.errors import AnalysisError, ReadError, SettingsError
+from engine.core.features import Role
+from engine.core.progress import Cancelled, Progress
+from engine.reading import delimited, limits
+from engine.reading.files import read_table
+from engine.table.extract import column_roles, extract_features
 
 HEADER = "day,shop,amount"
 ROWS = [f"2025-03-{k + 10},{['Café', 'Über'][k % 2]},{k}.25" for k in range(15)]

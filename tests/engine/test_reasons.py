@@ -3,10 +3,10 @@ import re
 import numpy as np
 import pytest
 
+from engine.analysis.fitted import fit_model
+from engine.core.progress import Cancelled, Progress
 from engine.detectors import METHOD_NAMES
-from engine.fitted import fit_model
-from engine.progress import Cancelled, Progress
-from engine.reasons.portrait import driving_columns, portray
+from engine.pictures.row_details import driving_columns, row_details
 from tests.planted import claims, features_of, named
 
 
@@ -116,7 +116,7 @@ def test_the_forests_shares_come_from_its_paths(rng):
 def test_a_portrait_sets_the_value_against_its_column(rng, analysed):
     table = claims(rng, 500)
     table["cost"][4] = 90_000
-    portrait = portray(analysed(table), 4, most_columns=5)
+    portrait = row_details(analysed(table), 4, most_columns=5)
     cost = portrait.columns[0]
     assert (cost.name, cost.value) == ("cost", "90,000")
     assert sum(part.share for part in portrait.columns) == pytest.approx(1)

@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 
 from engine import __version__
-from engine.analysis import analyse
+from engine.analysis.run import analyse
+from engine.analysis.settings import Settings
 from engine.cli import run_command
-from engine.data.reading import read_table
-from engine.report import write_report
+from engine.export.report import write_report
+from engine.reading.files import read_table
 from engine.review import Review, Verdict
 from engine.samples import SAMPLES, ledger
-from engine.settings import Settings
 
 TRAP = "</td></style><script src=//x>&amp;"
 

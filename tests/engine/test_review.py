@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from engine.data.extract import column_roles
-from engine.data.reading import read_table
+from engine.project.journal import Journal, read_journal
+from engine.reading.files import read_table
 from engine.review import Review, Verdict
-from engine.review.journal import Journal, read_journal
+from engine.table.extract import column_roles
 
 INVOICES = {
     "invoice": [f"{k:05d}" for k in range(700, 720)],

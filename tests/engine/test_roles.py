@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from engine.data.extract import column_roles, extract_features
-from engine.data.features import Role
-from engine.data.profile import profile_column
-from engine.data.reading import read_table
-from engine.data.repeats import find_repeats
+from engine.core.features import Role
+from engine.reading.files import read_table
+from engine.table.extract import column_roles, extract_features
+from engine.table.profile import profile_column
+from engine.table.repeats import find_repeats
 
 RNG = np.random.default_rng(0)
 N = 300

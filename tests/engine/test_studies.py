@@ -2,16 +2,16 @@ import numpy as np
 import pytest
 
 from engine import expected_path_length, samples, studies
-from engine.errors import AnalysisError
+from engine.core.errors import AnalysisError
+from engine.core.progress import Cancelled, Progress
+from engine.core.thresholds import Rule, Threshold
 from engine.exact import depth_moments
 from engine.forest import average_path_length
-from engine.progress import Cancelled, Progress
-from engine.studies import Subject
-from engine.thresholds import Rule, Threshold
+from engine.studies import StudiedForest
 
 
 def subject(matrix, **settings):
-    return Subject(matrix, np.arange(len(matrix)), **settings)
+    return StudiedForest(matrix, np.arange(len(matrix)), **settings)
 
 
 def test_the_iris_sweep_shows_what_matlab_describes():
@@ -80,9 +80,9 @@ def test_a_study_needs_a_few_rows():
 @pytest.mark.parametrize(
     "study",
     [
-        lambda result, step: studies.study_subsample_size(Subject.of(result), step),
-        lambda result, step: studies.study_convergence(Subject.of(result), 0, step),
-        lambda result, step: studies.study_height_limit(Subject.of(result), progress=step),
+        lambda result, step: studies.study_subsample_size(StudiedForest.of(result), step),
+        lambda result, step: studies.study_convergence(StudiedForest.of(result), 0, step),
+        lambda result, step: studies.study_height_limit(StudiedForest.of(result), progress=step),
         lambda result, step: studies.study_stability(result, progress=step),
     ],
 )

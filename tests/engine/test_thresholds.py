@@ -4,10 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import rankdata
 
-from engine.data.features import Features
-from engine.errors import SettingsError
-from engine.fitted import fit_model
-from engine.thresholds import Ranking, Rule, Threshold
+from engine.analysis.fitted import fit_model
+from engine.core.errors import SettingsError
+from engine.core.features import Features
+from engine.core.thresholds import Ranking, Rule, Threshold
 
 scores_with_ties = st.lists(
     st.sampled_from([-1e308, -1.0, 0.0, 5e-324, 0.5, 2.0, 1e308]), min_size=1

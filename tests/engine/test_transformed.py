@@ -4,12 +4,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 
 from engine import depth_moments, samples, split_probabilities
-from engine.data.features import Features, Field, Role
+from engine.core.errors import AnalysisError, SettingsError
+from engine.core.features import Features, Field, Role
+from engine.core.parameters import resolve
+from engine.core.progress import SILENT
 from engine.detectors.transformed import METHOD
-from engine.errors import AnalysisError, SettingsError
 from engine.forest import average_path_length
-from engine.parameters import resolve
-from engine.progress import SILENT
 
 AS_IN_THESIS = {"scaling": "none", "sides": "both"}
 VARIANTS = [

@@ -3,14 +3,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.data.features import Field, Role
-from engine.errors import AnalysisError
+from engine.core.errors import AnalysisError
+from engine.core.features import Field, Role
 from engine.forest import grow_forest
+from engine.pictures.trees.layout import fitting_splits, largest_splits, lay_out
+from engine.pictures.trees.path import Path
+from engine.pictures.trees.shown_forest import ShownForest, pick_tree
+from engine.pictures.trees.terms import Category, Quantity
 from engine.samples import ledger
-from engine.trees.layout import fitting_splits, largest_splits, lay_out
-from engine.trees.path import Path
-from engine.trees.subject import Subject, pick_tree
-from engine.trees.terms import Category, Quantity
 
 ANYWHERE = (-np.inf, np.inf)
 DAY = 86_400.0
@@ -119,18 +119,18 @@ def test_category_cuts_name_the_levels_where_they_are_few():
 def test_the_forest_method_shows_its_own_trees_and_others_a_default_forest(analysed):
     columns = ledger()
     own = analysed(columns, method="forest", seed=3)
-    subject = Subject.of(own)
+    subject = ShownForest.of(own)
     assert subject.forest is own.fitted.model.forest
     assert not subject.note
     assert 0.4 < own.ranking.ranks[subject.typical_row] / len(own.scores) < 0.6
 
     for other in {"method": "tukey"}, {"method": "forest", "roles": {"department": Role.GROUP}}:
-        assert "default forest" in Subject.of(analysed(columns, **other)).note
+        assert "default forest" in ShownForest.of(analysed(columns, **other)).note
 
 
 def test_auto_shows_its_own_trees(analysed):
     result = analysed(ledger())
-    subject = Subject.of(result)
+    subject = ShownForest.of(result)
     assert subject.forest is result.fitted.model.ensemble.forest
     assert len(subject.point(0)) == len(subject.features.fields) == subject.forest.column_count
 
@@ -139,7 +139,7 @@ def test_rules_are_true_of_the_row_and_never_quote_a_filled_value(analysed, rng)
     amounts = rng.normal(50, 10, 200).round(2).astype(str)
     amounts[7] = ""
     columns = {"amount": amounts, "size": rng.normal(size=200).round(3)}
-    subject = Subject.of(analysed(columns, method="forest"))
+    subject = ShownForest.of(analysed(columns, method="forest"))
     cells = set()
     for row in range(20):
         for rule in subject.rules(Path.of(subject.forest, row, subject.point(row)), row):
@@ -153,7 +153,7 @@ def test_rules_are_true_of_the_row_and_never_quote_a_filled_value(analysed, rng)
 
 def test_trees_without_splits_are_explained(analysed):
     with pytest.raises(AnalysisError, match="no splits"):
-        Subject.of(analysed({"x": [1.5] * 9}, method="forest"))
+        ShownForest.of(analysed({"x": [1.5] * 9}, method="forest"))
 
 
 def test_picking_a_tree():

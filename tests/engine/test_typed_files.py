@@ -9,11 +9,11 @@ import pyarrow.parquet
 import pytest
 import xlsxwriter
 
-from engine.data import limits, workbook
-from engine.data.features import Role
-from engine.data.options import ImportOptions
-from engine.data.reading import read_table
-from engine.errors import ReadError
+from engine.cells.options import ImportOptions
+from engine.core.errors import ReadError
+from engine.core.features import Role
+from engine.reading import limits, workbook
+from engine.reading.files import read_table
 
 
 def first_row(table):
@@ -104,9 +104,9 @@ def test_text_that_is_named_like_a_workbook(tmp_path):
 
 
 def test_parquet_keeps_values_and_types_through_an_export(tmp_path):
-    from engine.analysis import analyse
-    from engine.settings import Settings
-    from engine.storage.export import export_rows
+    from engine.analysis.run import analyse
+    from engine.analysis.settings import Settings
+    from engine.export.rows import export_rows
 
     source = pa.table(
         {

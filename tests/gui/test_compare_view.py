@@ -4,8 +4,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QPushButton
 
+from engine.core.thresholds import Rule, Threshold
 from engine.evaluation.comparison import mistakes, order_mistakes
-from engine.thresholds import Rule, Threshold
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPushButton
 
-from engine.data.features import Role
+from engine.core.features import Role
 from gui.dialogs.choose_columns import ChooseColumns
 
 

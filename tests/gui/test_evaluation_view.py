@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, Qt
 
-from engine.data.features import Role
+from engine.core.features import Role
+from engine.core.thresholds import Rule, Threshold
 from engine.evaluation.measures import evaluate
-from engine.thresholds import Rule, Threshold
 from gui.views.evaluation.curve import points_to_draw
 
 

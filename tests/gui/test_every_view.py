@@ -10,12 +10,12 @@ from PySide6.QtCore import QByteArray, QPointF, Qt
 from PySide6.QtGui import QImage
 from PySide6.QtSvg import QSvgRenderer
 
-from engine.analysis import analyse
-from engine.data.features import Role
-from engine.data.reading import read_table
-from engine.thresholds import Rule, Threshold
-from gui.document import Edits
+from engine.analysis.run import analyse
+from engine.core.features import Role
+from engine.core.thresholds import Rule, Threshold
+from engine.reading.files import read_table
 from gui.plots.rows import RowScatter
+from gui.state.document import Edits
 from gui.views import VIEWS
 
 SHOW_THE_SELECTED_ROW = {"overview", "pairs", "embedding", "trees", "exact"}

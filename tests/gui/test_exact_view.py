@@ -4,7 +4,7 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QGuiApplication
 
 from engine import split_probabilities
-from engine.settings import Settings
+from engine.analysis.settings import Settings
 from gui.views.exact.work import Whole
 
 

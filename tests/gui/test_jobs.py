@@ -1,7 +1,7 @@
 import threading
 
-from engine.parallel import map_threads
-from gui.jobs import Jobs
+from engine.core.parallel import map_threads
+from gui.state.jobs import Jobs
 
 
 def test_a_cancel_reaches_steps_that_were_given_no_progress(qtbot):

@@ -7,15 +7,15 @@ from PySide6.QtCore import QCoreApplication, QMimeData, QPoint, QPointF, Qt, QUr
 from PySide6.QtGui import QDropEvent, QGuiApplication
 from PySide6.QtWidgets import QLabel, QWidget
 
-from engine.data.features import Role
+from engine.core.features import Role
+from engine.core.thresholds import Rule
 from engine.samples import SAMPLES, ledger
-from engine.thresholds import Rule
-from gui import document as document_module
 from gui.crashes import handle_unexpected_errors
-from gui.document import Change, Edits
+from gui.files.preferences import data_folder, recent_files
 from gui.panels.rows.model import LINE, REASON, SCORE
 from gui.panels.rows.panel import Show
-from gui.storage import data_folder, recent_files
+from gui.state import document as document_module
+from gui.state.document import Change, Edits
 
 LEFT = Qt.MouseButton.LeftButton
 NO_KEYS = Qt.KeyboardModifier.NoModifier

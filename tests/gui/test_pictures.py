@@ -6,9 +6,9 @@ from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtGui import QGuiApplication, QHelpEvent
 from PySide6.QtWidgets import QApplication, QToolTip
 
-from engine.data.features import Features
-from engine.projections.plane import Through
-from engine.thresholds import Rule, Threshold
+from engine.core.features import Features
+from engine.core.thresholds import Rule, Threshold
+from engine.pictures.plane import Through
 
 
 @pytest.fixture
@@ -229,7 +229,7 @@ def test_tsne_waits_to_be_asked_and_can_be_cancelled(app, contours):
 
 
 def test_tsne_states_its_sample_and_what_it_lacks(app, contours, monkeypatch):
-    monkeypatch.setattr("engine.projections.maps.TSNE_SAMPLE", 40)
+    monkeypatch.setattr("engine.pictures.maps.TSNE_SAMPLE", 40)
     view = app.view("embedding")
     view.demonstrate()
     app.settle()

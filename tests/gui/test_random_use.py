@@ -21,7 +21,7 @@ from PySide6.QtWidgets import (
     QTabBar,
 )
 
-from engine.analysis import analyse
+from engine.analysis.run import analyse
 from engine.samples import SAMPLES, ledger
 from gui.panels.rows.panel import Show
 

@@ -1,6 +1,6 @@
 import pytest
 
-from engine.thresholds import Rule, Threshold
+from engine.core.thresholds import Rule, Threshold
 
 
 def run(app, view, name):

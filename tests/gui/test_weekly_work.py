@@ -9,20 +9,20 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 
-from engine.analysis import analyse
-from engine.data.features import Role
-from engine.data.options import ImportOptions
-from engine.data.reading import read_table
+from engine.analysis.run import analyse
+from engine.analysis.settings import Settings
+from engine.cells.options import ImportOptions
+from engine.core.features import Role
+from engine.core.thresholds import Rule, Threshold
+from engine.project.file import Project, load_project, save_project
+from engine.project.journal import Journal
+from engine.reading.files import read_table
 from engine.review import Verdict
-from engine.review.journal import Journal
 from engine.samples import ledger
-from engine.settings import Settings
-from engine.storage.project import Project, load_project, save_project
-from engine.thresholds import Rule, Threshold
-from gui import exporting
+from gui.files import exporting
+from gui.files.preferences import data_folder
+from gui.files.recovery import abandoned_journals
 from gui.panels.rows.panel import Show
-from gui.recovery import abandoned_journals
-from gui.storage import data_folder
 
 
 def press(app, key):

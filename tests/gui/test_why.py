@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 
+from engine.core.thresholds import Rule, Threshold
 from engine.samples import LEDGER_ERRORS
-from engine.thresholds import Rule, Threshold
 from tests.planted import named
 
 

@@ -10,8 +10,8 @@ from PySide6.QtGui import QImage, QImageReader
 
 import icons
 import product
-from engine.data.reading import SUFFIXES
-from engine.storage.project import SUFFIX
+from engine.project.file import SUFFIX
+from engine.reading.files import SUFFIXES
 from macos.details import ENTITLEMENTS, info_plist
 from windows.user_path import edited_path
 

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, QTimer
 
-from engine.arrays import Floats, Integers
-from engine.data.column import Column
-from engine.data.features import Role
-from engine.result import Result
+from engine.analysis.result import Result
+from engine.core.arrays import Floats, Integers
+from engine.core.features import Role
 from engine.review import Review
-from gui.document import Document
+from engine.table.column import Column
+from gui.state.document import Document
 from gui.widgets.controls import tooltip
 
 Index = QModelIndex | QPersistentModelIndex

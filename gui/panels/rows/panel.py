@@ -8,20 +8,20 @@ from PySide6.QtCore import Qt, QTimer, Slot
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QLineEdit, QSizePolicy
 
-from engine.arrays import Flags, Floats, Integers
-from engine.errors import IsoscopeError
-from engine.progress import Progress
-from engine.result import Result
+from engine.analysis.result import Result
+from engine.core.arrays import Flags, Floats, Integers
+from engine.core.errors import IsoscopeError
+from engine.core.progress import Progress
+from engine.core.wording import counted
+from engine.export.clipboard import as_tabbed_text
 from engine.review import Verdict
-from engine.storage.clipboard import as_tabbed_text
-from engine.wording import counted
-from gui.document import Change, Document
-from gui.following import Panel
 from gui.panels.rows.model import RANK, VERDICT, RowsModel, table_columns
 from gui.panels.rows.view import RowsView
-from gui.selection import RowFilter
-from gui.theme import icon
+from gui.state.document import Change, Document
+from gui.state.following import Panel
+from gui.state.selection import RowFilter
 from gui.widgets.controls import Chooser, button, column, label, no_shortcut, row, tooltip
+from gui.widgets.theme import icon
 
 MOST_COPIED_CELLS = 2_000_000
 _TYPING_PAUSE_MILLISECONDS = 200

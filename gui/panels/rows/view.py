@@ -5,13 +5,13 @@ from PySide6.QtCore import QItemSelectionModel, QPointF, Qt
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPolygonF
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
-from engine.arrays import Flags
+from engine.core.arrays import Flags
 from engine.review import Verdict
-from gui.document import Document
-from gui.guard import guarded
 from gui.panels.rows.model import LINE, RANK, REASON, SCORE, VERDICT, Index, RowsModel
-from gui.theme import colours
+from gui.state.document import Document
+from gui.state.guard import guarded
 from gui.widgets.painting import LEFT, RIGHT
+from gui.widgets.theme import colours
 
 _PADDING = 6
 _MEASURED_COLUMNS, _MEASURED_ROWS = 40, 24

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from engine.arrays import Integers
+from engine.analysis.result import Result
+from engine.core.arrays import Integers
+from engine.core.wording import counted
 from engine.evaluation.comparison import Comparison, Run, Votes, order_mistakes, portable_threshold
 from engine.evaluation.measures import show_measure
-from engine.result import Result
-from engine.wording import counted
-from gui.document import Document
 from gui.plots.picture import Picture
 from gui.plots.tiles import Tile, TileGrid
-from gui.theme import colours
+from gui.state.document import Document
 from gui.widgets.controls import button, column, frame, label, row
 from gui.widgets.figure_table import Cell, FigureTable
+from gui.widgets.theme import colours
 
 Areas = list[tuple[float | None, float | None]]  # For each run: ROC-AUC and average precision.
 

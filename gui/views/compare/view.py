@@ -5,12 +5,12 @@ from dataclasses import replace
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QMenu, QPushButton, QSpinBox, QStackedWidget
 
+from engine.analysis.result import Result
 from engine.detectors import METHOD_NAMES, find_method
 from engine.evaluation.comparison import Comparison, Run, compare_methods, portable_threshold
 from engine.evaluation.labels import labels_of
 from engine.evaluation.measures import Curves
-from engine.result import Result
-from gui.document import Change, Document
+from gui.state.document import Change, Document
 from gui.views.base import View
 from gui.views.compare.pages import AgreementPage, Areas, MethodsPage, RowsPage, Tally
 from gui.widgets.controls import Chooser, button, tooltip

@@ -5,14 +5,14 @@ import pyqtgraph as pg
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPainter, QPainterPath, QTransform
 
-from engine.arrays import Floats
-from engine.projections.relief import Relief
-from engine.projections.ticks import tick_text
-from gui.guard import guarded
+from engine.core.arrays import Floats
+from engine.pictures.relief import Relief
+from engine.pictures.ticks import tick_text
 from gui.plots.band import small_font
 from gui.plots.plot import Plot
-from gui.theme import colours, translucent
+from gui.state.guard import guarded
 from gui.widgets.painting import scaled_font
+from gui.widgets.theme import colours, translucent
 
 _BAR_WIDTH = 9
 _MOST_JOINED = 1_500  # Segments of the cut. Drawn one by one they are quicker, but look beaded.

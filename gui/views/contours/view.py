@@ -7,23 +7,23 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QTimer
 from PySide6.QtWidgets import QCheckBox
 
-from engine.arrays import Floats
-from engine.data.features import Role
-from engine.progress import Progress
-from engine.projections.plane import Sheet, Surface, Through, columns_for_row, first_columns
-from engine.projections.relief import Relief, score_curve, survey
-from engine.projections.scale import padded_range
-from engine.result import Result
-from engine.wording import counted
-from gui.document import Change, Document
+from engine.analysis.result import Result
+from engine.core.arrays import Floats
+from engine.core.features import Role
+from engine.core.progress import Progress
+from engine.core.wording import counted
+from engine.pictures.plane import Sheet, Surface, Through, columns_for_row, first_columns
+from engine.pictures.relief import Relief, score_curve, survey
+from engine.pictures.scale import padded_range
 from gui.plots.band import Key
 from gui.plots.pens import line_pen
 from gui.plots.picture import Picture
 from gui.plots.rows import RowScatter, row_legend
-from gui.theme import colours
+from gui.state.document import Change, Document
 from gui.views.base import View
 from gui.views.contours.layers import ColourBar, ContourLayer
 from gui.widgets.controls import Chooser, tooltip
+from gui.widgets.theme import colours
 
 _SETTLE_MILLISECONDS = 55
 _ROUGH_POINTS, _FINE_POINTS = 600, 24_000

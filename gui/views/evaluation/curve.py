@@ -4,14 +4,14 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, Qt, Signal
 
-from engine.arrays import Floats, Integers
-from engine.data.features import Field
-from engine.projections.scale import Scale
-from gui.document import Document
+from engine.core.arrays import Floats, Integers
+from engine.core.features import Field
+from engine.pictures.scale import Scale
 from gui.plots.band import Key
 from gui.plots.pens import line_pen
 from gui.plots.picture import Picture
-from gui.theme import colours
+from gui.state.document import Document
+from gui.widgets.theme import colours
 
 _DRAWN_POINTS = 1_500
 

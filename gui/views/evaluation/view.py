@@ -5,20 +5,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 from PySide6.QtWidgets import QHBoxLayout
 
-from engine.arrays import Integers
-from engine.data.features import Role
+from engine.analysis.result import Result
+from engine.core.arrays import Integers
+from engine.core.features import Role
+from engine.core.thresholds import Rule, Threshold
 from engine.evaluation.labels import Labels, labels_of
 from engine.evaluation.measures import Curves, Evaluation, show_measure
-from engine.result import Result
-from engine.thresholds import Rule, Threshold
-from gui.document import Change, Document
 from gui.plots.picture import Picture
 from gui.plots.tiles import Tile, TileGrid
-from gui.selection import RowFilter
-from gui.theme import colours
+from gui.state.document import Change, Document
+from gui.state.selection import RowFilter
 from gui.views.base import View
 from gui.views.evaluation.curve import CurvePicture, points_to_draw
 from gui.widgets.controls import Chooser, ElidedLabel, column, frame, label, tooltip
+from gui.widgets.theme import colours
 
 _MEASURE_TIPS = {
     "Accuracy": "The share of labelled rows judged rightly. With few outliers, flagging nothing "

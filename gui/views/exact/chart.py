@@ -3,15 +3,15 @@
 import numpy as np
 import pyqtgraph as pg
 
-from engine.arrays import Floats
-from engine.data.features import Field
+from engine.core.arrays import Floats
+from engine.core.features import Field
 from engine.exact import Distribution
 from engine.exact.comparison import Comparison
-from engine.projections.scale import Scale
-from gui.document import Document
+from engine.pictures.scale import Scale
 from gui.plots.band import Key
 from gui.plots.picture import Picture
-from gui.theme import colours, translucent
+from gui.state.document import Document
+from gui.widgets.theme import colours, translucent
 
 _TAIL = 0.002
 _FEWEST_BARS = 6

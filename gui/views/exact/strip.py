@@ -1,9 +1,9 @@
 """Every row as a dot along one number."""
 
-from engine.projections.scale import padded_range
-from gui.document import Document
+from engine.pictures.scale import padded_range
 from gui.plots.picture import Picture
 from gui.plots.rows import RowScatter, row_legend
+from gui.state.document import Document
 from gui.views.exact.work import Strip
 
 

@@ -3,10 +3,10 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSpinBox, QStackedWidget
 
+from engine.analysis.result import Result
 from engine.exact import phrasing
-from engine.exact.subjects import result_distance_title
-from engine.result import Result
-from gui.document import Change, Document
+from engine.studies.exact_inputs import result_distance_title
+from gui.state.document import Change, Document
 from gui.views.base import View
 from gui.views.exact.chart import SplitChart
 from gui.views.exact.strip import StripPlot

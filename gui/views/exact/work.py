@@ -5,13 +5,14 @@ from enum import Enum, auto
 
 import numpy as np
 
-from engine.arrays import Floats
-from engine.data.features import Field, Role
-from engine.exact import phrasing, subjects
+from engine.analysis.result import Result
+from engine.core.arrays import Floats
+from engine.core.features import Field, Role
+from engine.core.progress import Progress
+from engine.exact import phrasing
 from engine.exact.comparison import Comparer, Comparison
-from engine.progress import Progress
-from engine.projections.scale import Scale
-from engine.result import Result
+from engine.pictures.scale import Scale
+from engine.studies import exact_inputs
 
 _JITTER_SEED = 8_675_011
 
@@ -36,7 +37,7 @@ class Strip:
 class Prepared:
     """All that stays the same from row to row."""
 
-    subject: subjects.Subject
+    subject: exact_inputs.ExactInput
     comparer: Comparer
     strip: Strip
 
@@ -54,11 +55,11 @@ class RowOutcome:
 def prepare(result: Result, choice: Choice, progress: Progress) -> Prepared:
     features = result.features
     if isinstance(choice, str):
-        subject = in_strip = subjects.column_subject(features, choice)
+        subject = in_strip = exact_inputs.column_input(features, choice)
     else:
-        subject = in_strip = subjects.result_distance_subject(result, progress.part(0, 0.8))
+        subject = in_strip = exact_inputs.result_distance_subject(result, progress.part(0, 0.8))
         if choice is Whole.ALL_COLUMNS:
-            subject = subjects.table_subject(features)
+            subject = exact_inputs.table_input(features)
     progress(0.9)
     values, field = in_strip.matrix[:, 0], in_strip.field or Field(in_strip.title)
     if field.role is Role.CATEGORY:
@@ -67,7 +68,7 @@ def prepare(result: Result, choice: Choice, progress: Progress) -> Prepared:
     # Not seed 0: generated data that drew the same numbers would show a pattern that is not there.
     heights = np.random.default_rng(_JITTER_SEED).uniform(-1, 1, len(values))
     heights *= min(len(values) / 100, 1)
-    has_blanks = isinstance(choice, str) and subjects.BLANK_NOTE in subject.note
+    has_blanks = isinstance(choice, str) and exact_inputs.BLANK_NOTE in subject.note
     remarks = ["log"] * bool(scale.log_unit) + ["blanks at the median"] * has_blanks
     title = field.name + (f" ({', '.join(remarks)})" if remarks else "")
     strip = Strip(title, scale, scale.position(values), heights)

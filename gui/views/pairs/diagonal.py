@@ -6,13 +6,13 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
-from engine.arrays import Floats, Integers
-from engine.projections.plane import Dimension
-from engine.result import Result
+from engine.analysis.result import Result
+from engine.core.arrays import Floats, Integers
+from engine.pictures.plane import Dimension
 from gui.plots.band import small_font
 from gui.plots.overlay import Overlay
 from gui.plots.plot import PlotBox
-from gui.theme import colours, translucent
+from gui.widgets.theme import colours, translucent
 
 _BINS = 28
 _MOST_LEVEL_BINS = 120

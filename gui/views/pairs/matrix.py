@@ -7,13 +7,13 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF
 
-from engine.arrays import Flags
-from engine.projections.scale import padded_range
-from gui.document import Change, Document
+from engine.core.arrays import Flags
+from engine.pictures.scale import padded_range
 from gui.plots.picture import Picture
 from gui.plots.rows import RowScatter, row_legend
-from gui.theme import colours
+from gui.state.document import Change, Document
 from gui.views.pairs.diagonal import Binned, Diagonal
+from gui.widgets.theme import colours
 
 _AXIS_WIDTH, _LEVEL_AXIS_WIDTH, _AXIS_HEIGHT = 58, 104, 19
 _GAP = 3

@@ -2,12 +2,12 @@
 
 from functools import partial
 
-from engine.arrays import Flags
-from engine.progress import Progress
-from engine.projections.columns import laplacian_columns, revealing_columns
-from engine.projections.plane import Dimension, known_outliers
-from engine.result import Result
-from gui.document import Change, Document
+from engine.analysis.result import Result
+from engine.core.arrays import Flags
+from engine.core.progress import Progress
+from engine.pictures.columns import laplacian_columns, revealing_columns
+from engine.pictures.plane import Dimension, known_outliers
+from gui.state.document import Change, Document
 from gui.views.base import View
 from gui.views.pairs.diagonal import Binned
 from gui.views.pairs.matrix import Matrix

@@ -5,20 +5,20 @@ from collections.abc import Callable
 import numpy as np
 import pyqtgraph as pg
 
-from engine.data.features import Field
-from engine.progress import Progress
-from engine.projections.scale import Scale, padded_range
-from engine.result import Result
-from engine.studies import Convergence, Estimate, Subject, study_convergence
+from engine.analysis.result import Result
+from engine.core.features import Field
+from engine.core.progress import Progress
+from engine.core.wording import show_number
+from engine.pictures.scale import Scale, padded_range
+from engine.studies import Convergence, Estimate, StudiedForest, study_convergence
 from engine.studies.convergence import FORESTS
-from engine.wording import show_number
-from gui.document import Document
 from gui.plots.band import Key
 from gui.plots.pens import line_pen
 from gui.plots.picture import Picture
-from gui.theme import colours, translucent
+from gui.state.document import Document
 from gui.views.studies.page import StudyPage, draw_lines
 from gui.widgets.controls import Chooser, row
+from gui.widgets.theme import colours, translucent
 
 _TREES = Scale(Field("Trees"), log_unit=0.1)
 _ERRORS = Scale(Field("Typical error"), log_unit=1e-9)
@@ -52,7 +52,7 @@ class ConvergencePage(StudyPage):
     def work(self, result: Result) -> Callable[[Progress], object]:
         current = self.document.selection.current
         chosen = int(result.ranking.order[0]) if current is None else current
-        return lambda progress: study_convergence(Subject.of(result), chosen, progress)
+        return lambda progress: study_convergence(StudiedForest.of(result), chosen, progress)
 
     def _redraw(self) -> None:
         if self.study and self.document.result:

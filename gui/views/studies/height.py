@@ -5,19 +5,19 @@ from collections.abc import Callable
 import numpy as np
 import pyqtgraph as pg
 
-from engine.data.features import Field
-from engine.progress import Progress
-from engine.projections.scale import Scale, padded_range
-from engine.result import Result
-from engine.studies import HeightStudy, Subject, study_height_limit
-from engine.wording import counted
-from gui.document import Document
+from engine.analysis.result import Result
+from engine.core.features import Field
+from engine.core.progress import Progress
+from engine.core.wording import counted
+from engine.pictures.scale import Scale, padded_range
+from engine.studies import HeightStudy, StudiedForest, study_height_limit
 from gui.plots.band import Key
 from gui.plots.pens import line_pen
 from gui.plots.picture import Picture
-from gui.theme import colours
+from gui.state.document import Document
 from gui.views.studies.page import RowLines, StudyPage, line_keys
 from gui.widgets.controls import row
+from gui.widgets.theme import colours
 
 
 class HeightPage(StudyPage):
@@ -44,7 +44,7 @@ class HeightPage(StudyPage):
         self.setLayout(row(self.scores_picture, self.shares_picture))
 
     def work(self, result: Result) -> Callable[[Progress], object]:
-        return lambda progress: study_height_limit(Subject.of(result), progress=progress)
+        return lambda progress: study_height_limit(StudiedForest.of(result), progress=progress)
 
     def draw(self, result: Result) -> None:
         study, theme = self.study, colours()

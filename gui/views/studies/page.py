@@ -8,14 +8,14 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QWidget
 
-from engine.arrays import Floats, Integers
-from engine.progress import Progress
-from engine.result import Result
-from gui.document import Document
+from engine.analysis.result import Result
+from engine.core.arrays import Floats, Integers
+from engine.core.progress import Progress
 from gui.plots.band import Key
 from gui.plots.pens import line_pen, sharpness
 from gui.plots.plot import Plot
-from gui.theme import colours, translucent
+from gui.state.document import Document
+from gui.widgets.theme import colours, translucent
 
 _REACH = 12  # Pixels from a line within which a click selects its row.
 

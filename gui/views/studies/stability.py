@@ -6,17 +6,17 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF
 
-from engine.data.features import Field
-from engine.progress import Progress
-from engine.projections.scale import Scale
-from engine.result import Result
+from engine.analysis.result import Result
+from engine.core.features import Field
+from engine.core.progress import Progress
+from engine.pictures.scale import Scale
 from engine.studies import Stability, study_stability
-from gui.document import Document
 from gui.plots.picture import Picture
-from gui.theme import colours, translucent
+from gui.state.document import Document
 from gui.views.studies.page import StudyPage
 from gui.widgets.controls import row
 from gui.widgets.figure_table import Cell, FigureTable
+from gui.widgets.theme import colours, translucent
 
 _HEADINGS = {
     "Line": "The row's line in the file.",

@@ -2,16 +2,16 @@
 
 from collections.abc import Callable
 
-from engine.data.features import Field
-from engine.progress import Progress
-from engine.projections.scale import Scale, padded_range
-from engine.result import Result
-from engine.studies import Subject, SubsampleStudy, study_subsample_size
+from engine.analysis.result import Result
+from engine.core.features import Field
+from engine.core.progress import Progress
+from engine.core.wording import counted
+from engine.pictures.scale import Scale, padded_range
+from engine.studies import StudiedForest, SubsampleStudy, study_subsample_size
 from engine.studies.subsample import BAND_EDGES
-from engine.wording import counted
-from gui.document import Document
 from gui.plots.band import TextBand
 from gui.plots.picture import Picture
+from gui.state.document import Document
 from gui.views.studies.page import RowLines, StudyPage, line_keys
 from gui.widgets.controls import column
 
@@ -37,7 +37,7 @@ class SubsamplePage(StudyPage):
         self.setLayout(column(self.picture))
 
     def work(self, result: Result) -> Callable[[Progress], object]:
-        return lambda progress: study_subsample_size(Subject.of(result), progress)
+        return lambda progress: study_subsample_size(StudiedForest.of(result), progress)
 
     def draw(self, result: Result) -> None:
         study = self.study

@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QStackedWidget
 
-from engine.result import Result
-from gui.document import Change, Document
+from engine.analysis.result import Result
+from gui.state.document import Change, Document
 from gui.views.base import View
 from gui.views.studies.convergence import ConvergencePage
 from gui.views.studies.height import HeightPage

@@ -6,22 +6,22 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF
 from PySide6.QtGui import QPainter, QPainterPath, QPen
 
-from engine.arrays import Flags, Floats
-from engine.data.features import Field
-from engine.progress import Progress
-from engine.projections.scale import Scale
-from engine.result import Result
-from engine.trees.path import Cuts, Path
-from engine.trees.subject import Subject
-from engine.wording import listed
-from gui.document import Change, Document
+from engine.analysis.result import Result
+from engine.core.arrays import Flags, Floats
+from engine.core.features import Field
+from engine.core.progress import Progress
+from engine.core.wording import listed
+from engine.pictures.scale import Scale
+from engine.pictures.trees.path import Cuts, Path
+from engine.pictures.trees.shown_forest import ShownForest
 from gui.plots.overlay import Overlay
 from gui.plots.picture import Picture
 from gui.plots.plot import Plot
 from gui.plots.rows import RowScatter
-from gui.theme import colours, translucent
+from gui.state.document import Change, Document
 from gui.views.base import View
 from gui.widgets.controls import Chooser
+from gui.widgets.theme import colours, translucent
 
 _NO_COLUMN = -1
 _AXIS_TIP = "Automatic takes the columns that do most to isolate the selected row in this tree."
@@ -31,14 +31,14 @@ _AXIS_TIP = "Automatic takes the columns that do most to isolate the selected ro
 class _Plane:
     """Two columns, and every row's position in them. A lone column is scattered upwards."""
 
-    subject: Subject
+    subject: ShownForest
     columns: tuple[int, int]
     scales: list[Scale]
     positions: list[Floats]
     has_blanks: bool
 
     @classmethod
-    def of(cls, subject: Subject, columns: tuple[int, int], progress: Progress) -> "_Plane":
+    def of(cls, subject: ShownForest, columns: tuple[int, int], progress: Progress) -> "_Plane":
         scales, positions, has_blanks = [], [], False
         for axis, column in enumerate(columns):
             progress(axis / 2)
@@ -110,7 +110,7 @@ class CutsPane(View):
         self.scatter = RowScatter(self.picture, self.plot, marker_size=8)
         self.overlay = CutLines(self.plot)
         self.body.addWidget(self.picture)
-        self._wanted: tuple[Subject, Path, bool] | None = None
+        self._wanted: tuple[ShownForest, Path, bool] | None = None
         self._shown: tuple[Path, bool, Cuts] | None = None
         self._plane: _Plane | None = None
         self._depth = 0
@@ -121,7 +121,7 @@ class CutsPane(View):
     def forget(self) -> None:
         self._wanted = self._shown = self._plane = None
 
-    def show_path(self, subject: Subject, path: Path, is_lit: bool) -> None:
+    def show_path(self, subject: ShownForest, path: Path, is_lit: bool) -> None:
         if self._wanted is None:
             names = subject.features.names
             for chooser in self.x_column, self.y_column:
@@ -134,7 +134,7 @@ class CutsPane(View):
         self._depth = depth
         self._draw_cuts()
 
-    def _columns(self, subject: Subject, path: Path) -> tuple[int, int]:
+    def _columns(self, subject: ShownForest, path: Path) -> tuple[int, int]:
         x, y = (
             None if chooser.value is None else subject.features.position(chooser.value)
             for chooser in (self.x_column, self.y_column)

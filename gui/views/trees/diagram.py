@@ -5,15 +5,15 @@ from enum import StrEnum
 import numpy as np
 from PySide6.QtCore import QPointF, QTimer
 
-from engine.trees.layout import fitting_splits, largest_splits, lay_out
-from engine.trees.path import Path
-from engine.trees.subject import Subject
-from engine.wording import counted, show_number
-from gui.document import Document
+from engine.core.wording import counted, show_number
+from engine.pictures.trees.layout import fitting_splits, largest_splits, lay_out
+from engine.pictures.trees.path import Path
+from engine.pictures.trees.shown_forest import ShownForest
 from gui.plots.band import Key
 from gui.plots.picture import Picture
-from gui.theme import colours
+from gui.state.document import Document
 from gui.views.trees.drawing import Captions, TreeDrawing
+from gui.widgets.theme import colours
 
 _ABOUT = "Each box is a random split. An unusual row is soon alone."
 _MOST_SPLITS = 400
@@ -46,7 +46,7 @@ class TreeDiagram(Picture):
         self._refit = QTimer(self, singleShot=True, interval=0)
         self._refit.timeout.connect(self._unfold)
 
-    def show_tree(self, subject: Subject, path: Path, is_lit: bool, detail: Detail) -> None:
+    def show_tree(self, subject: ShownForest, path: Path, is_lit: bool, detail: Detail) -> None:
         self._subject, self._path, self._detail = subject, path, detail
         self._is_hand_folded = False
         self._lit = path.nodes if is_lit else path.nodes[:0]

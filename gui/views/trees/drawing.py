@@ -16,14 +16,14 @@ from PySide6.QtGui import (
     QPolygonF,
 )
 
-from engine.arrays import Flags, Floats, Integers
-from engine.trees.layout import Layout
-from engine.trees.path import Path
-from engine.trees.subject import Subject
-from engine.trees.terms import Sides
+from engine.core.arrays import Flags, Floats, Integers
+from engine.pictures.trees.layout import TreeLayout
+from engine.pictures.trees.path import Path
+from engine.pictures.trees.shown_forest import ShownForest
+from engine.pictures.trees.terms import Sides
 from gui.plots.overlay import Overlay
 from gui.plots.plot import Plot
-from gui.theme import colours
+from gui.widgets.theme import colours
 
 _CENTRED = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip
 _WIDEST_BRANCH = 7
@@ -36,7 +36,7 @@ _REACH_PIXELS = 8
 class Captions:
     """The words on one tree's nodes, and the room that they need. Ask about parents first."""
 
-    def __init__(self, subject: Subject, path: Path, font: QFont) -> None:
+    def __init__(self, subject: ShownForest, path: Path, font: QFont) -> None:
         self._subject, self._point = subject, path.point
         self._ancestries = {path.root: [path.root]}
         self._questions: dict[int, str] = {}
@@ -78,11 +78,13 @@ class Captions:
 class TreeDrawing(Overlay):
     def __init__(self, plot: Plot) -> None:
         super().__init__(plot.box)
-        self.layout: Layout | None = None
+        self.layout: TreeLayout | None = None
         self.labels: dict[int, QRectF] = {}  # By place in the layout, as last drawn.
         self._depth = 0
 
-    def set_tree(self, layout: Layout, captions: Captions, sizes: Integers, on_path: Flags) -> None:
+    def set_tree(
+        self, layout: TreeLayout, captions: Captions, sizes: Integers, on_path: Flags
+    ) -> None:
         self.layout, self._captions, self._sizes, self._on_path = layout, captions, sizes, on_path
         self.labels = {}
         self.update()
@@ -123,7 +125,7 @@ class TreeDrawing(Overlay):
             self._draw_label(painter, layout, place, area, lit[place])
 
     def _draw_branches(
-        self, painter: QPainter, layout: Layout, x: Floats, y: Floats, lit: Flags
+        self, painter: QPainter, layout: TreeLayout, x: Floats, y: Floats, lit: Flags
     ) -> None:
         top_x, top_y = x[layout.parents], y[layout.parents]
         in_view = (np.maximum(x, top_x) > 0) & (np.minimum(x, top_x) < self.box.width())
@@ -139,7 +141,7 @@ class TreeDrawing(Overlay):
                 painter.drawPath(curve)
 
     def _draw_node(
-        self, painter: QPainter, layout: Layout, place: int, centre: QPointF, is_lit: bool
+        self, painter: QPainter, layout: TreeLayout, place: int, centre: QPointF, is_lit: bool
     ) -> None:
         colour = QColor(colours().accent if is_lit else colours().normal)
         painter.setPen(QPen(colour, 1))
@@ -151,7 +153,7 @@ class TreeDrawing(Overlay):
             radius = 4 if is_lit else 2.5 if layout.is_open[place] else 1.8
             painter.drawEllipse(centre, radius, radius)
 
-    def _place_labels(self, layout: Layout, shown: Integers, x: Floats, y: Floats) -> None:
+    def _place_labels(self, layout: TreeLayout, shown: Integers, x: Floats, y: Floats) -> None:
         """The path's come first, then those of large nodes. None may hide a label or a node."""
         order = shown[np.lexsort([-self._sizes[shown], ~self._on_path[shown]])][:_MOST_LABELS]
         self.labels = {}
@@ -166,7 +168,7 @@ class TreeDrawing(Overlay):
                     self.labels[place] = area
                     break
 
-    def _label_areas(self, layout: Layout, place: int, at: QPointF) -> Iterator[QRectF]:
+    def _label_areas(self, layout: TreeLayout, place: int, at: QPointF) -> Iterator[QRectF]:
         """Where a node's label could go, the best first. One on the path may slide aside."""
         metrics, is_open = self._captions.metrics, bool(layout.is_open[place])
         width = self._captions.width(int(layout.nodes[place]), is_open)
@@ -179,7 +181,7 @@ class TreeDrawing(Overlay):
             yield QRectF(left, at.y() - height / 2, width, height)
 
     def _draw_label(
-        self, painter: QPainter, layout: Layout, place: int, area: QRectF, is_lit: bool
+        self, painter: QPainter, layout: TreeLayout, place: int, area: QRectF, is_lit: bool
     ) -> None:
         theme, node = colours(), int(layout.nodes[place])
         size = self._captions.size(node)

@@ -6,15 +6,15 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, Signal
 
-from engine.arrays import Floats
-from engine.data.features import Field
-from engine.projections.scale import Scale
-from engine.trees.subject import Subject
-from gui.document import Document
+from engine.core.arrays import Floats
+from engine.core.features import Field
+from engine.pictures.scale import Scale
+from engine.pictures.trees.shown_forest import ShownForest
 from gui.plots.band import Key
 from gui.plots.picture import Picture
 from gui.plots.rows import Markers
-from gui.theme import colours, translucent
+from gui.state.document import Document
+from gui.widgets.theme import colours, translucent
 
 _MOST_BARS = 40
 
@@ -39,7 +39,7 @@ class PathLengths(Picture):
             self.plot.addItem(item, ignoreBounds=True)
         self._bars, self._step, self._tree = np.empty(0, int), 1, 0
 
-    def show_lengths(self, subject: Subject, lengths: Floats | None, tree: int) -> None:
+    def show_lengths(self, subject: ShownForest, lengths: Floats | None, tree: int) -> None:
         """`lengths` is None when no row is selected."""
         typical, theme = subject.typical_lengths, colours()
         own = typical[:0] if lengths is None else lengths

@@ -4,10 +4,10 @@ from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QColor, QGuiApplication, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem, QWidget
 
-from engine.trees.subject import Rule
-from gui.theme import colours
+from engine.pictures.trees.shown_forest import Rule
 from gui.widgets.controls import button, column, label, row, tooltip
 from gui.widgets.painting import LEFT, RIGHT
+from gui.widgets.theme import colours
 
 _HEADINGS = "", "Rule", "This row", "Rows"
 _RULE, _CELL, _ROWS = 1, 2, 3

@@ -7,12 +7,12 @@ from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QSlider, QSpinBox
 
-from engine.arrays import Floats
-from engine.progress import Progress
-from engine.result import Result
-from engine.trees.path import Path
-from engine.trees.subject import Rule, Subject, pick_tree
-from gui.document import Change, Document
+from engine.analysis.result import Result
+from engine.core.arrays import Floats
+from engine.core.progress import Progress
+from engine.pictures.trees.path import Path
+from engine.pictures.trees.shown_forest import Rule, ShownForest, pick_tree
+from gui.state.document import Change, Document
 from gui.views.base import View
 from gui.views.trees.cuts import CutsPane
 from gui.views.trees.diagram import Detail, TreeDiagram
@@ -43,7 +43,7 @@ class _Trace:
 class TreeViewer(View):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
-        self._subject: Subject | None = None
+        self._subject: ShownForest | None = None
         self._trace: _Trace | None = None
         self._jump: float | None = 0.0  # It holds for other rows too, until the user picks a tree.
         self.player = QTimer(self, interval=_STEP_MILLISECONDS)
@@ -97,7 +97,7 @@ class TreeViewer(View):
     def redraw(self, result: Result, changes: Change) -> None:
         if Change.SCORES in changes:
             self.show_message("Preparing the trees…")
-            self.start("subject", lambda progress: Subject.of(result, progress), self._adopt)
+            self.start("subject", lambda progress: ShownForest.of(result, progress), self._adopt)
         elif Change.SELECTION in changes:
             self._follow()
         if Change.THEME in changes and self._trace:
@@ -112,7 +112,7 @@ class TreeViewer(View):
         super().hideEvent(event)
         self._stop()
 
-    def _adopt(self, subject: Subject) -> None:
+    def _adopt(self, subject: ShownForest) -> None:
         self._subject = subject
         with QSignalBlocker(self.tree_number):
             self.tree_number.setMaximum(subject.forest.tree_count)

@@ -1,0 +1,1 @@
+"""The one path from a table and settings to a result."""

@@ -1,0 +1,34 @@
+"""Everything that a user can choose about an analysis."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from engine.core.features import Role
+from engine.core.parameters import Number, Value
+from engine.core.thresholds import Threshold
+
+SEED = Number(
+    name="seed",
+    label="Random seed",
+    help="The same seed always gives the same scores. Try another to see how much chance matters.",
+    default=0,
+    minimum=0,
+    maximum=2**31 - 1,
+)
+
+
+@dataclass(frozen=True)
+class Settings:
+    method: str = "auto"
+    parameters: Mapping[str, Value] = field(default_factory=dict)  # Those not at their default.
+    seed: int = 0
+    roles: Mapping[str, Role] = field(default_factory=dict)  # Those not left to be inferred.
+    threshold: Threshold = field(default_factory=Threshold)
+    outlier_label: str | None = None  # The Label column's value that means outlier.
+
+    def __post_init__(self) -> None:
+        SEED.check(self.seed)
+
+    def fits_like(self, other: "Settings") -> bool:
+        """Whether both give the same model on the same features."""
+        return all(getattr(self, k) == getattr(other, k) for k in ("method", "parameters", "seed"))

@@ -1,1 +1,0 @@
-"""The parts of the Auto method that judge a row as a whole."""

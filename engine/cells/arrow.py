@@ -1,0 +1,162 @@
+"""Between pyarrow and numpy, by way of their buffers.
+
+`pa.array`, `pa.scalar` and `to_numpy` import pandas if it is installed, which takes longer than
+reading a million rows. So does a Python value given as data to a compute function.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from engine.core.arrays import Flags, Integers
+
+Strings: TypeAlias = pa.Array  # Of type string, and without nulls.
+
+_PIECE_ROWS = 8192
+
+
+def strings(cells: Sequence[str]) -> Strings:
+    encoded = [cell.encode(errors="replace") for cell in cells]
+    ends = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    buffers = [None, pa.py_buffer(ends), pa.py_buffer(b"".join(encoded))]
+    return pa.Array.from_buffers(pa.string(), len(encoded), buffers)
+
+
+def one_cell(data: bytes) -> pa.Array:
+    """Bytes as a binary array of one cell, without a copy."""
+    bounds = pa.py_buffer(np.array([0, len(data)], np.int32))
+    return pa.Array.from_buffers(pa.binary(), 1, [None, bounds, pa.py_buffer(data)])
+
+
+def literal(text: str) -> pa.Scalar:
+    return strings([text])[0]
+
+
+def from_numpy(values: NDArray[Any]) -> pa.Array:
+    data = np.packbits(values, bitorder="little") if values.dtype == bool else values
+    buffers = [None, pa.py_buffer(np.ascontiguousarray(data))]
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
+
+
+def to_numpy(array: pa.Array) -> NDArray[Any]:
+    """Numbers or booleans. What stands in the place of a null is undefined."""
+    end = array.offset + len(array)
+    data = array.buffers()[1] or b""
+    if array.type == pa.bool_():
+        bits = np.unpackbits(np.frombuffer(data, np.uint8), count=end, bitorder="little")
+        return bits[array.offset :].view(bool)
+    kind = "f" if pa.types.is_floating(array.type) else "i"
+    return np.frombuffer(data, f"{kind}{array.type.byte_width}", end)[array.offset :]
+
+
+def offsets(text: Strings) -> Integers:
+    """Where each cell starts in the array's data, and where the last one ends."""
+    return np.frombuffer(text.buffers()[1], np.int32, len(text) + 1, 4 * text.offset)
+
+
+def lengths(text: Strings) -> Integers:
+    """In bytes."""
+    return np.diff(offsets(text))
+
+
+def all_bytes(text: Strings) -> bytes:
+    """The cells end to end. Searching these is far quicker than asking each cell."""
+    bounds = offsets(text)
+    return bytes(memoryview(text.buffers()[2] or b"")[bounds[0] : bounds[-1]])
+
+
+def translated(text: Strings, table: bytes) -> Strings:
+    """With some ASCII characters swapped for others, by a table from `bytes.maketrans`."""
+    return _with_bytes(text, all_bytes(text).translate(table))
+
+
+def compacted(text: Strings) -> Strings:
+    """A copy to keep. Left among the parser's scratch, cells hold on to a third more memory."""
+    return _with_bytes(text, all_bytes(text))
+
+
+def _with_bytes(text: Strings, data: bytes) -> Strings:
+    bounds = offsets(text)
+    buffers = [None, pa.py_buffer(bounds - bounds[0]), pa.py_buffer(data)]
+    return pa.Array.from_buffers(pa.string(), len(text), buffers)
+
+
+def byte_at(text: Strings, place: int) -> NDArray[np.uint8]:
+    """Each cell's byte at `place`. It means nothing for a cell that is too short."""
+    data = np.frombuffer(text.buffers()[2] or b"\0", np.uint8)
+    return data.take(offsets(text)[:-1] + place, mode="clip")
+
+
+def empty_as_null(text: Strings) -> pa.Array:
+    sizes = lengths(text)
+    return text if sizes.all() else pc.if_else(from_numpy(sizes > 0), text, pa.nulls(1)[0])
+
+
+def null_as_empty(text: pa.Array) -> Strings:
+    return pc.coalesce(text, literal("")) if text.null_count else text
+
+
+def matches(text: Strings, pattern: str) -> Flags:
+    """Which cells hold an RE2 pattern."""
+    return to_numpy(pc.match_substring_regex(text, pattern))
+
+
+def where(text: pa.Array, chosen: Flags) -> pa.Array:
+    return text if chosen.all() else text.filter(from_numpy(chosen))
+
+
+def joined(parts: Sequence[Strings | str], separator: str = "") -> Strings:
+    """Each row's parts end to end."""
+    arrays = [literal(part) if isinstance(part, str) else part for part in (*parts, separator)]
+    return pc.binary_join_element_wise(*arrays)
+
+
+def try_cast(text: pa.Array, kind: pa.DataType) -> pa.Array | None:
+    try:
+        if len(text) > 64:  # A cast that fails still visits every cell, and slowly.
+            text[:16].cast(kind)
+        return text.cast(kind)
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        return None
+
+
+def pieces(chunks: Iterable[Strings]) -> Iterator[Strings]:
+    """The same cells, with small chunks put together so that each is worth a call."""
+    held: list[Strings] = []
+    rows = 0
+    for chunk in chunks:
+        held.append(chunk)
+        rows += len(chunk)
+        if rows >= _PIECE_ROWS:
+            yield held[0] if len(held) == 1 else pa.concat_arrays(held)
+            held, rows = [], 0
+    if rows:
+        yield pa.concat_arrays(held)
+
+
+class RowPicker:
+    """Takes the same rows from columns that are chunked alike.
+
+    pyarrow's own `take` first copies all of a column's chunks into one.
+    """
+
+    def __init__(self, chunk_starts: Integers, rows: Integers) -> None:
+        rows = np.asarray(rows, dtype=np.int64)
+        ascending = bool((rows[1:] >= rows[:-1]).all())
+        order = np.arange(len(rows)) if ascending else np.argsort(rows)
+        self._back = None if ascending else from_numpy(np.argsort(order))
+        rows = rows[order]
+        bounds = np.append(np.searchsorted(rows, chunk_starts), len(rows))
+        self._picks = [
+            (int(k), from_numpy(rows[bounds[k] : bounds[k + 1]] - chunk_starts[k]))
+            for k in np.flatnonzero(np.diff(bounds))
+        ]
+
+    def __call__(self, text: pa.ChunkedArray) -> Strings:
+        parts = [text.chunk(k).take(rows) for k, rows in self._picks] or [strings([])]
+        taken = parts[0] if len(parts) == 1 else pa.concat_arrays(parts)
+        return taken if self._back is None else taken.take(self._back)

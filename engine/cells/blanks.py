@@ -1,0 +1,26 @@
+"""The ways in which a cell says nothing."""
+
+import pyarrow.compute as pc
+
+from engine.cells.arrow import Strings, strings, to_numpy
+from engine.core.arrays import Flags
+
+SPACES = " \0\t\r\n\v\f\u00a0\u2007\u2009\u200b\u202f\u3000\ufeff"
+
+# "none" is left out because, among categories, it is an answer.
+BLANK_CATEGORIES = frozenset(
+    {"", "-", "--", "---", "–", "—", ".", "..", "...", "?", "\\n"}
+    | {"na", "n/a", "n.a.", "n.a", "#n/a", "#na", "<na>", "nan", "-nan", "nat", "#nv"}
+    | {"null", "(null)", "<null>", "#null!", "missing", "(blank)", "(empty)"}
+)
+BLANK_VALUES = BLANK_CATEGORIES | {"none", "nil", "undefined", "0000-00-00", "0000-00-00 00:00:00"}
+
+_BLANK_VALUES = strings(sorted(BLANK_VALUES))
+
+
+def trimmed(text: Strings) -> Strings:
+    return pc.utf8_trim(text, SPACES)
+
+
+def is_blank(text: Strings) -> Flags:
+    return to_numpy(pc.is_in(pc.ascii_lower(trimmed(text)), _BLANK_VALUES))

@@ -1,0 +1,211 @@
+"""Dates as people write them, as seconds since 1970. A time without a zone counts as UTC."""
+
+from collections.abc import Callable
+from enum import StrEnum
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from engine.cells import arrow
+from engine.cells.arrow import Strings, matches, where
+from engine.cells.blanks import is_blank, trimmed
+from engine.cells.numbers import Parsed, on_24_hours, part_values
+from engine.core.arrays import Flags, Floats
+from engine.core.features import DAY
+
+SPREADSHEET_DAYS_TO_1970 = 25_569
+
+# In English, German, French, Spanish, Italian, Portuguese and Dutch.
+_MONTH_NAMES = (
+    "jan january januar janv janvier ene enero gen gennaio janeiro januari",
+    "feb february februar fév févr février febrero febbraio fev fevereiro februari",
+    "mar march mär mrz märz mars marzo março mrt maart",
+    "apr april avr avril abr abril aprile",
+    "may mai mayo mag maggio maio mei",
+    "jun june juni juin junio giu giugno junho",
+    "jul july juli juil juillet julio lug luglio julho",
+    "aug august août ago agosto augustus",
+    "sep sept september septembre septiembre set settembre setembro",
+    "oct october okt oktober octobre octubre ott ottobre out outubro",
+    "nov november novembre noviembre novembro",
+    "dec december dez dezember déc décembre dic diciembre dicembre dezembro",
+)
+_MONTHS = {name: k + 1 for k, names in enumerate(_MONTH_NAMES) for name in names.split()}
+_NAMES = arrow.strings(list(_MONTHS))
+_NUMBERS = np.array(list(_MONTHS.values()))
+
+_WORD = "[a-zäçéû]{3,10}"
+_BETWEEN = r"(?:[-/.年月]|[.,]? | de |\.-)"
+_DAY_PART = (
+    r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
+    rf"(?P<a>[0-9]{{1,4}}|{_WORD})(?:st|nd|rd|th|er)?(?P<between>{_BETWEEN}+)"
+    rf"(?P<b>[0-9]{{1,4}}|{_WORD})(?:st|nd|rd|th)?(?:{_BETWEEN}+(?P<c>[0-9]{{1,4}})[日.]?)?$"
+)
+_TIME_PART = (
+    r"^(?P<h>[0-9]{1,2}):(?P<m>[0-5][0-9])(?::(?P<s>[0-6][0-9](?:[.,][0-9]+)?))?"
+    r" ?(?:(?P<half>[ap])\.?m\.?)? ?(?:z|utc|gmt)?"
+    r" ?(?:(?P<sign>[-+])(?P<zh>[0-9]{1,2}?):?(?P<zm>[0-5][0-9])?)?$"
+)
+_RUN_TOGETHER = r"^([0-9]{1,2})([a-z]{3})([0-9]{2,4})$"  # 22MAR2025
+_EITHER_WAY = r"^\PN*[0-9]{1,2}[-/. ]+[0-9]{1,2}[-/. ]+[0-9]{2}"
+_ABOVE_12 = "(?:1[3-9]|2[0-9]|3[01])"
+_UP_TO_12 = "(?:0?[1-9]|1[0-2])"
+
+
+def order_votes(text: Strings) -> tuple[int, int]:
+    """How many cells can only be day first, and how many only month first."""
+    day_first, month_first = (
+        int(matches(text, rf"^[^0-9]*{a}[-/. ]+{b}[-/. ]+[0-9]{{2}}").sum())
+        for a, b in ((_ABOVE_12, _UP_TO_12), (_UP_TO_12, _ABOVE_12))
+    )
+    return day_first, month_first
+
+
+def needs_order(text: Strings) -> Flags:
+    return matches(text, _EITHER_WAY)
+
+
+def parse_dates(text: Strings, order: Callable[[], str]) -> Parsed:
+    """`order` gives the column's own, and is called only if these cells need it."""
+    filled = arrow.empty_as_null(text)
+    for kind in pa.timestamp("us"), pa.timestamp("us", "UTC"):
+        if (moments := arrow.try_cast(filled, kind)) is not None:
+            seconds = arrow.to_numpy(moments) / 1e6
+            return Parsed.clean(np.where(arrow.lengths(text) > 0, seconds, np.nan))
+
+    # Days and times of day each repeat, even where the two together do not.
+    lower = pc.utf8_lower(trimmed(text))
+    day_text, time_text = _split_off_time(lower)
+    days, times = day_text.dictionary_encode(), time_text.dictionary_encode()
+    day_values, contrary = _parse_days(days.dictionary, order)
+    day_codes = arrow.to_numpy(days.indices)
+    values = day_values[day_codes] + _parse_times(times.dictionary)[arrow.to_numpy(times.indices)]
+    unread = np.isnan(values)
+    strays = unread.copy()
+    strays[unread] = ~is_blank(where(text, unread))
+    return Parsed(values, strays, contrary[day_codes] & ~unread)
+
+
+class NumericDate(StrEnum):
+    """The ways in which a date is saved as a number."""
+
+    DIGITS = "dates such as 20250322"
+    DAYS = "spreadsheet day numbers"
+    SECONDS = "seconds since 1970"
+    MILLISECONDS = "milliseconds since 1970"
+
+    @classmethod
+    def of(cls, numbers: Floats) -> "NumericDate | None":
+        """The one in which most of these are dates of recent times."""
+        finite = numbers[np.isfinite(numbers)]
+        for form in cls if finite.size else ():
+            seconds = form.seconds(finite)
+            earliest = {cls.DIGITS: -2.3e9, cls.DAYS: -1.4e9}.get(form, 6e8)
+            if ((seconds > earliest) & (seconds < 3e9)).mean() > 0.7:
+                return form
+        return None
+
+    def seconds(self, numbers: Floats) -> Floats:
+        with np.errstate(over="ignore", invalid="ignore"):
+            if self is NumericDate.DIGITS:
+                return _seconds(numbers // 10_000, numbers // 100 % 100, numbers % 100)
+            if self is NumericDate.DAYS:
+                return np.round((numbers - SPREADSHEET_DAYS_TO_1970) * DAY, 3)
+        return numbers / (1 if self is NumericDate.SECONDS else 1000)
+
+
+def _split_off_time(text: Strings) -> tuple[Strings, Strings]:
+    """The time starts with the one or two digits before the first colon."""
+    if b":" not in arrow.all_bytes(text):
+        return text, pa.repeat(arrow.literal(""), len(text))
+    bounds = arrow.offsets(text)
+    data = np.frombuffer(text.buffers()[2], np.uint8)
+    colons = arrow.to_numpy(pc.find_substring(text, ":"))
+    timed = colons >= 2
+    cuts = np.where(timed, bounds[:-1] + colons - 1, bounds[1:])
+    is_digit = (data >= ord("0")) & (data <= ord("9"))
+    cuts[timed] = np.where(is_digit[cuts[timed]], cuts[timed], bounds[1:][timed])
+    timed &= cuts < bounds[1:]
+    cuts[timed] -= is_digit[cuts[timed] - 1]
+    halves = np.append(np.column_stack([bounds[:-1], cuts]), bounds[-1]).astype(np.int32)
+    buffers = [None, pa.py_buffer(halves), text.buffers()[2]]
+    both = pa.Array.from_buffers(pa.string(), 2 * len(text), buffers)
+    days, times = (both.take(arrow.from_numpy(np.arange(k, len(both), 2))) for k in (0, 1))
+    return days, times
+
+
+def _parse_days(text: Strings, order: Callable[[], str]) -> tuple[Floats, Flags]:
+    text = pc.replace_substring_regex(text, r"(?:t|,? +(?:at +|- +)?)$", "")
+    text = pc.replace_substring_regex(text, _RUN_TOGETHER, r"\1-\2-\3")
+    read = matches(text, _DAY_PART)
+    parts = pc.extract_regex(where(text, read), _DAY_PART)
+    (a, a_width), (b, b_width), (c, c_width) = (_day_part(parts.field(name)) for name in "abc")
+    a_year, b_year, c_year = _year(a, a_width), _year(b, b_width), _year(c, c_width)
+    first = np.ones(len(a))
+    day_first, month_first = _seconds(c_year, b, a), _seconds(c_year, a, b)
+    year_first = np.where(c_width <= 2, _seconds(a_year, b, c), np.nan)
+
+    named, whole = (a_width < 0) | (b_width < 0), c_width > 0
+    by_order = whole & ~named & (a_width <= 2) & (b_width <= 2)
+    # 1.2.10 is a version, and 2025.3 a number.
+    dotted = matches(parts.field("between"), r"^\.$") & ~named
+    by_order &= ~dotted | (c_width == 4) | ((a_width == 2) & (b_width == 2))
+    chosen = order() if by_order.any() else "dmy"
+    own, other = (month_first, day_first) if chosen == "mdy" else (day_first, month_first)
+    if chosen == "ymd":
+        own, other = year_first, np.where(c_width == 4, day_first, np.nan)
+    is_contrary = by_order & np.isnan(own) & ~np.isnan(other)
+
+    cases = (
+        (is_contrary, other),
+        (by_order, own),
+        (whole & (a_width == 4), year_first),
+        (whole & (a_width < 0) & (b_width > 0), month_first),
+        (whole & (b_width < 0) & (a_width > 0), day_first),
+        (~whole & ~dotted & (a_width == 4), _seconds(a_year, b, first)),
+        (~whole & ~dotted & ((a_width < 0) | (b_width == 4)), _seconds(b_year, a, first)),
+    )
+    values, contrary = np.full(len(text), np.nan), np.zeros(len(text), bool)
+    values[read] = np.select([case for case, _ in cases], [days for _, days in cases], np.nan)
+    contrary[read] = is_contrary
+    return values, contrary
+
+
+def _day_part(text: Strings) -> tuple[Floats, Floats]:
+    """Its value and its number of digits, which is -1 for a word."""
+    is_word = matches(text, "[^0-9]")
+    values = np.full(len(text), np.nan)
+    values[~is_word] = part_values(where(text, ~is_word))
+    is_month = arrow.to_numpy(pc.is_in(text, _NAMES))
+    values[is_month] = _NUMBERS[arrow.to_numpy(pc.index_in(where(text, is_month), _NAMES))]
+    return values, np.where(is_word, -1.0, arrow.lengths(text))
+
+
+def _year(value: Floats, width: Floats) -> Floats:
+    century = np.where(value < 50, 2000, 1900)
+    return np.select([width == 4, width == 2], [value, value + century], np.nan)
+
+
+def _seconds(year: Floats, month: Floats, day: Floats) -> Floats:
+    """NaN where the calendar has no such day."""
+    valid = (year >= 1) & (year <= 9999) & (month >= 1) & (month <= 12) & (day >= 1)
+    months = np.where(valid, (year - 1970) * 12 + month - 1, 0).astype(np.int64)
+    start, end = ((months + k).astype("M8[M]").astype("M8[D]").astype(np.int64) for k in (0, 1))
+    return np.where(valid & (day <= end - start), (start + day - 1) * DAY, np.nan)
+
+
+def _parse_times(text: Strings) -> Floats:
+    on_day_one = arrow.joined(["1970-01-01 ", text])
+    if (moments := arrow.try_cast(on_day_one, pa.timestamp("us"))) is not None:
+        return arrow.to_numpy(moments) / 1e6
+    values = np.where(arrow.lengths(text) == 0, 0.0, np.nan)
+    read = matches(text, _TIME_PART)
+    parts = pc.extract_regex(pc.replace_substring(where(text, read), ",", "."), _TIME_PART)
+    hours, minutes, seconds, zone_hours, zone_minutes = (
+        part_values(parts.field(name)) for name in ("h", "m", "s", "zh", "zm")
+    )
+    hours = np.where(hours <= 24, on_24_hours(hours, parts.field("half")), np.nan)
+    zone = np.where(matches(parts.field("sign"), "-"), -60, 60) * (zone_hours * 60 + zone_minutes)
+    values[read] = hours * 3600 + minutes * 60 + seconds - zone
+    return values

@@ -1,0 +1,246 @@
+"""Numbers as people write them: 1,234.50, 1.234,50 €, (12), 7%, 12 kg.
+
+Most cells can be read in only one way. A cell such as 1,234 follows its column's decimal mark.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from engine.cells import arrow
+from engine.cells.arrow import Strings, matches, where
+from engine.cells.blanks import SPACES, is_blank, trimmed
+from engine.core.arrays import Flags, Floats
+
+CLOCK = "hours"  # The unit of a column of times such as 14:30.
+LEDGER_SIDES = frozenset({"CR", "Cr", "DR", "Dr"})  # A credit counts as negative.
+OTHER_MARK = {".": ",", ",": "."}
+
+_SYMBOLS = "$€£¥₹₩₽₺₪₫₴₦₱฿"
+_CURRENCY = (
+    f"(?:(?:US|CA|AU|NZ|HK|MX|[ACRS])?[{_SYMBOLS}]|USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|NZD|INR|SEK|NOK"
+    r"|DKK|PLN|CZK|HUF|BRL|MXN|ZAR|SGD|HKD|AED|[kK]r\.?|Fr\.|Rs\.?|zł|Kč|Ft|円|元)"
+)
+_GAPS = " \u00a0\u2009\u202f"
+_GROUP_MARKS = _GAPS + "'’"
+_SHAPE = bytes.maketrans(b"23456789", b"11111111")
+_COMMA_TO_POINT = bytes.maketrans(b",", b".")
+_MINUS = "[-−–]"
+_NO_NUMBER = r"^[^0-9]*([A-Za-z]{4}|$)|^[0-9]+[-/][0-9]"
+_AMBIGUOUS = r"^[^0-9.,]*[1-9][0-9]{0,2}[.,][0-9]{3}[^0-9.,]*$"
+_CLOCK = (
+    r"(?i)^(?P<h>[0-9]{1,4}):(?P<m>[0-5][0-9])(?::(?P<s>[0-5][0-9](?:\.[0-9]+)?))?"
+    r" ?(?:(?P<half>[ap])\.?m\.?)?$"
+)
+# Any word after a space can be a unit. Without a space, 12A is more likely to be a code.
+_UNIT = re.compile(
+    r"[-+−]?[0-9][0-9.,' \u00a0]*?(?:[ \u00a0]([^\W\d_][^\s\d.,()+-]{0,11}|°[CF]?)"
+    r"|([kmµ]?g|[kcmµn]?m|[mµn]?s|m?[lL]|h|min|lbs?|oz|ft|mi|k?Wh?|[kMGT]B|°[CF]?|pcs))"
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Parsed:
+    """Some cells read as numbers or as dates."""
+
+    values: Floats
+    strays: Flags  # Neither blank nor readable.
+    contrary: Flags  # Readable only with the other decimal mark, or in the other date order.
+    affixes: frozenset[str] = frozenset()  # The currencies and percent signs among the cells.
+
+    @classmethod
+    def clean(cls, values: Floats) -> "Parsed":
+        nowhere = np.zeros(len(values), bool)
+        return cls(values, nowhere, nowhere)
+
+
+class MarkVotes(NamedTuple):
+    points: int = 0  # Cells that can only have a decimal point.
+    commas: int = 0
+    unsure_points: int = 0  # Cells such as 1.234.
+    unsure_commas: int = 0
+    bare: int = 0  # Cells such as 123.
+
+    @classmethod
+    def of(cls, text: Strings) -> "MarkVotes":
+        point, comma = (matches(text, f"^[^0-9.,]*{_digits(mark)}[^0-9.,]*$") for mark in ".,")
+        both = arrow.all_bytes(where(text, point & comma))
+        unsure = both.count(b"."), both.count(b",")
+        sure = int((point & ~comma).sum()), int((comma & ~point).sum())
+        return cls(*sure, *unsure, int((point & comma).sum()) - sum(unsure))
+
+    @property
+    def unsure(self) -> int:
+        return self.unsure_points + self.unsure_commas
+
+    @property
+    def mark(self) -> str | None:
+        """One slip such as 12,5 does not settle a column of cells such as 1,234."""
+        if self.points == self.commas or max(self.points, self.commas) < 0.02 * self.unsure:
+            return None
+        return "." if self.points > self.commas else ","
+
+
+def find_unit(sample: Strings) -> str:
+    """The unit that a column's cells end in, if they agree on one."""
+    if 2 * matches(sample, _CLOCK).sum() > len(sample):
+        return CLOCK
+    found = (_UNIT.fullmatch(cell) for cell in sample.to_pylist() if len(cell) < 40)
+    units = Counter(match[1] or match[2] for match in found if match)
+    for unit, count in units.most_common(1):
+        if (
+            2 * count > len(sample)
+            and unit not in LEDGER_SIDES
+            and not re.fullmatch(_CURRENCY, unit)
+        ):
+            return " " + unit
+    return ""
+
+
+def is_number(text: Strings) -> Flags:
+    """Which cells are spelled as a number, with either decimal mark."""
+    return matches(trimmed(text), f"{_pattern('.', '')}|{_pattern(',', '')}")
+
+
+def parse_numbers(
+    text: Strings, mark: Callable[[], str], unit: Callable[[], str], insist: bool = False
+) -> Parsed:
+    """`mark` and `unit` give the column's own, and are called only if these cells need them.
+
+    Where the cells mix decimal marks, one such as 1,234 is a stray unless we `insist` on `mark`.
+    """
+    data = arrow.all_bytes(text)
+    own = mark() if b"." in data or b"," in data else "."
+    if OTHER_MARK[own].encode() not in data:
+        plain = arrow.empty_as_null(text if own == "." else arrow.translated(text, _COMMA_TO_POINT))
+        if (numbers := arrow.try_cast(plain, pa.float64())) is not None:
+            values = arrow.to_numpy(numbers)
+            if numbers.null_count:
+                values = np.where(arrow.lengths(text) > 0, values, np.nan)
+            return Parsed.clean(values)
+    if unit() == CLOCK:
+        return _parse_clock(trimmed(text))
+    return _parse_decorated(trimmed(text), own, unit().strip(), insist)
+
+
+def _parse_decorated(text: Strings, mark: str, unit: str, insist: bool) -> Parsed:
+    values = np.full(len(text), np.nan)
+    read, numbers, affixes = _convert(text, mark, unit)
+    values[read] = numbers
+    strays, contrary = ~read, np.zeros(len(text), bool)
+    strays[~read] = ~is_blank(where(text, ~read))
+    if not strays.any():
+        return Parsed(values, strays, contrary, affixes)
+
+    rows = np.flatnonzero(strays)
+    rest = pc.utf8_normalize(where(text, strays), "NFKC")  # For full-width digits and signs.
+    rest = pc.utf8_ltrim(rest, "'")  # A spreadsheet's sign that the cell is text.
+    for attempt in mark, OTHER_MARK[mark]:
+        read, numbers, more = _convert(rest, attempt, unit)
+        values[rows[read]], strays[rows[read]] = numbers, False
+        contrary[rows[read]] = attempt != mark
+        rows, rest, affixes = rows[~read], where(rest, ~read), affixes | more
+    for pattern, value in _WORDS:
+        read = matches(rest, pattern)
+        values[rows[read]], strays[rows[read]] = value, False
+    if not insist and contrary.sum() > max(1, 0.05 * np.isfinite(values).sum()):
+        unsure = matches(text, _AMBIGUOUS)
+        values[unsure], strays[unsure] = np.nan, True
+    return Parsed(values, strays, contrary, affixes)
+
+
+_WORDS = (
+    (r"(?i)^\+?(inf|infinity|∞)$", np.inf),
+    (rf"(?i)^{_MINUS}(inf|infinity|∞)$", -np.inf),
+    (f"^({_CURRENCY} *-|- *{_CURRENCY})$", 0.0),  # Zero, in a spreadsheet's accounting format.
+)
+
+
+def _digits(mark: str) -> str:
+    group = OTHER_MARK[mark]
+    grouped = (
+        f"[1-9][0-9]{{0,2}}(?:(?:[{group}][0-9]{{3}})+|(?:[{_GROUP_MARKS}][0-9]{{3}})+)"
+        + "|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}" * (mark == ".")  # Lakhs and crores.
+    )
+    return f"(?:(?:[0-9]+|{grouped})(?:[{mark}][0-9]*)?|[{mark}][0-9]+)"
+
+
+@cache
+def _pattern(mark: str, unit: str) -> str:
+    digits, gap, sign = _digits(mark), f"[{_GAPS}]*", f"(?:{_MINUS}|\\+)"
+    before = f"{_CURRENCY}{gap}"
+    after = f"{gap}(?:{_CURRENCY}|%" + (f"|\\Q{unit}\\E)" if unit else ")")
+    amount = f"(?:{before}{digits}|{digits}(?:{after})?)"
+    forms = (
+        f"(?:{sign}{gap})?{amount}",
+        f"{before}{sign}{gap}{digits}",
+        f"{digits}{gap}(?:{'|'.join(sorted(LEDGER_SIDES))})",
+        f"{amount}{gap}{_MINUS}|{digits}{_MINUS}{after}",
+        f"\\({gap}{amount}{gap}\\)|{before}\\({gap}{digits}\\)|\\({digits}\\){after}",
+        f"{sign}?(?:[0-9]+(?:[{mark}][0-9]*)?|[{mark}][0-9]+)[eE][-+]?[0-9]+",
+    )
+    return f"^(?:{'|'.join(forms)})$"
+
+
+def _convert(text: Strings, mark: str, unit: str) -> tuple[Flags, Floats, frozenset[str]]:
+    """Which cells match `_pattern`, their values and their affixes.
+
+    The digits go through one cast, so the values are exact.
+    """
+    # $12.50 and $34.70 have one shape, and a column has few, so patterns are tried on those.
+    shapes = arrow.translated(text, _SHAPE).dictionary_encode()
+    shape_of = arrow.to_numpy(shapes.indices)
+    # Words are turned away first, as the full pattern is slow to compile.
+    fits = ~matches(shapes.dictionary, _NO_NUMBER)
+    if fits.any():
+        fits = matches(shapes.dictionary, _pattern(mark, unit))
+    negative = matches(shapes.dictionary, f"^[^0-9]*[-−–(]|{_MINUS}[^0-9]*$|[0-9{_GAPS}]C[Rr]$")
+    read, fitting = fits[shape_of], where(shapes.dictionary, fits)
+    text = where(text, read)
+
+    signs = SPACES + "+-−–()"
+    around = pc.unique(pc.utf8_trim(fitting, signs + _GROUP_MARKS + "0123456789.,")).to_pylist()
+    affixes = frozenset(around) - {"", "e", "E"}
+    digits = text
+    if any(affix.endswith(("r", "s")) for affix in affixes):
+        digits = pc.replace_substring_regex(digits, r"([rs])\.", r"\1")
+    around_digits = signs + "".join(affixes)
+    digits = pc.utf8_trim(digits, around_digits)
+    data = arrow.all_bytes(pc.utf8_trim(fitting, around_digits))
+    for group in OTHER_MARK[mark] + _GROUP_MARKS:
+        if group.encode() in data:
+            digits = pc.replace_substring(digits, group, "")
+    if mark == ",":
+        digits = arrow.translated(digits, _COMMA_TO_POINT)
+    if "%" in affixes:
+        digits = pc.if_else(pc.match_substring(text, "%"), arrow.joined([digits, "e-2"]), digits)
+    values = arrow.to_numpy(digits.cast(pa.float64()))
+    if negative.any():
+        values = np.where(negative[shape_of[read]], -values, values)
+    return read, values, affixes
+
+
+def _parse_clock(text: Strings) -> Parsed:
+    read = matches(text, _CLOCK)
+    parts = pc.extract_regex(where(text, read), _CLOCK)
+    hours, minutes, seconds = (part_values(parts.field(name)) for name in "hms")
+    values = np.full(len(text), np.nan)
+    values[read] = on_24_hours(hours, parts.field("half")) + minutes / 60 + seconds / 3600
+    return Parsed(values, ~read & ~is_blank(text), np.zeros(len(text), bool))
+
+
+def part_values(digits: Strings) -> Floats:
+    """A captured part of a date or a time. One that is absent is 0."""
+    return arrow.to_numpy(pc.utf8_lpad(digits, 1, "0").cast(pa.float64()))
+
+
+def on_24_hours(hours: Floats, half: Strings) -> Floats:
+    """`half` is "a", "p" or empty."""
+    return np.where(arrow.lengths(half) > 0, hours % 12 + 12 * matches(half, "[pP]"), hours)

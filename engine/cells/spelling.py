@@ -1,0 +1,215 @@
+"""How one column writes its numbers and dates.
+
+It is decided once, from the top of the column, so a file reads the same whole or in batches.
+"""
+
+import operator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+
+from engine.cells import arrow
+from engine.cells.arrow import Strings
+from engine.cells.blanks import is_blank, trimmed
+from engine.cells.categories import TRUTHS, parse_truths
+from engine.cells.date_order import decide_order
+from engine.cells.dates import NumericDate, parse_dates
+from engine.cells.numbers import LEDGER_SIDES, MarkVotes, Parsed, find_unit, parse_numbers
+from engine.cells.options import DATE_ORDERS, DECIMAL_MARKS, ImportOptions
+from engine.cells.tally import Tally, quoted
+from engine.core.wording import counted, listed
+
+_SAMPLE_CELLS = 300
+_ENOUGH_UNSURE_CELLS = 50_000
+
+
+@dataclass(frozen=True)
+class FileHabits:
+    """What a column falls back on where its own cells read both ways."""
+
+    asked: ImportOptions
+    earlier: ImportOptions  # How an earlier file with the same columns was read.
+    delimiter: str | None
+    row_noun: str
+    decimal_mark: str | None  # As the first rows of all columns show it.
+    date_order: str | None
+
+
+@dataclass
+class Irregularities:
+    """What was met while reading a column as numbers, or as dates."""
+
+    strays: Tally = field(default_factory=Tally)
+    contrary: Tally = field(default_factory=Tally)
+    affixes: set[str] = field(default_factory=set)
+    has_values: bool = False
+
+
+class Spelling:
+    def __init__(
+        self,
+        name: str,
+        chunks: Callable[[], Iterable[Strings]],
+        habits: FileHabits,
+        holds_real_numbers: bool = False,
+    ) -> None:
+        """`chunks` goes through the whole column anew. It is followed only as far as needed."""
+        self._name, self._chunks, self._habits = name, chunks, habits
+        self._sample: Strings | None = None
+        self._unit: str | None = None
+        self._is_yes_or_no: bool | None = None
+        self._numeric_date: list[NumericDate | None] = []  # Empty until it is known.
+        self._insist = habits.asked.decimal_mark is not None
+        self.found_mark = "." if holds_real_numbers else habits.asked.decimal_mark
+        self.found_order = habits.asked.date_order
+        self.guessed_mark = False
+        self._order_doubt = ""
+        self.in_numbers, self.in_dates = Irregularities(), Irregularities()
+
+    def is_yes_or_no(self) -> bool:
+        if self._is_yes_or_no is None:
+            words = [cell.lower() for cell in self.sample()[:30].to_pylist()]
+            self._is_yes_or_no = all(map(TRUTHS.__contains__, words)) and any(
+                map(str.isalpha, words)
+            )
+        return self._is_yes_or_no
+
+    def parse_numbers(self, text: Strings) -> Parsed:
+        if self.is_yes_or_no():
+            return parse_truths(text)
+        return parse_numbers(text, self._mark, self.unit, self._insist)
+
+    def parse_dates(self, text: Strings) -> Parsed:
+        if (form := self.numeric_date()) is None:
+            return parse_dates(text, self._order)
+        numbers = self.parse_numbers(text)
+        values = form.seconds(numbers.values)
+        strays = numbers.strays | (np.isnan(values) & ~np.isnan(numbers.values))
+        if strays.any():  # A spreadsheet turns only some cells into day numbers.
+            written = parse_dates(arrow.where(text, strays), self._order)
+            values[strays], strays[strays] = written.values, written.strays
+        return Parsed(values, strays, np.zeros(len(text), bool))
+
+    def numeric_date(self) -> NumericDate | None:
+        """How the cells would spell dates, if they are numbers."""
+        if not self._numeric_date:
+            numbers = self.parse_numbers(self.sample()).values
+            are_numbers = 2 * np.isfinite(numbers).sum() > len(numbers)
+            self._numeric_date = [NumericDate.of(numbers) if are_numbers else None]
+        return self._numeric_date[0]
+
+    def sample(self) -> Strings:
+        """The first cells that are not blank."""
+        if self._sample is None:
+            found = [arrow.strings([])]
+            for k, piece in enumerate(self._pieces()):
+                found.append(trimmed(arrow.where(piece, ~is_blank(piece))[:_SAMPLE_CELLS]))
+                if sum(map(len, found)) >= (1 if k else _SAMPLE_CELLS // 10):
+                    break
+            self._sample = pa.concat_arrays(found)
+        return self._sample
+
+    def unit(self) -> str:
+        if self._unit is None:
+            self._unit = find_unit(self.sample())
+        return self._unit
+
+    def is_percent(self) -> bool:
+        return 2 * arrow.all_bytes(self.sample()).count(b"%") > len(self.sample())
+
+    def typical_size(self) -> float:
+        sizes = np.abs(self.parse_numbers(self.sample()).values)
+        sizes = np.sort(sizes[np.isfinite(sizes) & (sizes > 0)])
+        return float(sizes[len(sizes) // 2]) if sizes.size else 0.0
+
+    def number_notes(self) -> list[str]:
+        found, name = self.in_numbers, quoted(self._name)
+        notes = self._stray_notes(found, "a number")
+        if found.contrary.count:
+            other = DECIMAL_MARKS["," if self.found_mark == "." else "."]
+            notes.append(
+                f"{name} mixes decimal marks. Read with a decimal {other}: "
+                f"{found.contrary.places(self._habits.row_noun)}."
+            )
+        if found.affixes & LEDGER_SIDES:
+            notes.append(f"In {name}, amounts marked CR count as negative, and DR as positive.")
+        if len(found.affixes - LEDGER_SIDES) > 1:
+            signs = listed(sorted(found.affixes - LEDGER_SIDES))
+            notes.append(f"{name} mixes {signs}. Its numbers are compared without conversion.")
+        elif "%" in found.affixes and not self._is_all_percent():
+            notes.append(f"Only some cells of {name} have a percent sign. 5% was read as 0.05.")
+        return notes
+
+    def date_notes(self) -> list[str]:
+        found = self.in_dates
+        notes = [self._order_doubt] if self._order_doubt else []
+        if found.contrary.count:
+            notes.append(
+                f"{quoted(self._name)} mixes day-first and month-first dates. It was read "
+                f"{DATE_ORDERS[self._order()]}, except where that is impossible: "
+                f"{found.contrary.places(self._habits.row_noun)}."
+            )
+        return notes + self._stray_notes(found, "a date")
+
+    def _stray_notes(self, found: Irregularities, kind: str) -> list[str]:
+        if not found.strays.count:
+            return []
+        return [
+            f"In {quoted(self._name)}, {counted(found.strays.count, 'cell')} could not be read as "
+            f"{kind} and count{'s' * (found.strays.count == 1)} as blank: "
+            f"{found.strays.places(self._habits.row_noun)}."
+        ]
+
+    def _is_all_percent(self) -> bool:
+        return bool(arrow.matches(self.sample(), "%|^[^1-9]*$").all())
+
+    def _pieces(self) -> Iterator[Strings]:
+        """The first is small, because it is nearly always enough."""
+        for k, chunk in enumerate(self._chunks()):
+            if k == 0 and len(chunk) > _SAMPLE_CELLS:
+                yield chunk[:_SAMPLE_CELLS]
+                chunk = chunk[_SAMPLE_CELLS:]
+            yield chunk
+
+    def _mark(self) -> str:
+        if self.found_mark is None:
+            self.found_mark = self._decide_mark()
+        return self.found_mark
+
+    def _decide_mark(self) -> str:
+        habits, votes = self._habits, MarkVotes()
+        for piece in self._pieces():
+            data = arrow.all_bytes(piece)
+            if b"." in data or b"," in data:
+                votes = MarkVotes(*map(operator.add, votes, MarkVotes.of(piece)))
+            # Whoever separates cells with commas writes 1.234 for a little more than one.
+            usual = habits.delimiter == "," and habits.decimal_mark != ","
+            if votes.mark is None and usual and votes.unsure_points and not votes.unsure_commas:
+                return "."
+            if votes.mark or votes.unsure >= _ENOUGH_UNSURE_CELLS or not self._has_digits():
+                break
+        if settled := votes.mark or habits.decimal_mark:
+            return settled
+        if not votes.unsure:
+            return "."
+        self.guessed_mark = True
+        if habits.earlier.decimal_mark and habits.earlier.delimiter == habits.delimiter:
+            return habits.earlier.decimal_mark
+        # Beside 950, 1.234 is likely to be the larger number.
+        groups_thousands = votes.bare > 0.02 * votes.unsure
+        if votes.unsure_points >= votes.unsure_commas:
+            return "," if groups_thousands and habits.delimiter == ";" else "."
+        return "," if habits.delimiter == ";" and not groups_thousands else "."
+
+    def _has_digits(self) -> bool:
+        return bool(arrow.matches(self.sample(), "^[^0-9]*[0-9][0-9.,' \u00a0]*[^0-9]*$").any())
+
+    def _order(self) -> str:
+        if self.found_order is None:
+            habits = self._habits
+            self.found_order, self._order_doubt = decide_order(
+                self._name, self._pieces(), habits.date_order, habits.earlier.date_order
+            )
+        return self.found_order

@@ -1,0 +1,1 @@
+"""Arrays, errors, progress, threads and wording: what every other part builds on."""

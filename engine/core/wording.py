@@ -1,0 +1,61 @@
+"""Numbers, dates and counts as sentences and labels spell them."""
+
+import math
+from datetime import datetime, timedelta
+
+from engine.core.features import Field, Role
+
+_EPOCH = datetime(1970, 1, 1)
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    """ "1 row", "12,480 rows"."""
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def listed(words: list[str], most: int = 5) -> str:
+    """ "a, b and c", or "a, b and 7 more"."""
+    if len(words) > most:
+        words = [*words[: most - 1], f"{len(words) - most + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def shortened(text: str, most: int) -> str:
+    """At most `most` characters, the last of them … if any are left out."""
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def percent(share: float) -> str:
+    return f"{share:.0%}" if share == 0 or share >= 0.0995 else f"{share * 100:.2g}%"
+
+
+def show_number(value: float, digits: int = 6) -> str:
+    """Rounded to `digits` significant ones, but never within the whole part."""
+    if math.isinf(value):
+        return "infinity" if value > 0 else "-infinity"
+    if value == 0:
+        return "0"
+    if not 1e-5 <= abs(value) < 1e15:
+        return f"{value:.{digits}g}"
+    decimals = max(digits - 1 - math.floor(math.log10(abs(value))), 0)
+    text = f"{value:,.{decimals}f}"
+    return text.rstrip("0").rstrip(".") if decimals else text
+
+
+def show_date(seconds: float) -> str:
+    try:
+        moment = _EPOCH + timedelta(seconds=round(seconds))
+    except OverflowError:
+        return "a date out of range"
+    return moment.isoformat(" ").removesuffix(":00").removesuffix(" 00:00")
+
+
+def show_value(field: Field, value: float, digits: int = 6) -> str:
+    """A feature value in its column's own terms."""
+    if math.isnan(value):
+        return "blank"
+    if field.role is Role.DATE:
+        return show_date(value)
+    if field.levels:
+        return field.levels[int(value)]
+    return show_number(value, digits)

@@ -1,1 +1,0 @@
-"""From a file to features: reading, cell parsing and column roles."""

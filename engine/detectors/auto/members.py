@@ -1,0 +1,150 @@
+"""Auto's members besides the forest. Each takes (columns, rows) standardised values on the grid."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from engine.core.arrays import Floats, Integers
+from engine.detectors.auto.grid import Singles, by_tiles, product
+
+MOST_SPREADS = 3.5  # No one cell decides a vote: the checks see to extreme cells.
+_BINS = 128
+_TILE_ROWS = 512
+_SUBSAMPLE_SIZES = (4, 8, 16, 32)
+_MOST_AXES = 64
+_RIDGE = 0.05  # Added to every variance, so that a direction with none does not decide alone.
+
+
+@dataclass(frozen=True, eq=False)
+class Neighbours:
+    """The mean distance to the nearest row of many small subsamples (Sugiyama and Borgwardt, 2013).
+
+    A tight cluster of outliers seldom gets into a small subsample, so it cannot hide itself.
+    """
+
+    points: Singles  # (points, columns): for each size, position by position, draw by draw.
+    sizes: tuple[int, ...]
+    own_distances: Floats  # Each point's result when it is not its own neighbour.
+
+    @classmethod
+    def fit(cls, matrix: Singles, draws: int, rng: np.random.Generator) -> "Neighbours":
+        """Of `draws` subsamples of each size. Rows in order along a main axis work best."""
+        count = matrix.shape[1]
+        sizes = tuple(min(size, max(count // 2, 2), count) for size in _SUBSAMPLE_SIZES)
+        rows = np.concatenate([_subsamples(count, size, draws, rng).T.ravel() for size in sizes])
+        fitted = cls(np.ascontiguousarray(matrix.T[rows]), sizes, np.zeros(len(rows)))
+        squares = fitted._weights @ _extended(fitted.points.T)
+        if count > 1:
+            squares[rows[:, None] == rows] = np.inf
+        return replace(fitted, own_distances=_mean_root(fitted._nearest(squares)))
+
+    def distances(self, matrix: Singles) -> Floats:
+        return by_tiles(_extended(matrix), self._distances, _TILE_ROWS)
+
+    def _distances(self, tile: Singles) -> Floats:
+        squares = product(self._weights, tile)
+        nearest = self._nearest(squares)
+        matched: Integers = np.flatnonzero(nearest.min(0) == 0)
+        distances = _mean_root(nearest)
+        if len(matched):
+            distances[matched] = self.own_distances[squares[:, matched].argmin(0)]
+        return distances
+
+    def _nearest(self, squares: Singles) -> Singles:
+        """(subsamples, rows) from (points, rows)."""
+        draws = len(self.points) // sum(self.sizes)
+        nearest = np.empty((len(self.sizes), draws * squares.shape[1]), np.float32)
+        start = 0
+        for size, least in zip(self.sizes, nearest, strict=True):
+            squares[start : start + size * draws].reshape(size, -1).min(0, out=least)
+            start += size * draws
+        return nearest.reshape(len(self.sizes) * draws, squares.shape[1])
+
+    @cached_property
+    def _weights(self) -> Singles:
+        """Times an extended row, this gives the squared distance to each point."""
+        ones = np.ones(len(self.points), np.float32)
+        return np.column_stack([-2 * self.points, ones, (self.points**2).sum(1)])
+
+
+@dataclass(frozen=True, eq=False)
+class Ellipsoid:
+    """The Mahalanobis distance. In a wide table, all but the main axes share one variance."""
+
+    centre: Floats
+    axes: Floats  # (axes, columns), rounded like the centre so that projections are exact.
+    variances: Floats
+    other_variance: float
+
+    @classmethod
+    def fit(cls, matrix: Singles, rng: np.random.Generator) -> "Ellipsoid":
+        width, count = matrix.shape
+        centre = matrix.mean(1, keepdims=True)
+        centred = matrix - centre
+        rank = max(min(width, _MOST_AXES, count // 4), 1)
+        basis = rng.standard_normal((width, min(width, rank + 8)), np.float32)
+        for _ in range(2):  # Subspace iteration; exact when the basis spans every column.
+            basis = np.linalg.qr(centred @ (centred.T @ basis) + basis)[0]
+        reduced = basis.T @ centred
+        variances, turns = np.linalg.eigh(reduced @ reduced.T / count)
+        variances, axes = variances[-rank:].clip(0), (basis @ turns[:, -rank:]).T
+        other = max(np.square(centred).sum() / count - variances.sum(), 0) / max(width - rank, 1)
+        return cls(
+            np.rint(centre.astype(np.float64) * 2**10) / 2**10,
+            np.rint(axes.astype(np.float64) * 2**20) / 2**20,
+            variances.astype(np.float64) + _RIDGE,
+            float(other + _RIDGE),
+        )
+
+    def distances(self, matrix: Singles) -> Floats:
+        def squares(tile: Singles) -> Floats:
+            centred = tile - self.centre
+            total = np.einsum("ij,ij->j", centred, centred) / self.other_variance
+            for variance, along in zip(self.variances, self.axes @ centred, strict=True):
+                total += along * along * (1 / variance - 1 / self.other_variance)
+            return total
+
+        return np.sqrt(by_tiles(matrix, squares, 16 * _TILE_ROWS).clip(0))
+
+
+@dataclass(frozen=True, eq=False)
+class Tails:
+    """Adds up how far into its column's tail each cell is, after Li and others' ECOD (2022)."""
+
+    surprises: Singles  # (columns, bins) -log of the share of rows that are at least as far out.
+
+    @classmethod
+    def fit(cls, matrix: Singles) -> "Tails":
+        counts = np.array([np.bincount(column, minlength=_BINS) for column in _bins(matrix)])
+        beyond = np.minimum(counts.cumsum(1), counts[:, ::-1].cumsum(1)[:, ::-1])
+        return cls(np.log(matrix.shape[1] / np.maximum(beyond, 1)).astype(np.float32))
+
+    def totals(self, matrix: Singles) -> Floats:
+        totals = np.zeros(matrix.shape[1], np.float32)
+        for surprises, bins in zip(self.surprises, _bins(matrix), strict=True):
+            totals += surprises.take(bins)
+        return totals.astype(np.float64)
+
+
+def _bins(matrix: Singles) -> Integers:
+    return ((matrix + MOST_SPREADS) * ((_BINS - 1) / (2 * MOST_SPREADS))).astype(np.uint8)
+
+
+def _subsamples(count: int, size: int, draws: int, rng: np.random.Generator) -> Integers:
+    """(draws, size) with one row from each of `size` runs, so that none is lopsided by chance."""
+    edges = np.arange(size + 1) * count // size
+    return rng.integers(edges[:-1], edges[1:], (draws, size))
+
+
+def _extended(matrix: Singles) -> Singles:
+    """With each row's squared length and a 1 below its values."""
+    extended = np.ones((len(matrix) + 2, matrix.shape[1]), np.float32)
+    extended[:-2] = matrix
+    extended[-2] = np.einsum("ij,ij->j", matrix, matrix)
+    return extended
+
+
+def _mean_root(squares: Singles) -> Floats:
+    """Summed in double precision, which holds every digit of so few single ones."""
+    return np.sqrt(squares, out=squares).mean(0, np.float64)

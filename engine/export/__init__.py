@@ -1,0 +1,1 @@
+"""Writes rows, findings and reports."""

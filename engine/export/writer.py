@@ -1,0 +1,28 @@
+"""What the writers of the export formats have in common."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import pyarrow as pa
+
+from engine.core.features import Role
+from engine.core.progress import Progress
+from engine.table.column import Column
+
+
+@dataclass(frozen=True)
+class Heading:
+    name: str
+    source: Column | None = None  # None for a column of results.
+    role: Role = Role.IGNORED
+
+
+class Writer(Protocol):
+    def write(self, columns: list[pa.Array], progress: Progress) -> None:
+        """More rows. The source's columns are text, and the results text or numbers."""
+
+    def finish(self, progress: Progress) -> None:
+        """Complete the file."""
+
+    def release(self) -> None:
+        """Free what it holds, whether or not the file was completed."""

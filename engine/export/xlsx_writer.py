@@ -1,0 +1,193 @@
+"""Excel workbooks. Text is always a string cell, and a number looks as the source spelled it."""
+
+import math
+import re
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime
+from functools import lru_cache
+from typing import Any, BinaryIO
+
+import pyarrow as pa
+import xlsxwriter
+from xlsxwriter.exceptions import FileCreateError
+
+from engine.cells.numbers import OTHER_MARK
+from engine.cells.tally import quoted
+from engine.core.errors import WriteError
+from engine.core.features import Role
+from engine.core.progress import SILENT, Progress
+from engine.export.writer import Heading
+
+MOST_ROWS = 1_048_575  # Below the header.
+MOST_COLUMNS = 16_384
+MOST_CHARACTERS = 32_767
+
+_ADVICE = "Export to CSV or Parquet instead."
+_CELLS_BETWEEN_TICKS = 3000
+_ZEROS = str.maketrans("123456789", "0" * 9)
+_ISO_DATE = re.compile(r"(?:19[1-9]|[2-9][0-9]{2})[0-9]-[0-9]{2}-[0-9]{2}( [0-9:]{8}| [0-9:]{5})?")
+_DATE_FORMATS = {10: "yyyy-mm-dd", 16: "yyyy-mm-dd hh:mm", 19: "yyyy-mm-dd hh:mm:ss"}
+
+Cell = str | tuple[float | datetime, str]  # Text, or a value with its number format.
+
+
+class _Exact(float):
+    """XlsxWriter formats numbers to 16 digits, and some need 17 to read back the same."""
+
+    def __format__(self, spec: str) -> str:
+        return float.__repr__(self).removesuffix(".0")
+
+
+class _Watched:
+    """A file that reports each write, because XlsxWriter packs the workbook in one long call."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file, self.progress = file, SILENT
+        self._has_failed = False
+
+    def write(self, data: bytes) -> int:
+        if not self._has_failed:
+            self._has_failed = True  # An abandoned archive still tries to finish itself.
+            self.progress(1)
+            self._file.write(data)
+            self._has_failed = False
+        return len(data)
+
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        return (lambda *_: 0) if self._has_failed else getattr(self._file, name)
+
+
+class XlsxWriter:
+    def __init__(self, file: BinaryIO, headings: list[Heading], row_count: int) -> None:
+        _check_rows(row_count)
+        if len(headings) > MOST_COLUMNS:
+            raise WriteError(f"A sheet holds at most {MOST_COLUMNS:,} columns. {_ADVICE}")
+        self._headings, self._row, self._file = headings, 0, _Watched(file)
+        self._scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+        options = {"constant_memory": True, "tmpdir": self._scratch.name, "use_zip64": True}
+        self._book = xlsxwriter.Workbook(self._file, options)
+        self._sheet = self._book.add_worksheet("Rows")
+        self._formats: dict[str, Any] = {"": None}
+        self._sheet.freeze_panes(1, 0)
+        self._sheet.set_row(0, None, self._book.add_format({"bold": True}))
+
+    def write(self, columns: list[pa.Array], progress: Progress) -> None:
+        count = len(columns[0])
+        _check_rows(self._row + count)
+        if not self._row:
+            self._write_header(columns)
+        step = max(_CELLS_BETWEEN_TICKS // len(columns), 20)
+        for start in range(0, count, step):
+            progress(start / count)
+            pairs = zip(columns, self._headings, strict=True)
+            cells = [_cells(column[start : start + step], heading) for column, heading in pairs]
+            for row in zip(*cells, strict=True):
+                self._row += 1
+                for k, cell in enumerate(row):
+                    self._write_cell(k, cell)
+
+    def finish(self, progress: Progress) -> None:
+        if not self._row:
+            self._write_header([])
+        self._sheet.autofilter(0, 0, self._row, len(self._headings) - 1)
+        self._file.progress = progress
+        try:
+            self._book.close()
+        except FileCreateError as error:
+            raise error.args[0] from None
+
+    def release(self) -> None:
+        with suppress(OSError):
+            self._sheet._opt_close()  # Its scratch file, which Windows cannot remove while open.
+        self._scratch.cleanup()
+
+    def _write_header(self, columns: list[pa.Array]) -> None:
+        for k, heading in enumerate(self._headings):
+            cells = columns[k][:50].to_pylist() if columns else []
+            widest = max([len(heading.name) + 2, *(len(str(cell)) for cell in cells)])
+            self._sheet.set_column(
+                k, k, 60 if heading.name == "outlier_reason" else min(widest + 2, 40)
+            )
+            self._write_cell(k, heading.name)
+
+    def _write_cell(self, column: int, cell: Cell) -> None:
+        sheet, row = self._sheet, self._row
+        if isinstance(cell, tuple):
+            value, code = cell
+            if code not in self._formats:
+                self._formats[code] = self._book.add_format({"num_format": code})
+            write = sheet.write_datetime if isinstance(value, datetime) else sheet.write_number
+            write(row, column, value, self._formats[code])
+        elif len(cell) > MOST_CHARACTERS:
+            raise WriteError(
+                f"A cell of {quoted(self._headings[column].name)} has {len(cell):,} characters, "
+                f"and a sheet's cell holds at most {MOST_CHARACTERS:,}. {_ADVICE}"
+            )
+        elif cell.startswith("<r>") and cell.endswith("</r>"):
+            # XlsxWriter would take this for its own markup, and write it unescaped.
+            sheet.write_rich_string(row, column, cell[0], cell[1], cell[2:])
+        elif cell:
+            sheet.write_string(row, column, cell)
+
+
+def _check_rows(count: int) -> None:
+    if count > MOST_ROWS:
+        raise WriteError(f"A sheet holds at most {MOST_ROWS:,} rows below its header. {_ADVICE}")
+
+
+def _cells(values: pa.Array, heading: Heading) -> list[Cell]:
+    cells = values.to_pylist()
+    if heading.source is None:
+        if values.type == pa.string():
+            return cells
+        return [(_Exact(value), "") if math.isfinite(value) else str(value) for value in cells]
+    if heading.role is Role.DATE:
+        return [_date_cell(cell) for cell in cells]
+    if heading.role is not Role.NUMBER:
+        return cells
+    spelling = heading.source.spelling
+    numbers = spelling.parse_numbers(values).values.tolist()
+    mark = spelling.found_mark or "."
+    return [_number_cell(cell, number, mark) for cell, number in zip(cells, numbers, strict=True)]
+
+
+def _date_cell(text: str) -> Cell:
+    if _ISO_DATE.fullmatch(text):
+        with suppress(ValueError):
+            return datetime.fromisoformat(text), _DATE_FORMATS[len(text)]
+    return text
+
+
+def _number_cell(text: str, number: float, mark: str) -> Cell:
+    if not math.isfinite(number) or (re.match(r"\D*0[0-9]", text) and mark not in text):
+        return text
+    shape = text.strip().translate(_ZEROS)
+    # More digits than a number cell keeps.
+    if shape.count("0") > 15 and float.__repr__(number) != text.strip().replace(",", "."):
+        return text
+    code = _number_format(shape, mark)
+    return text if code is None else (_Exact(number), code)
+
+
+@lru_cache(1024)
+def _number_format(shape: str, mark: str) -> str | None:
+    """The format that shows a number as `shape`, which has zeros for its digits."""
+    if re.fullmatch(r"[-+]?[0.,]+[eE][-+]?0+", shape):
+        return ""
+    parts = re.fullmatch(rf"([^0.,]*)(0(?:[^{mark}]?0)*)?(?:[{mark}](0*))?([^0.,]*)", shape)
+    if parts is None or ":" in shape or '"' in shape:
+        return None
+    before, whole, decimals, after = (part or "" for part in parts.groups())
+    if OTHER_MARK[mark] in whole and not re.fullmatch(r"0{1,3}([.,]000)+", whole):
+        return None
+    digits = ("#,##0" if whole.strip("0") else "0") + ("." + decimals[:30] if decimals else "")
+    if before in ("", "-") and not after:
+        return digits
+    before, after = (
+        "%".join(f'"{piece}"' if piece else "" for piece in text.split("%"))
+        for text in (before, after)
+    )
+    code = before + digits + after
+    return f"{digits};{code}" if re.search("[-−–(]", shape) else code

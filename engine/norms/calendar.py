@@ -1,0 +1,151 @@
+"""What is particular to dates: time moves on, and some weekdays never occur."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.core.arrays import Flags, Floats, Integers, sample_rows
+from engine.core.features import DAY, Features, Role
+from engine.norms.column import LARGEST
+from engine.norms.findings import Check, Findings
+from engine.norms.numbers import NumberNorms
+from engine.norms.rarity import fingerprints, handful, rarity_strength
+
+_HORIZON = 10 * 365 * DAY  # How far past the fitted dates a later file can plausibly reach.
+_MOST_EARLY_ROWS = 2_000
+_TREND_DATES = 8  # Trying every number against every date would grow with the square of the width.
+_LEAST_TREND = 0.8  # The correlation with a date from which a number counts as moving with time.
+
+
+@dataclass(frozen=True)
+class Trend:
+    """A number that rises or falls with time, such as a meter reading or a running balance."""
+
+    column: int
+    slope: float  # For each second.
+    middle: float
+    edge: float  # The end of the usual range that it is heading past.
+    margin: float  # How far past that end it may be already, at the last fitted date.
+
+    def has_carried_on(self, values: Floats, elapsed: Floats) -> Flags:
+        """Whether each value is past the fitted ones, at up to twice the fitted pace."""
+        beyond = np.sign(self.slope) * (values[:, self.column].clip(-LARGEST, LARGEST) - self.edge)
+        return (beyond > 0) & (beyond <= self.margin + 2 * abs(self.slope) * elapsed)
+
+
+@dataclass(frozen=True, eq=False)
+class DateNorm:
+    column: int
+    earliest: float
+    latest: float
+    middle: float
+    present: float  # The latest fitted date that did not stand out.
+    # Fingerprints of the fitted rows that were dated after it. They were ahead of their time,
+    # and stay so when they are scored again.
+    early_rows: Integers
+    weekday_counts: Integers  # From Monday.
+    weekday_strengths: Floats
+    trends: tuple[Trend, ...]
+
+    def has_moved_on(self, values: Floats) -> Flags:
+        dates = values[:, self.column]
+        later = (dates > self.present) & (dates <= self.present + _HORIZON)
+        if len(self.early_rows):
+            later[later] = ~np.isin(fingerprints(values[later]), self.early_rows)
+        return later
+
+    def carried_on(self, values: Floats) -> Iterator[tuple[Trend, Flags]]:
+        """Each trend, with the later rows in which it has simply continued."""
+        if self.trends and (later := self.has_moved_on(values)).any():
+            elapsed = np.where(later, values[:, self.column] - self.present, 0)
+            for trend in self.trends:
+                yield trend, later & trend.has_carried_on(values, elapsed)
+
+    def check(self, values: Floats) -> Findings:
+        dates = values[:, self.column]
+        rows = np.flatnonzero(np.isfinite(dates) & self.weekday_strengths.any())
+        days = weekdays(dates[rows])
+        strengths, counts = self.weekday_strengths[days], self.weekday_counts[days]
+        return Findings.of(Check.WEEKDAY, rows, self.column, strengths, counts)
+
+
+def fit_dates(rows: Features, numbers: NumberNorms) -> tuple[DateNorm, ...]:
+    dated = [k for k, field in enumerate(rows.fields) if field.role is Role.DATE]
+    return tuple(
+        _fit(
+            rows.values, k, numbers, _trends(rows, k, numbers) if k in dated[:_TREND_DATES] else ()
+        )
+        for k in dated
+        if numbers.blank_counts[k] < len(rows)
+    )
+
+
+def settle(rows: Features, norms: tuple[DateNorm, ...]) -> Features:
+    """The rows with what has simply moved on with time put back amid the fitted values."""
+    later = [norm.has_moved_on(rows.values) for norm in norms]
+    if not any(flags.any() for flags in later):
+        return rows
+    values, any_later = rows.values.copy(order="F"), np.logical_or.reduce(later)
+    for norm, moved in zip(norms, later, strict=True):
+        dates = values[:, norm.column]
+        # The row's other recent dates go back too, or an order would follow its own delivery.
+        dates[moved | (any_later & (dates > norm.middle) & (dates <= norm.present))] = norm.middle
+        for trend, carried in norm.carried_on(rows.values):
+            values[carried, trend.column] = trend.middle
+    return replace(rows, values=values)
+
+
+def weekdays(dates: Floats) -> Integers:
+    return (np.floor(dates / DAY).astype(np.int64) + 3) % 7  # 1970 began on a Thursday.
+
+
+def _trends(rows: Features, date: int, numbers: NumberNorms) -> tuple[Trend, ...]:
+    columns = np.flatnonzero([field.role is Role.NUMBER for field in rows.fields])
+    every = np.append(date, columns)
+    cells = rows.values[np.ix_(sample_rows(len(rows), 500), every)]
+    is_known = ~np.isnan(cells) & ~numbers.are_wrong(cells, every)
+    is_known = is_known[:, 1:] & is_known[:, :1]
+    counts = is_known.sum(0)
+    times, values = (
+        np.where(is_known, part - np.where(is_known, part, 0).sum(0) / counts.clip(1), 0)
+        for part in (cells[:, :1].clip(-LARGEST, LARGEST), cells[:, 1:].clip(-LARGEST, LARGEST))
+    )
+    products, spans = (times * values).sum(0), np.linalg.norm(times, axis=0)
+    is_tied = np.abs(products) > _LEAST_TREND * spans * np.linalg.norm(values, axis=0)
+    trends = []
+    for k in np.flatnonzero(is_tied & (counts >= 10) & (spans > 1)):
+        slope, (low, high) = products[k] / spans[k] ** 2, numbers.usual_range(columns[k])
+        noise = (values[:, k] - slope * times[:, k])[is_known[:, k]].std()
+        ends = low / 2 + high / 2, high if slope > 0 else low, 0.1 * (high - low) + 4 * noise
+        trends.append(Trend(int(columns[k]), float(slope), *map(float, ends)))
+    return tuple(trends)
+
+
+def _fit(values: Floats, column: int, numbers: NumberNorms, trends: tuple[Trend, ...]) -> DateNorm:
+    every = values[:, column]
+    dates = every[np.isfinite(every)]
+    ordinary = dates[~numbers.are_wrong(dates, np.array([column]))]
+    ordinary = ordinary if len(ordinary) else dates
+    present = ordinary.max()
+    early = np.flatnonzero((every > present) & (every <= present + _HORIZON))
+    if len(early) > _MOST_EARLY_ROWS:
+        present, early = every[early].max(), early[:0]
+
+    counts = np.bincount(weekdays(dates), minlength=7)
+    some = ordinary[:: max(len(ordinary) // 5_000, 1)]
+    # A few distinct days, such as month ends, miss a weekday by chance.
+    days = np.unique(some // DAY)
+    is_regular = len(days) >= 40 or (len(days) >= 10 and np.median(np.diff(days)) <= 7)
+    rare = is_regular & (counts <= handful(len(dates))) & (len(dates) >= 70 * (counts + 1))
+    return DateNorm(
+        column,
+        float(dates.min()),
+        float(dates.max()),
+        float(np.quantile(some, 0.5, method="lower")),
+        float(present),
+        np.unique(fingerprints(values[early])),
+        counts,
+        rare * rarity_strength(counts, len(dates)),
+        trends,
+    )

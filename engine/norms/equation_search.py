@@ -1,0 +1,236 @@
+"""Finds the sums and products that a table's rows obey."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from engine.core.arrays import Flags, Floats, Integers
+from engine.core.progress import Progress
+from engine.norms.column import LARGEST
+from engine.norms.equation import BLANK, Identity, Proviso, readings_of, rounding_errors
+from engine.norms.numbers import NumberNorms
+from engine.norms.regression import correlations, select_terms, trimmed_fit
+
+_MOST_TERMS = 60
+_MOST_ROWS = 1_500
+_MOST_FAILURES = 25  # Candidates that turn out to be merely correlated, before the search ends.
+_MOST_IDENTITIES = 100
+_MOST_BROKEN_SHARE = 0.12
+_FEWEST_ROWS = 8
+
+
+def find_identities(
+    sample: Floats, columns: Integers, numbers: NumberNorms, progress: Progress
+) -> tuple[Identity, ...]:
+    """Sums and products among `columns`. No column is the target of two."""
+    sample = sample[:: -(-len(sample) // _MOST_ROWS)]
+    sample = np.where(numbers.are_wrong(sample, np.arange(sample.shape[1])), np.nan, sample)
+    rounding = numbers.each.rounding
+    roundings = np.where(rounding < 1, rounding / 2, 0)  # Whole numbers are mostly exact counts.
+    found: list[Identity] = []
+    if len(sample) < _FEWEST_ROWS:
+        return ()
+    for target, terms in _adjacent_sums(sample, columns, roundings):
+        totals = [identity.target for identity in found]
+        if target not in totals and len(found) < _MOST_IDENTITIES:
+            guess = Identity(target, terms, np.ones(len(terms)), 0.0, False, roundings, 0)
+            found += filter(None, [_validated(guess, sample)])
+    free = np.setdiff1d(columns, [identity.target for identity in found])
+    found += _search(sample, free, roundings, False, progress.part(0, 0.5))
+    # A total that is merely a multiple of another column has nothing to add.
+    free = np.setdiff1d(columns, [each.target for each in found if len(each.terms) == 1])
+    free = free[(sample[:, free] > 0).sum(0) > 10 * (sample[:, free] < 0).sum(0)]
+    for product in _search(sample, free, roundings, True, progress.part(0.5, 1)):
+        if product.weights.tolist() != [1]:
+            _add_product(found, product, sample)
+    return tuple(found)
+
+
+def _add_product(found: list[Identity], product: Identity, sample: Floats) -> None:
+    """If gross is units * price and also discount + net, the sum is turned to give net."""
+    targets = [identity.target for identity in found]
+    if product.target in targets:
+        place = targets.index(product.target)
+        terms = np.setdiff1d(found[place].terms, [*targets, *product.terms])
+        if found[place].is_product or not len(terms):
+            return
+        sizes = np.nansum(np.abs(sample[:, terms]), 0)
+        found[place] = found[place].solved_for(int(terms[sizes.argmax()]))
+    found.append(product)
+
+
+def _adjacent_sums(
+    sample: Floats, columns: Integers, roundings: Floats
+) -> Iterator[tuple[int, Integers]]:
+    """Columns that look like the sum of their neighbours, which even a few rows can show."""
+    cells = np.nan_to_num(sample[:: max(len(sample) // 30, 1), columns])
+    for ordered, values in (columns, cells), (columns[::-1], cells[:, ::-1]):
+        sums, taken = values.copy(), np.zeros(len(columns), bool)
+        for length in range(2, min(_MOST_TERMS + 1, len(columns))):
+            sums = sums[:, 1:] + values[:, : 1 - length]
+            totals = values[:, length:]
+            slack = (length + 1) * roundings[ordered[length:]] + 1e-9 * np.abs(totals)
+            agreeing = ((np.abs(sums[:, :-1] - totals) <= slack) & (totals != 0)).sum(0)
+            is_sum = agreeing >= np.maximum(0.75 * (totals != 0).sum(0), 6)
+            for start in np.flatnonzero(is_sum & ~taken[length:]):
+                taken[start + length] = True
+                yield int(ordered[start + length]), np.sort(ordered[start : start + length])
+
+
+def _search(
+    sample: Floats, columns: Integers, roundings: Floats, is_product: bool, progress: Progress
+) -> list[Identity]:
+    if len(columns) < 2:
+        return []
+    # An exact pattern shows in few rows, which keeps the search of a wide table short.
+    some = sample[:: max(len(columns) // 400, 1)] if len(sample) > 500 else sample
+    readings = readings_of(some[:, columns], is_product)
+    blank = np.isnan(readings)
+    # Rows with a gap would blur an exact pattern, so they are left out if enough others remain.
+    whole = ~blank[:, blank.mean(0) < 0.3].any(1)
+    if whole.sum() >= max(len(blank) / 5, _FEWEST_ROWS):
+        readings, blank = readings[whole], blank[whole]
+    readings[blank] = 0
+    means = readings.sum(0) / np.maximum((~blank).sum(0), 1)
+    centred = np.where(blank, 0, readings - means)
+    products = correlations(centred / np.maximum(np.abs(centred).max(0), 1 / LARGEST))
+    progress(0.3)
+
+    most = min(_MOST_TERMS, len(readings) // 3, len(columns) - 1)
+    gain = min(0.3, 3 * np.log(len(columns) + 3) / len(readings))
+    allowed = np.ones(len(columns), bool)
+    found: list[Identity] = []
+    failures = 0
+    candidates = _candidates(products, len(readings))
+    # A total is larger than its parts, and is the column that people expect to be named.
+    sizes = centred.std(0) + (1e-3 * means if is_product else np.abs(means))
+    for target in candidates[np.argsort(-sizes[candidates], kind="stable")]:
+        progress(0.3 + 0.7 * failures / _MOST_FAILURES)
+        if not allowed[target]:
+            continue
+        chosen = select_terms(products, target, allowed, most, gain)
+        if _unexplained(products, target, chosen) > 0.35:
+            continue
+        guess = _guess(sample, columns[target], columns[chosen], roundings, is_product)
+        identity = guess and _validated(guess, sample)
+        if identity:
+            found.append(identity)
+            allowed[columns == identity.target] = False
+        failures += identity is None
+        if failures == _MOST_FAILURES or len(found) == _MOST_IDENTITIES:
+            break
+    return found
+
+
+def _candidates(products: Floats, row_count: int) -> Integers:
+    """The columns with the most in common with others."""
+    squares = products**2
+    np.fill_diagonal(squares, 0)
+    chance = min(2 * np.log(len(squares)) / row_count, 0.2)
+    shared = (squares * (squares > chance)).sum(1)
+    best = np.argsort(-shared, kind="stable")[: 2 * _MOST_IDENTITIES]
+    return best[shared[best] > 0.15]
+
+
+def _unexplained(products: Floats, target: int, terms: list[int]) -> float:
+    link = products[target, terms]
+    return float(1 - link @ np.linalg.solve(products[np.ix_(terms, terms)], link))
+
+
+def _guess(
+    sample: Floats, target: int, terms: Integers, roundings: Floats, is_product: bool
+) -> Identity | None:
+    """The identity between these columns, without the terms that it does not need, if they fit."""
+    cells = sample[:, [target, *terms]]
+    readings = readings_of(cells, is_product)
+    usable: Flags = ~np.isnan(readings).any(1) & (readings != 0).any(1)
+    if usable.sum() < max(_FEWEST_ROWS, 2 * len(terms) + 4):
+        return None
+    cells, readings = cells[usable], readings[usable]
+    middle = np.median(readings, axis=0)
+    centred = readings - middle
+    offsets = np.abs(centred[:, 0])
+    if not offsets.any():
+        return None
+    spread = np.median(offsets[offsets > 0])
+    error = rounding_errors(cells, roundings[[target, *terms]], is_product).sum(1)
+    design = np.column_stack([centred[:, 1:], np.ones(len(centred))])
+    weights = trimmed_fit(design, centred[:, 0], 12, error)
+    noise = np.quantile(np.abs(centred[:, 0] - design @ weights), 0.8)
+    if noise > 0.01 * spread:
+        return None
+
+    effects = np.abs(weights[:-1] * centred[:, 1:]).max(0)
+    needed = effects > 4 * noise + 1e-9 * spread
+    if not needed.all():
+        return (
+            _guess(sample, target, terms[needed], roundings, is_product) if needed.any() else None
+        )
+    # Weights such as 1 or 0.21 are meant exactly, and must still hold for much larger amounts.
+    for decimals in 0, 2, 4, 15:
+        tidy = weights[:-1].round(decimals)
+        misses = readings[:, 0] - readings[:, 1:] @ tidy
+        constant = float(np.median(misses))
+        if np.quantile(np.abs(misses - constant), 0.8) <= 2 * noise + 1e-12 * spread:
+            break
+    if abs(constant) <= 2 * noise + 1e-9 * spread:
+        constant = 0.0
+    if is_product and (2 * tidy % 1).any():
+        return None  # A power such as 1.17 is a coincidence of a few rates, and no one's formula.
+    order = np.argsort(terms)
+    guess = Identity(int(target), terms[order], tidy[order], constant, is_product, roundings, 0)
+    if is_product and len(terms) > 1 and tidy[tidy > 0].tolist() == [1]:
+        return guess.solved_for(int(terms[tidy.argmax()]))  # A product reads better than a ratio.
+    return guess
+
+
+def _validated(guess: Identity, sample: Floats) -> Identity | None:
+    """The identity with its tolerance, if it is exact in nearly all the rows that can show it."""
+    gappy = sample[np.isnan(sample[:, guess.terms]).any(1) & ~np.isnan(sample[:, guess.target])]
+    if len(gappy) and not guess.is_product:
+        lenient = replace(guess, blank_is_zero=True)
+        guess = lenient if np.less_equal(*lenient.misses(gappy)).mean() > 0.6 else guess
+    # Repeats of one row are one piece of evidence.
+    firsts = np.unique(sample[:, [guess.target, *guess.terms]], axis=0, return_index=True)[1]
+    rows = sample[firsts]
+    misses, slack = guess.misses(rows)
+    targets = readings_of(rows[:, guess.target], guess.is_product)
+    counted = ~np.isnan(misses)
+    rows, misses, slack, targets = rows[counted], misses[counted], slack[counted], targets[counted]
+    if len(np.unique(targets)) < min(max(len(sample) / 2, 6), 15):  # Codes agree by chance.
+        return None
+    offsets = np.abs(targets - np.median(targets))
+    spread = np.median(offsets[offsets > 0])
+    tolerance = 6 * np.quantile(np.maximum(misses - slack, 0), 0.8) + 1e-9 * spread
+    is_broken = misses > slack + tolerance
+    # Misses that trail off from the tolerance are noise around a close fit, not broken arithmetic.
+    trailing = np.count_nonzero((misses > slack + tolerance / 2) & (misses < slack + 3 * tolerance))
+    if (
+        tolerance > 0.01 * spread
+        or is_broken.sum() > max(_MOST_BROKEN_SHARE * len(rows), 1)
+        or trailing > max(0.01 * len(rows), 1)
+    ):
+        return None
+    proviso = _proviso(rows, is_broken) if is_broken.any() else None
+    if proviso and proviso.column in guess.terms and proviso.value == 0:
+        return None  # It only holds where that term is absent, so the term is wrong.
+    if proviso and proviso.column in (guess.target, *guess.terms):
+        proviso = None
+    return replace(guess, tolerance=float(tolerance), proviso=proviso)
+
+
+def _proviso(rows: Floats, is_broken: Flags) -> Proviso | None:
+    """What the rows that break an identity share, such as a discount, if it is theirs alone."""
+    rows, broken = np.nan_to_num(rows, nan=BLANK), is_broken.sum()
+    for is_required, among in (True, ~is_broken), (False, is_broken):
+        values = np.quantile(rows[among], 0.5, axis=0, method="lower")
+        is_exempt = (rows == values) != is_required
+        shared = is_exempt[is_broken].sum(0)
+        agreement = shared / (is_exempt.sum(0) + broken - shared)
+        best = int(agreement.argmax())
+        # One broken row proves little: it has values of its own in most columns.
+        is_telling = broken > 2 or (is_required and values[best] in (0, BLANK))
+        if agreement[best] >= 0.5 and is_telling:
+            return Proviso(best, float(values[best]), is_required)
+    return None

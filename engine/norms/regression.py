@@ -1,0 +1,74 @@
+"""Predicting one column from a few others, undisturbed by the rows that break the pattern."""
+
+import numpy as np
+
+from engine.core.arrays import Flags, Floats
+
+
+def select_terms(
+    products: Floats, target: int, allowed: Flags, most: int, gain: float
+) -> list[int]:
+    """Forward selection on a matrix of correlations.
+
+    Each chosen column explains at least `gain` of what the earlier ones left of the target.
+    """
+    link, left = products[target].copy(), products.diagonal().copy()
+    terms: list[int] = []
+    directions = np.zeros((most, len(left)))
+    while len(terms) < most and left[target] > 1e-14:
+        usable = allowed & (left > 1e-10)
+        usable[target] = False
+        explained = usable * link**2 / np.maximum(left, 1e-10)
+        best = int(explained.argmax())
+        if explained[best] <= gain * left[target]:
+            break
+        direction = (products[best] - directions[:, best] @ directions) / np.sqrt(left[best])
+        directions[len(terms)] = direction
+        link -= direction[target] * direction
+        left -= direction**2
+        terms.append(best)
+    return terms
+
+
+def trimmed_fit(design: Floats, target: Floats, rounds: int, enough: Floats | float = 0) -> Floats:
+    """Least-squares weights, refitted without the worst rows until misses are small `enough`."""
+    kept = np.arange(len(target))
+    fewest = len(target) - max(len(target) // 7, 1)
+    sizes = np.maximum(np.abs(design).max(0), 1e-150)
+    design, limits = design / sizes, np.broadcast_to(enough, target.shape)
+    for _ in range(rounds):
+        rows = design[kept]
+        inverse = np.linalg.pinv(rows.T @ rows, 1e-14, hermitian=True)
+        weights = inverse @ (rows.T @ target[kept])
+        weights += inverse @ (rows.T @ (target[kept] - rows @ weights))  # Regains lost digits.
+        misses = np.abs(target[kept] - rows @ weights)
+        if (misses <= limits[kept]).all():
+            break
+        # A row that pulls the fit towards itself hides its own miss.
+        misses /= np.sqrt(np.maximum(1 - ((rows @ inverse) * rows).sum(1), 1e-9))
+        fine = misses <= min(3 * np.sqrt(np.mean(misses**2)), misses.max() * 0.999)
+        if fine.sum() < fewest:
+            break
+        kept = kept[fine]
+    return weights / sizes
+
+
+def correlations(matrix: Floats) -> Floats:
+    """Of centred columns, each pair over the rows in which neither is NaN."""
+    filled = ~np.isnan(matrix)
+    values = np.where(filled, matrix, 0)
+    products = values.T @ values
+    if filled.all():
+        sizes = np.sqrt(np.maximum(products.diagonal(), 1e-30))
+        return products / sizes / sizes[:, None]
+    # The extra 2 stands for two ordinary rows, so that a few shared rows prove nothing.
+    squares = np.sqrt((values**2).T @ filled.astype(values.dtype) + 2)
+    products /= squares * squares.T
+    np.fill_diagonal(products, 1)
+    return products
+
+
+def correlations_less_one_row(matrix: Floats) -> Floats:
+    """For each pair, the strongest correlation that leaving out one of a few rows gives."""
+    each = np.array([correlations(np.delete(matrix, row, 0)) for row in range(len(matrix))])
+    return np.take_along_axis(each, np.abs(each).argmax(0)[None], 0)[0]

@@ -1,0 +1,143 @@
+"""Columns that move together, and rows whose ordinary values do not go with each other."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.core.arrays import Floats, Integers
+from engine.core.progress import Progress
+from engine.norms.fences import FEW, fences, tail_chance
+from engine.norms.findings import NEAR_MISS, Check, Findings
+from engine.norms.numbers import NumberNorms
+from engine.norms.rarity import repeated
+from engine.norms.regression import (
+    correlations,
+    correlations_less_one_row,
+    select_terms,
+    trimmed_fit,
+)
+
+_MOST_TERMS = 4
+_MOST_RELATIONS = 256
+_MOST_UNEXPLAINED = 0.6  # Of the target's variance.
+_LEAST_WEIGHT = 0.2  # Of the greatest. Each term is one more cell that may be blank or wrong.
+_LEAST_SPREAD = 0.04  # Of the target's own. Anything tighter is a matter for the identities.
+_FEWEST_ROWS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Relation:
+    """One standardised column as a gently curved function of a weighted sum of others."""
+
+    target: int
+    terms: Integers  # The most telling first.
+    weights: Floats
+    curve: Floats  # A polynomial's coefficients, the highest power first.
+    low_reach: float  # The most that a row may fall short of the expected value: negative.
+    high_reach: float
+
+    def expected(self, terms: Floats) -> Floats:
+        total = np.zeros(len(terms))
+        for weight, column in zip(self.weights, terms.T, strict=True):
+            total += weight * column
+        return np.asarray(np.polyval(self.curve, total), np.float64)
+
+    def check(self, target: Floats, terms: Floats, number: int) -> Findings:
+        expected = self.expected(terms)
+        misses = target - expected
+        rows = np.flatnonzero(
+            (misses < NEAR_MISS * self.low_reach) | (misses > NEAR_MISS * self.high_reach)
+        )
+        reach = np.where(misses[rows] < 0, -self.low_reach, self.high_reach)
+        # Few rows lie far out, so the curve is less certain there.
+        outermost = np.maximum(np.abs(terms[rows]).max(1, initial=0), np.abs(expected[rows]))
+        reach += 0.3 * np.maximum(outermost - 2, 0) ** 2
+        strengths = np.abs(misses[rows]) / reach
+        if len(self.terms) > 1 and self.weights.min() > 0 and abs(self.weights.sum() - 1) < 0.1:
+            # Among like columns, such as years, a value that matches one of them is only a step.
+            strengths *= np.abs(terms[rows] - target[rows, None]).min(1) > 0.15 * reach
+        return Findings.of(Check.RELATION, rows, self.target, strengths, number)
+
+
+def find_relations(
+    sample: Floats, columns: Integers, numbers: NumberNorms, progress: Progress
+) -> tuple[Relation, ...]:
+    if len(columns) < 2 or len(sample) < _FEWEST_ROWS:
+        return ()
+    standard = np.asfortranarray(numbers.ordinary(sample[:, columns], columns))
+    held: np.ndarray = np.clip(standard, -4, 4).astype(np.float32)
+    held -= np.nansum(held, 0) / np.maximum((~np.isnan(held)).sum(0), 1)
+    is_small = len(sample) < FEW and len(columns) <= 100
+    products = correlations_less_one_row(held) if is_small else correlations(held)
+    progress(0.3)
+    closest = np.abs(products - np.eye(len(columns), dtype=np.float32)).max(1)
+    targets = np.argsort(-closest, kind="stable")[:_MOST_RELATIONS]
+    targets = targets[closest[targets] > 0.3]
+    # What the best of so many unrelated columns would explain by chance, with a margin.
+    luck = 3 * math.log(len(columns)) + 6
+    gain = max(0.05, -math.expm1(-luck / len(sample)))
+    chance = tail_chance(numbers.row_count, len(targets))
+    grains = (numbers.each.grain / numbers.each.spread)[columns]
+
+    # Among many relations, some have longer tails than they seem to.
+    caution = 1 + 0.1 * math.log(max(len(targets) / 2, 1))
+    most_terms = 1 if is_small else _MOST_TERMS
+    found = []
+    for done, target in enumerate(targets):
+        progress(0.3 + 0.7 * done / len(targets))
+        terms = select_terms(products, target, np.ones(len(columns), bool), most_terms, gain)
+        cells, weights = _weigh(standard, target, terms)
+        needed = np.abs(weights) >= _LEAST_WEIGHT * np.abs(weights).max(initial=0)
+        if not needed.all():
+            terms = np.array(terms)[needed].tolist()
+            cells, weights = _weigh(standard, target, terms)
+        if not len(weights):
+            continue
+        total = cells[:, 1:] @ weights
+        powers = np.vander(total, 3 if len(cells) >= 100 else 2)
+        curve = trimmed_fit(powers, cells[:, 0], 3)
+        misses = np.sort(cells[:, 0] - powers @ curve)
+        unexplained = (_width(misses) / max(_width(np.sort(cells[:, 0])), 1e-9)) ** 2
+        if unexplained > min(_MOST_UNEXPLAINED, math.exp(-luck * len(terms) / len(cells))):
+            continue
+        grain = 0.3 * max(grains[target], (np.abs(weights) * grains[terms]).max())
+        least = max(grain, _LEAST_SPREAD)
+        low, high = fences(misses, chance, least)
+        # A combination that keeps recurring, as a product's size and price do, is not odd.
+        recurring = repeated(misses.round(9)) / NEAR_MISS
+        low, high = recurring.min(initial=low), recurring.max(initial=high)
+        reaches = caution * min(low, -3 * least), caution * max(high, 3 * least)
+        found.append(Relation(int(columns[target]), columns[terms], weights, curve, *reaches))
+    return tuple(found)
+
+
+def check_relations(
+    relations: tuple[Relation, ...], values: Floats, norms: NumberNorms
+) -> Findings:
+    """A relation is passed over in rows where one of its cells is blank or wrong by itself."""
+    if not relations:
+        return Findings.join([])
+    columns = np.unique(np.concatenate([[r.target, *r.terms] for r in relations]))
+    standard = norms.ordinary(values.T[columns].T, columns).T
+    place = np.zeros(values.shape[1], np.intp)
+    place[columns] = np.arange(len(columns))
+    return Findings.join(
+        relation.check(standard[place[relation.target]], standard[place[relation.terms]].T, number)
+        for number, relation in enumerate(relations)
+    )
+
+
+def _weigh(standard: Floats, target: int, terms: list[int]) -> tuple[Floats, Floats]:
+    """The complete rows of the target and terms, and the terms' weights if there are enough."""
+    cells = standard[:, [target, *terms]]
+    cells = cells[~np.isnan(cells).any(1)]
+    if not terms or len(cells) < _FEWEST_ROWS * len(terms):
+        return cells, np.empty(0)
+    design = np.column_stack([cells[:, 1:], np.ones(len(cells))])
+    return cells, trimmed_fit(design, cells[:, 0], 3)[:-1]
+
+
+def _width(ascending: Floats) -> float:
+    skipped = len(ascending) // 8
+    return float(ascending[-skipped - 1] - ascending[skipped])

@@ -1,0 +1,62 @@
+"""Round numbers, dates and categories to label an axis with."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from engine.core.arrays import Floats
+from engine.core.wording import shortened, show_date, show_number
+
+Tick = tuple[float, str]
+
+_LONGEST_LEVEL = 16
+FIRST_DATE, LAST_DATE = -62_135_596_800, 253_402_300_799  # The years 1 and 9999.
+_MONTH = 2_629_746
+_SECOND_STEPS = (1, 5, 15, 60, 300, 900, 3_600, 10_800, 21_600, 86_400, 172_800, 604_800, 1_209_600)
+_MONTH_STEPS = (1, 2, 3, 6, *(12 * years for years in (1, 2, 5, 10, 20, 50, 100, 200, 500, 2_000)))
+
+
+def are_years(sample: Floats) -> bool:
+    """Whether these numbers read as years, and so take no thousands mark."""
+    early, late = np.quantile(sample, [0.1, 0.9], method="nearest")
+    return bool(early > 1700 and late < 2100 and (sample % 1 == 0).all())
+
+
+def round_numbers(low: float, high: float, most: int, whole: bool) -> list[float]:
+    if low >= high:  # As where both ends of an axis lie beyond the largest number drawn.
+        return []
+    least = max((high - low) / most, 1 if whole else 1e-300)
+    power = math.floor(math.log10(least))
+    step = next(d * 10.0**power for d in (1, 2, 5, 10) if d * 10.0**power >= least)
+    return [k * step for k in range(math.ceil(low / step), math.floor(high / step) + 1)]
+
+
+def tick_text(value: float) -> str:
+    for size, letter in (1e12, "T"), (1e9, "B"), (1e6, "M"):
+        if size <= abs(value) < 1000 * size and abs(round(value / size, 2) * size - value) < 0.01:
+            return f"{value / size:g}{letter}"
+    return show_number(value, 13)
+
+
+def level_ticks(
+    levels: tuple[str, ...], order: Sequence[int], low: float, high: float, most: int
+) -> list[Tick]:
+    first, last = max(math.ceil(low), 0), min(math.floor(high), len(levels) - 1)
+    stride = max(math.ceil((last - first + 1) / most), 1)
+    names = {k: levels[order[k]].replace("\n", " ") for k in range(first, last + 1, stride)}
+    return [(k, shortened(name, _LONGEST_LEVEL)) for k, name in names.items()]
+
+
+def date_ticks(low: float, high: float, most: int) -> list[Tick]:
+    least = (high - low) / most
+    if least <= 0:
+        return []
+    if step := next((step for step in _SECOND_STEPS if step >= least), None):
+        moments = range(math.ceil(low / step) * step, math.floor(high) + 1, step)
+        return [(t, show_date(t)[11:] or show_date(t)) for t in moments]
+    step = next((step for step in _MONTH_STEPS if step * _MONTH >= least), _MONTH_STEPS[-1])
+    months = np.arange(int(low // _MONTH) - 1, int(high // _MONTH) + 2)
+    starts = months[(months + 1970 * 12) % step == 0].astype("M8[M]").astype("M8[s]").astype(int)
+    length = 7 if step < 12 else 4
+    return [(t, show_date(int(t))[:length]) for t in starts if low <= t <= high]

@@ -1,0 +1,1 @@
+"""The project file, its migration and the crash journal."""

@@ -1,0 +1,264 @@
+"""Makes tables of a file's rows, and gathers the notes on how they were read."""
+
+import stat
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from engine.cells import arrow
+from engine.cells.dates import order_votes
+from engine.cells.numbers import MarkVotes
+from engine.cells.options import DECIMAL_MARKS, ImportOptions
+from engine.cells.spelling import FileHabits, Spelling
+from engine.cells.tally import quoted
+from engine.core.arrays import read_only
+from engine.core.errors import ReadError
+from engine.core.features import Role
+from engine.core.libraries import load_library
+from engine.core.parallel import map_threads
+from engine.core.progress import Progress
+from engine.core.wording import counted, listed
+from engine.reading import limits
+from engine.reading.body import Body
+from engine.reading.delimited import DelimitedText
+from engine.reading.layout import find_layout
+from engine.reading.source import Block, Source
+from engine.table.column import Column
+from engine.table.table import Table
+
+_KEPT_CELLS = 1_000_000
+_HABIT_CELLS = 20_000
+_WORKBOOK_SIGNS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+def open_source(
+    path: Path, options: ImportOptions, earlier: ImportOptions, progress: Progress
+) -> Source:
+    """By its first bytes, because many an "xls" export is text."""
+    if not stat.S_ISREG(path.stat().st_mode):
+        raise ReadError("It is a folder." if path.is_dir() else "It is not an ordinary file.")
+    with path.open("rb") as file:
+        start = file.read(5)
+    if start.startswith(_WORKBOOK_SIGNS):
+        load_library("engine.reading.workbook")
+        from engine.reading.workbook import Workbook
+
+        return Workbook(path, options, earlier, progress)
+    if start.startswith(b"PAR1") and (start[4:] < b" " or path.suffix.lower() == ".parquet"):
+        load_library("engine.reading.parquet")
+        from engine.reading.parquet import Parquet
+
+        return Parquet(path, options)
+    if start.startswith(b"\x1f\x8b"):
+        raise ReadError("It is compressed. Unpack it first.")
+    return DelimitedText(path, options, earlier)
+
+
+class _Lookahead:
+    """Goes through the rows from the top, whatever batch the reading has reached.
+
+    Columns keep hold of it, so it refers to none of them: a table is freed as soon as it is unused.
+    """
+
+    def __init__(self, body: Body, progress: Progress) -> None:
+        self._body, self._progress = body, progress
+        self.kept: list[Block] = []  # The first blocks, or all, which need no reading.
+        self.is_whole = False
+        self.done = 0.0
+        self._empty: set[int] = set()  # Known from one pass, so that each needs none of its own.
+
+    def blocks(self) -> Iterator[Block]:
+        yield from self.kept
+        if not self.is_whole:
+            last_kept = self.kept[-1].rows[-1] if self.kept else 0
+            empty = set(range(len(self.kept[0].columns))) if self.kept else set()
+            for block in self._body.blocks():
+                self._progress(self.done)
+                empty = {k for k in empty if not arrow.lengths(block.columns[k]).any()}
+                if block.rows[-1] > last_kept:
+                    yield block.only(block.rows > last_kept)
+            self._empty = empty
+
+    def chunks(self, position: int) -> Iterator[arrow.Strings]:
+        return (
+            block.columns[position]
+            for block in (self.kept if position in self._empty else self.blocks())
+        )
+
+
+class TableAssembler:
+    """What all the batches of one file share."""
+
+    def __init__(
+        self,
+        path: Path,
+        options: ImportOptions,
+        earlier: ImportOptions,
+        progress: Progress,
+        source: Source | None = None,
+    ) -> None:
+        progress(0)
+        self._path, self._asked, self._earlier = path, options, earlier
+        self._source = source or open_source(path, options, earlier, progress.part(0, 0.9))
+        self._progress = progress.part(0.9, 1) if self._source.sheets else progress
+        self._layout = find_layout(self._source)
+        self._body = Body(self._source, self._layout)
+        self._ahead = _Lookahead(self._body, self._progress)
+        self._spellings: dict[int, Spelling] = {}
+        self._column_notes: dict[str, list[str]] = {}
+
+    def blocks(self, keep: bool) -> Iterator[Block]:
+        """If they are to be kept, the limits on size apply."""
+        ahead, row_count = self._ahead, 0
+        for block in self._body.blocks(self._adds_up):
+            ahead.done = block.done
+            self._progress(block.done)
+            if keep or row_count * len(block.columns) < _KEPT_CELLS:
+                ahead.kept.append(block)
+            row_count += len(block)
+            if keep:
+                cells, size = self._source.size(ahead.kept[0])
+                limits.check_size(max(row_count * len(block.columns), cells), size)
+            yield block
+        if not row_count:
+            raise ReadError("It has a header, but no rows of data.")
+        ahead.is_whole = row_count == sum(map(len, ahead.kept))
+
+    def table(self, blocks: list[Block]) -> Table:
+        if not self._spellings:
+            self._habits = self._find_habits(blocks[0])
+            self._spellings = {k: self._spelling(k, self._habits) for k in self._used_columns()}
+        rows = read_only(np.concatenate([block.rows for block in blocks]))
+        starts = np.cumsum([0, *map(len, blocks[:-1])])
+        types = self._source.stored_types
+        rooms = np.empty((len(self._spellings), len(rows)))  # Memory is taken only when written to.
+        columns = tuple(
+            Column(
+                self._layout.names[k],
+                pa.chunked_array([block.columns[k] for block in blocks]),
+                rows,
+                starts,
+                spelling,
+                types[k] if types else None,
+                room,
+            )
+            for (k, spelling), room in zip(self._spellings.items(), rooms, strict=True)
+        )
+        source = self._source
+        return Table(
+            self._path,
+            columns,
+            rows,
+            starts,
+            self._asked,
+            source.options,
+            row_noun=source.row_noun,
+            sheets=source.sheets,
+        )
+
+    def with_roles(self, table: Table, progress: Progress) -> Table:
+        roles = map_threads(lambda column: column.infer()[0], table.columns, progress)
+        return self.with_notes(table, zip(table.columns, roles, strict=True))
+
+    def with_notes(self, table: Table, read_as: Iterable[tuple[Column, Role]]) -> Table:
+        """The table with its notes and resolved options, once its columns have been read."""
+        used = list(read_as)
+        for column, role in used:
+            self._column_notes[column.name] = column.notes(role) or self._column_notes.get(
+                column.name, []
+            )
+        numbers = [column for column, role in used if role is Role.NUMBER]
+        marks = {c.spelling.found_mark for c in numbers} - {None}
+        orders = {c.spelling.found_order for c, role in used if role is Role.DATE} - {None}
+        mark = marks.pop() if len(marks) == 1 else None
+        source, layout = self._source, self._layout
+        options = replace(
+            source.options,
+            header_row=None if source.names else layout.header_row,
+            decimal_mark=self._asked.decimal_mark or mark,
+            date_order=self._asked.date_order or (orders.pop() if len(orders) == 1 else None),
+        )
+        usual = "," if options.delimiter == ";" else "."
+        notes = chain(
+            source.notes,
+            layout.notes,
+            self._body.notes(),
+            self._unnamed_notes(),
+            _guessed_mark_notes(numbers),
+            *self._column_notes.values(),
+        )
+        return replace(
+            table,
+            options=options,
+            decimal_mark=options.decimal_mark or self._habits.decimal_mark or usual,
+            notes=tuple(notes),
+        )
+
+    def _spelling(self, position: int, habits: FileHabits) -> Spelling:
+        chunks, is_real = (
+            partial(self._ahead.chunks, position),
+            position in self._source.real_numbers,
+        )
+        return Spelling(self._layout.names[position], chunks, habits, is_real)
+
+    def _find_habits(self, first: Block) -> FileHabits:
+        rows = max(_HABIT_CELLS // len(first.columns), 10)
+        written = (t for k, t in enumerate(first.columns) if k not in self._source.real_numbers)
+        cells = pa.concat_arrays([arrow.strings([]), *(text[:rows] for text in written)])
+        day_first, month_first = order_votes(cells)
+        order = None if bool(day_first) == bool(month_first) else "dmy" if day_first else "mdy"
+        source = self._source
+        mark = MarkVotes.of(cells).mark
+        return FileHabits(
+            self._asked, self._earlier, source.options.delimiter, source.row_noun, mark, order
+        )
+
+    def _used_columns(self) -> list[int]:
+        """All but those with neither a name nor a filled cell."""
+        empty = set(self._layout.unnamed)
+        blocks = self._ahead.blocks()
+        while empty and (block := next(blocks, None)):
+            empty = {k for k in empty if not arrow.all_bytes(block.columns[k]).strip()}
+        return [k for k in range(len(self._layout.names)) if k not in empty]
+
+    def _unnamed_notes(self) -> list[str]:
+        names, notes = self._layout.names, []
+        if empty := len(names) - len(self._spellings):
+            notes.append(f"Left out {counted(empty, 'empty column')} without a name.")
+        numbered = [quoted(names[k]) for k in self._layout.unnamed if k in self._spellings]
+        if numbered and self._layout.header_row:
+            notes.append(f"Columns without a name were given one: {listed(numbered)}.")
+        return notes
+
+    def _adds_up(self, position: int, cell: str, row: int) -> bool:
+        habits = FileHabits(
+            self._asked, self._earlier, self._source.options.delimiter, "", None, None
+        )
+        spelling, total, count = self._spelling(position, habits), 0.0, 0
+        with np.errstate(over="ignore", invalid="ignore"):
+            for block in self._ahead.blocks():
+                self._progress(self._ahead.done)
+                values = spelling.parse_numbers(block.columns[position]).values[block.rows < row]
+                total, count = total + np.nansum(values), count + int((values > 0).sum())
+            stated = spelling.parse_numbers(arrow.strings([cell])).values[0]
+            # The total may be of amounts that are only shown rounded.
+            return count >= 2 and bool(abs(stated - total) <= 1e-3 * abs(total))
+
+
+def _guessed_mark_notes(columns: list[Column]) -> list[str]:
+    notes = []
+    for mark, word in DECIMAL_MARKS.items():
+        guessed = [c for c in columns if c.spelling.guessed_mark and c.spelling.found_mark == mark]
+        if guessed:
+            notes.append(
+                f"In {listed([quoted(c.name) for c in guessed])}, a mark before the last three "
+                "digits could stand for decimals or for thousands. The decimal mark was taken to "
+                f"be a {word}, so 1{mark}234 is a little over 1 and 1{',' if mark == '.' else '.'}"
+                "234 is over a thousand. If that is wrong, set it in the import options."
+            )
+    return notes

@@ -1,0 +1,90 @@
+"""Parquet files, with each cell as text."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet
+
+from engine.cells import arrow
+from engine.cells.options import ImportOptions
+from engine.cells.tally import quoted
+from engine.core.errors import ReadError
+from engine.core.parallel import map_threads
+from engine.reading import limits
+from engine.reading.source import HEAD_ROWS, Block, Record, Source
+
+_BLOCK_CELLS = 500_000
+
+
+class Parquet(Source):
+    def __init__(self, path: Path, options: ImportOptions) -> None:
+        self._path = path
+        with self._opened() as file:
+            schema, about = file.schema_arrow, file.metadata
+        limits.check_columns(len(schema))
+        self._row_count = about.num_rows
+        self._byte_count = sum(
+            about.row_group(k).total_byte_size for k in range(about.num_row_groups)
+        )
+        super().__init__(
+            replace(options, encoding=None, delimiter=None, header_row=None, sheet=None),
+            names=schema.names,
+            stored_types=schema.types,
+            real_numbers=frozenset(
+                k
+                for k, kind in enumerate(schema.types)
+                if pa.types.is_floating(kind) or pa.types.is_decimal(kind)
+            ),
+        )
+
+    def head(self) -> list[Record]:
+        first = next(self._blocks(HEAD_ROWS), None)
+        return [first.record(k) for k in range(len(first))] if first else []
+
+    def blocks(self, first_row: int, width: int, header_width: int) -> Iterator[Block]:
+        return self._blocks(max(_BLOCK_CELLS // width, 500))
+
+    def size(self, first: Block) -> tuple[int, int]:
+        return self._row_count * len(first.columns), self._byte_count
+
+    def _blocks(self, rows_each: int) -> Iterator[Block]:
+        done = 0
+        with self._opened() as file:
+            for batch in file.iter_batches(rows_each):
+                batch.validate(full=True)
+                rows = done + 1 + np.arange(len(batch))
+                done += len(batch)
+                columns = map_threads(_as_text, batch.columns)
+                yield Block(columns, rows, np.zeros(len(rows), bool), done / self._row_count)
+
+    @contextmanager
+    def _opened(self) -> Iterator[pyarrow.parquet.ParquetFile]:
+        with self._path.open("rb") as file:
+            try:
+                yield pyarrow.parquet.ParquetFile(file, buffer_size=2**20, pre_buffer=False)
+            except (pa.ArrowException, OSError, UnicodeError) as error:
+                cause = quoted(str(error), 80)
+                raise ReadError(f"It is a damaged Parquet file ({cause}).") from None
+
+
+def _as_text(values: pa.Array) -> arrow.Strings:
+    if pa.types.is_timestamp(values.type):
+        # In UTC, which needs no time zone database.
+        text = values.cast(pa.timestamp(values.type.unit)).cast(pa.string())
+        text = pc.replace_substring_regex(text, r"\.0+$", "")
+        return arrow.null_as_empty(arrow.joined([text, "Z"]) if values.type.tz else text)
+    if (text := arrow.try_cast(values, pa.string())) is not None:
+        return arrow.null_as_empty(text)
+    return arrow.strings([_spelled(value) for value in values.to_pylist()])
+
+
+def _spelled(value: object) -> str:
+    if isinstance(value, list | dict):
+        return json.dumps(value, default=str, ensure_ascii=False)
+    return value.hex() if isinstance(value, bytes) else "" if value is None else str(value)

@@ -1,0 +1,72 @@
+"""What every file format gives: rows of text, with the place of each in the file."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from engine.cells import arrow
+from engine.cells.arrow import Strings
+from engine.cells.options import ImportOptions
+from engine.core.arrays import Flags, Integers
+
+HEAD_ROWS = 100
+
+
+class Record(NamedTuple):
+    row: int  # The line or sheet row where it starts, from 1.
+    cells: list[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """Neighbouring rows, column by column."""
+
+    columns: list[Strings]
+    rows: Integers
+    short: Flags  # Rows that had too few fields, and were padded.
+    done: float  # The share of the file that has been read.
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def only(self, chosen: Flags) -> "Block":
+        if chosen.all():
+            return self
+        mask = arrow.from_numpy(chosen)
+        columns = [text.filter(mask) for text in self.columns]
+        return Block(columns, self.rows[chosen], self.short[chosen], self.done)
+
+    def part(self, rows: slice) -> "Block":
+        columns = [text[rows] for text in self.columns]
+        return Block(columns, self.rows[rows], self.short[rows], self.done)
+
+    def record(self, position: int) -> Record:
+        return Record(int(self.rows[position]), [text[position].as_py() for text in self.columns])
+
+
+@dataclass
+class Source(ABC):
+    options: ImportOptions  # Those of the format, filled in as they become known.
+    row_noun: str = "row"
+    notes: list[str] = field(default_factory=list)
+    sheets: tuple[str, ...] = ()
+    names: list[str] | None = None  # In a format that keeps them apart from the rows.
+    stored_types: list[pa.DataType] | None = None
+    real_numbers: frozenset[int] = (
+        frozenset()
+    )  # Columns with numbers that we spelled, with a point.
+
+    @abstractmethod
+    def head(self) -> list[Record]:
+        """The first rows, as far as `HEAD_ROWS` past a header row that was asked for."""
+
+    @abstractmethod
+    def blocks(self, first_row: int, width: int, header_width: int) -> Iterator[Block]:
+        """All rows from `first_row` on, as `width` columns. Each call starts anew."""
+
+    @abstractmethod
+    def size(self, first: Block) -> tuple[int, int]:
+        """The fewest cells and bytes that the whole is likely to have."""

@@ -1,1 +1,0 @@
-"""What Isoscope writes: exports, projects and reports."""

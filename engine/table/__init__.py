@@ -1,0 +1,1 @@
+"""Tables, their columns, and the roles that those play."""

@@ -1,0 +1,158 @@
+"""One column: its cells as the file spelled them, and what they mean."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from engine.cells import arrow
+from engine.cells.arrow import RowPicker, Strings
+from engine.cells.blanks import is_blank
+from engine.cells.categories import Categories, find_categories
+from engine.cells.headers import Hint, hint_of
+from engine.cells.numbers import Parsed
+from engine.cells.spelling import Irregularities, Spelling
+from engine.cells.tally import quoted
+from engine.core.arrays import Flags, Floats, Integers, read_only
+from engine.core.features import Role
+from engine.core.progress import stop_if_cancelled
+from engine.table.roles import infer_role
+
+
+class Column:
+    """Each reading of the cells is made when first asked for, and kept."""
+
+    def __init__(
+        self,
+        name: str,
+        text: pa.ChunkedArray,
+        source_rows: Integers,
+        chunk_starts: Integers,
+        spelling: Spelling,
+        stored_type: pa.DataType | None = None,
+        room: Floats | None = None,
+    ) -> None:
+        """The first reading goes in `room`, so neighbours can be one matrix without a copy."""
+        self._rooms = [] if room is None else [room]
+        self.name, self.text, self.spelling = name, text, spelling
+        self.stored_type = stored_type  # In a file whose columns have types.
+        self._source_rows, self._chunk_starts = source_rows, chunk_starts
+        self._inferred: tuple[Role, str] | None = None
+        self._numbers: Floats | None = None
+        self._dates: Floats | None = None
+        self._categories: Categories | None = None
+
+    def __len__(self) -> int:
+        return len(self._source_rows)
+
+    @property
+    def role(self) -> Role:
+        return self.infer()[0]
+
+    @property
+    def why(self) -> str:
+        return self.infer()[1]
+
+    def infer(self) -> tuple[Role, str]:
+        if self._inferred is None:
+            self._inferred = infer_role(self)
+        return self._inferred
+
+    def numbers(self) -> Floats:
+        """NaN where a cell is blank or no number. A percentage is a share; yes and no are 1, 0."""
+        if self._numbers is None:
+            self._numbers = self._parse(self.spelling.parse_numbers, self.spelling.in_numbers)
+        return self._numbers
+
+    def dates(self) -> Floats:
+        """Seconds since 1970. NaN where a cell is blank or no date."""
+        if self._dates is None:
+            self._dates = self._parse(self.spelling.parse_dates, self.spelling.in_dates)
+        return self._dates
+
+    def levels(self) -> Categories:
+        if self._categories is None:
+            self._categories = find_categories(self.text, self._room())
+            read_only(self._categories.codes)
+        return self._categories
+
+    def categories(self) -> tuple[Floats, tuple[str, ...]]:
+        """Each cell's position among the levels, NaN if it is blank, and the levels."""
+        found = self.levels()
+        return found.codes, tuple(found.levels.to_pylist())
+
+    def values(self, role: Role) -> Floats:
+        """Numbers, dates or, for any other role, positions among the levels."""
+        if role is Role.NUMBER:
+            return self.numbers()
+        return self.dates() if role is Role.DATE else self.levels().codes
+
+    def notes(self, role: Role) -> list[str]:
+        """What the user should know of the cells that have been read in this role."""
+        if role is Role.NUMBER:
+            return self.spelling.number_notes()
+        if role is Role.DATE:
+            return self.spelling.date_notes()
+        if role in (Role.CATEGORY, Role.GROUP) and self._categories and self._categories.merged:
+            usual, other = map(quoted, self._categories.merged)
+            return [f"In {quoted(self.name)}, spellings such as {usual} and {other} count as one."]
+        if role in (Role.ID, Role.TEXT) and hint_of(self.name) is Hint.QUANTITY:
+            sample = self.spelling.sample()
+            strays = self.spelling.parse_numbers(sample).strays & arrow.matches(
+                sample, "^.{0,4}[0-9]"
+            )
+            if strays.any():
+                example = quoted(sample[int(strays.argmax())].as_py())
+                return [
+                    f"{quoted(self.name)} is not analysed: cells such as {example} are not numbers."
+                ]
+        return []
+
+    def blanks(self) -> Flags:
+        parts = []
+        for piece in arrow.pieces(self.text.chunks):
+            stop_if_cancelled()
+            parts.append(is_blank(piece))
+        return np.concatenate(parts)
+
+    def take(self, rows: Integers) -> Strings:
+        return RowPicker(self._chunk_starts, rows)(self.text)
+
+    def cells(self, rows: Integers) -> list[str]:
+        if len(rows) > 100:
+            return self.take(rows).to_pylist()
+        return [self.text[row].as_py() for row in np.asarray(rows).tolist()]
+
+    def sort_keys(self, role: Role | None = None) -> Floats:
+        """Numbers that sort as the cells should in this role. Blanks are NaN, which sorts last."""
+        role = role if role is not None and role.is_analysed else self.role
+        if role in (Role.NUMBER, Role.DATE):
+            return self.values(role)
+        found = self.levels()
+        keys = pc.utf8_lower(found.levels)
+        # Padded, so that 9 comes before 10 even among codes of 19 digits.
+        is_digits = pc.ascii_is_decimal(keys)
+        keys = pc.if_else(is_digits, pc.utf8_lpad(keys, 24, "0"), keys)
+        stop_if_cancelled()
+        ranks = arrow.to_numpy(pc.rank(keys, tiebreaker="dense"))
+        return np.append(ranks, np.nan)[np.nan_to_num(found.codes, nan=-1).astype(np.intp)]
+
+    def _room(self) -> Floats:
+        try:
+            return self._rooms.pop()
+        except IndexError:
+            return np.empty(len(self))
+
+    def _parse(self, parse: Callable[[Strings], Parsed], found: Irregularities) -> Floats:
+        values, start = self._room(), 0
+        for piece in arrow.pieces(self.text.chunks):
+            stop_if_cancelled()
+            parsed, rows = parse(piece), slice(start, start + len(piece))
+            values[rows], start = parsed.values, rows.stop
+            found.affixes |= parsed.affixes
+            found.has_values = found.has_values or not np.isnan(parsed.values).all()
+            for tally, chosen in (found.strays, parsed.strays), (found.contrary, parsed.contrary):
+                if chosen.any():
+                    tally.add(chosen, self._source_rows[rows], piece)
+        return read_only(values)

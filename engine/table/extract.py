@@ -1,0 +1,152 @@
+"""From a table and its roles to the matrix that a method sees."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from engine.cells.categories import match_levels
+from engine.cells.tally import quoted
+from engine.core.arrays import Floats, read_only
+from engine.core.errors import AnalysisError, SettingsError
+from engine.core.features import Features, Field, Role
+from engine.core.parallel import map_threads
+from engine.core.progress import SILENT, Progress
+from engine.core.wording import listed
+from engine.table.column import Column
+from engine.table.names import names_in
+from engine.table.table import Table
+
+
+def column_roles(table: Table, overrides: Mapping[str, Role]) -> dict[str, Role]:
+    """Each column's role, in the file's order. A chosen Label takes an inferred one's place."""
+    for name in overrides:
+        table.column(name)
+    for role in Role.GROUP, Role.LABEL:
+        if len(names := [quoted(name) for name in overrides if overrides[name] is role]) > 1:
+            raise SettingsError(f"Only one column can be the {role}, not {listed(names)}.")
+    roles, has_label = {}, Role.LABEL in overrides.values()
+    for column in table.columns:
+        role = overrides.get(column.name) or column.role
+        if role is Role.LABEL and column.name not in overrides:
+            role, has_label = Role.IGNORED if has_label else role, True
+        roles[column.name] = role
+    return roles
+
+
+def extract_features(
+    table: Table, roles: Mapping[str, Role], progress: Progress = SILENT
+) -> Features:
+    fields = [Field(name, role) for name, role in roles.items() if role.is_analysed]
+    group = next((Field(name, role) for name, role in roles.items() if role is Role.GROUP), None)
+    if not fields:
+        kinds = listed([f"{quoted(name)} is {role}" for name, role in roles.items()])
+        raise AnalysisError(
+            f"There is nothing to analyse: {kinds}. "
+            "Give a column the role Number, Category or Date."
+        )
+    features = _gather(table, fields, group, progress, is_new=False)
+    for field, values in zip(features.fields, features.values.T, strict=True):
+        if np.isnan(values[0]) and np.isnan(values).all():
+            raise AnalysisError(f"No cell of {quoted(field.name)} holds a {field.role.lower()}.")
+    return features
+
+
+def match_features(
+    table: Table, fields: Sequence[Field], group_field: Field | None, progress: Progress = SILENT
+) -> Features:
+    """A new file's rows in the terms of a fitted model. Unseen levels follow the fitted ones."""
+    return _gather(table, fields, group_field, progress, is_new=True)
+
+
+def find_columns(table: Table, fields: Sequence[Field]) -> list[Column]:
+    """By name or, failing that, by a name that differs only in case or spacing."""
+    found = names_in(table, [field.name for field in fields])
+    missing = [quoted(field.name) for field in fields if field.name not in found]
+    if missing:
+        raise AnalysisError(
+            f"{table.path.name} lacks the column{'s' * (len(missing) > 1)} {listed(missing, 10)}, "
+            "which the model was fitted on."
+        )
+    return [table.column(found[field.name]) for field in fields]
+
+
+def _gather(
+    table: Table, fields: Sequence[Field], group: Field | None, progress: Progress, is_new: bool
+) -> Features:
+    wanted = [*fields, group] if group else list(fields)
+    columns = find_columns(table, wanted)
+    field_of = dict(zip(columns, wanted, strict=True))
+
+    def read(column: Column) -> tuple[Field, Floats, list[str]]:
+        field, values, notes = _read(column, field_of[column], is_new)
+        return field, values, column.notes(field.role) + notes
+
+    found, values, notes = zip(*map_threads(read, columns, progress.part(0, 0.7)), strict=True)
+    known, count = set(table.notes), len(fields)
+    return Features(
+        found[:count],
+        read_only(_side_by_side(values[:count], progress.part(0.7, 1))),
+        found[count] if group else None,
+        values[count] if group else None,
+        tuple(note for some in notes for note in some if note not in known),
+    )
+
+
+def _side_by_side(columns: Sequence[Floats], progress: Progress) -> Floats:
+    """A column-major matrix. Columns that are already neighbours in one are not copied."""
+    first, whole = columns[0], columns[0].base
+    if isinstance(whole, np.ndarray) and whole.ndim == 2 and first.size:
+        start = (first.ctypes.data - whole.ctypes.data) // first.nbytes
+        rooms = whole[start : start + len(columns)]
+        if [room.ctypes.data for room in rooms] == [column.ctypes.data for column in columns]:
+            return rooms.T
+    matrix = np.empty((len(columns), len(first)))
+    map_threads(lambda k: np.copyto(matrix[k], columns[k]), range(len(columns)), progress)
+    return matrix.T
+
+
+def _read(column: Column, field: Field, is_new: bool) -> tuple[Field, Floats, list[str]]:
+    if field.role not in (Role.NUMBER, Role.DATE):
+        codes, own = column.categories()
+        positions, levels = match_levels(own, field.levels)
+        if field.levels:
+            codes = np.append(positions, np.nan)[np.nan_to_num(codes, nan=-1).astype(np.intp)]
+        return replace(field, levels=levels), codes, []
+
+    values, spelling = column.values(field.role), column.spelling
+    if is_new:
+        _check_readable(column, field)
+    if field.role is Role.DATE:
+        return field, values, []
+    if not is_new:
+        size = spelling.typical_size()
+        return replace(field, is_percent=spelling.is_percent(), typical_size=size), values, []
+    if spelling.is_percent() == field.is_percent or not len(spelling.sample()):
+        return field, values, []
+
+    # 12% may have been saved as 0.12 or as 12. The fitted sizes tell which.
+    size, factor = spelling.typical_size(), 0.01 if field.is_percent else 100
+    gap = math.log10(field.typical_size) - math.log10(size) if size and field.typical_size else 0
+    is_rescaled = abs(gap - math.log10(factor)) < abs(gap)
+    here, there = ("no", "them") if field.is_percent else ("", "none")
+    note = (
+        f"{quoted(column.name)} has {here} percent signs, and the fitted file had {there}. "
+        f"Going by the sizes, 12% stands for {12 if is_rescaled else 0.12}."
+    )
+    with np.errstate(over="ignore"):
+        if is_rescaled:
+            values = values / 100 if field.is_percent else values * 100
+    return field, values, [note.replace("  ", " ")]
+
+
+def _check_readable(column: Column, field: Field) -> None:
+    """Rows would look ordinary if a column in some unknown form counted as blank."""
+    spelling = column.spelling
+    found = spelling.in_dates if field.role is Role.DATE else spelling.in_numbers
+    if found.strays.count >= 3 and not found.has_values:
+        raise AnalysisError(
+            f"{quoted(column.name)} held {field.role.lower()}s in the fitted file, but here it has "
+            f"cells such as {quoted(found.strays.cells[0])}."
+        )

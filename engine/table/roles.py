@@ -1,0 +1,194 @@
+"""Infers what a column is from its cells and its name together, and says why."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow.compute as pc
+
+from engine.cells import arrow, headers
+from engine.cells.arrow import Strings, matches
+from engine.cells.blanks import is_blank, trimmed
+from engine.cells.categories import level_keys
+from engine.cells.dates import NumericDate
+from engine.cells.headers import Hint
+from engine.cells.numbers import CLOCK, LEDGER_SIDES
+from engine.cells.spelling import Irregularities
+from engine.core.arrays import Floats, Integers, sample_rows
+from engine.core.features import Role
+from engine.core.wording import listed
+
+if TYPE_CHECKING:
+    from engine.table.column import Column
+
+Verdict = tuple[Role, str]
+
+_SPREAD_CELLS = 500
+_REPEAT_SAMPLE = 20_000
+_RUN_ROWS = 100_000
+_LONG_CODE_DIGITS = 8
+_EXACT_DIGITS = 15  # Longer whole numbers do not survive a spreadsheet.
+
+_sampled_rows: Callable[[int, int], Integers] = lru_cache(4)(sample_rows)
+
+
+def infer_role(column: "Column") -> Verdict:
+    if headers.names_an_earlier_result(column.name):
+        return Role.IGNORED, "a result of an earlier analysis"
+    top = column.spelling.sample()
+    if not len(top):
+        return Role.IGNORED, "every cell is blank"
+    if headers.names_a_label(column.name) and len(column.levels().levels) == 2:
+        return Role.LABEL, "two values, and named like known answers"
+    sample = top if len(column) <= len(top) else _spread_sample(column, top)
+    spelling = column.spelling
+    numbers = spelling.parse_numbers(sample).values
+    if (form := _date_form(column)) and _mostly_read(column.dates(), spelling.in_dates):
+        return Role.DATE, form.value
+    if np.isnan(numbers).mean() < 0.7 and not spelling.is_yes_or_no():
+        if verdict := _code_by_spelling(column, sample, numbers):
+            return verdict
+        if _mostly_read(column.numbers(), spelling.in_numbers):
+            return _role_of_numbers(column, numbers)
+    is_date = ~np.isnan(spelling.parse_dates(sample).values)
+    is_written = is_date.mean() > 0.3 and not spelling.numeric_date()
+    if is_written and _mostly_read(column.dates(), spelling.in_dates):
+        return Role.DATE, "dates and times" if matches(sample, ":").any() else "dates"
+    return _role_of_words(column, sample)
+
+
+def _spread_sample(column: "Column", top: Strings) -> Strings:
+    cells = trimmed(column.take(_sampled_rows(len(column), _SPREAD_CELLS)))
+    filled = arrow.where(cells, ~is_blank(cells))
+    return filled if len(filled) >= min(len(top), 30) else top
+
+
+def _mostly_read(values: Floats, found: Irregularities) -> bool:
+    """A few stray words do not count, nor does one word such as "pending" used often."""
+    read, strays = int((~np.isnan(values)).sum()), found.strays
+    one_word = len({cell.strip().lower() for cell in strays.cells}) <= 2
+    return read >= 4 * strays.count or (one_word and read > strays.count)
+
+
+def _code_by_spelling(column: "Column", sample: Strings, numbers: Floats) -> Verdict | None:
+    hint = headers.hint_of(column.name)
+    if hint is Hint.CODE:
+        return _role_of_code(column, "named like a code")
+    finite = numbers[np.isfinite(numbers)]
+    if hint is Hint.QUANTITY or not finite.size or (finite != np.floor(finite)).mean() > 0.02:
+        return None
+    digits = arrow.where(sample, arrow.to_numpy(pc.ascii_is_decimal(sample)))
+    if hint in (Hint.NUMBERING, Hint.KIND) and (finite >= 0).mean() > 0.9:
+        return _role_of_code(column, f"named like a {'category' if hint is Hint.KIND else 'code'}")
+    if len(digits) < 0.8 * len(finite):
+        return None
+    widths = arrow.lengths(digits)
+    width = int(np.median(widths))
+    fixed = (widths == width).mean() >= 0.95
+    padded = matches(digits, "^0[0-9]").mean()
+    if padded >= 0.05 or (padded and fixed and width >= 4):
+        return _role_of_code(column, "digits with leading zeros")
+    if width > _EXACT_DIGITS:
+        return _role_of_code(column, f"numbers of {width} digits")
+    # Clock readings have a fixed width too, and amounts tend to be round.
+    is_clock = width in (10, 13) and NumericDate.of(finite) is not None
+    is_round = (finite % 1000 == 0).mean() > 0.5
+    if fixed and width >= _LONG_CODE_DIGITS and len(digits) >= 5 and not (is_clock or is_round):
+        return _role_of_code(column, f"always {width} digits long")
+    return None
+
+
+def _role_of_numbers(column: "Column", sample: Floats) -> Verdict:
+    spelling, finite = column.spelling, sample[np.isfinite(sample)]
+    affixes = spelling.in_numbers.affixes - LEDGER_SIDES
+    if affixes == {"%"}:
+        return Role.NUMBER, "percentages"
+    if affixes:
+        return Role.NUMBER, f"amounts in {listed(sorted(affixes), 3)}"
+    if b":" in arrow.all_bytes(spelling.sample()) and spelling.unit() == CLOCK:
+        return Role.NUMBER, "times, as hours"
+    if (finite != np.floor(finite)).any():
+        return Role.NUMBER, "numbers with decimals"
+    if headers.hint_of(column.name) is not Hint.QUANTITY and _is_count(column.numbers()):
+        return Role.ID, "a running count"
+    return Role.NUMBER, "whole numbers"
+
+
+def _date_form(column: "Column") -> NumericDate | None:
+    """How its numbers spell dates, if its name agrees that they do."""
+    if not headers.names_a_date(column.name):
+        return None
+    form = column.spelling.numeric_date()
+    is_doubtful = form is NumericDate.DAYS and not headers.names_a_date(column.name, surely=True)
+    return None if is_doubtful else form
+
+
+def _is_count(values: Floats) -> bool:
+    """1, 2, 3 and so on, perhaps shuffled, or with some repeated or missing."""
+    if not -(2**53) < values.min() <= values.max() < 2**53:
+        values = values[np.abs(values) < 2**53]
+    if len(values) < 5:
+        return False
+    top = values[:_RUN_ROWS]
+    steps = np.diff(top)
+    by_one = max((steps == 1).mean(), (steps == -1).mean())
+    if len(values) < 12:
+        return bool(by_one == 1)
+    span = np.ptp(values) + 1
+    if span < 0.2 * len(values):  # Counts and ratings have few values, even when sorted.
+        return False
+    if by_one >= 0.5 and len(np.unique(top)) >= 0.5 * len(top):
+        return True
+    in_order = max(((steps >= 0) & (steps <= 3)).mean(), ((steps <= 0) & (steps >= -3)).mean())
+    if in_order >= 0.95 and by_one >= 0.2 and span >= 20 and _is_even(top):
+        return True
+    if span > 1.25 * len(values):
+        return False
+    # Measurements cannot both fill their range and avoid each other.
+    distinct = np.count_nonzero(np.bincount((values - values.min()).astype(np.intp)))
+    return bool(distinct >= (0.9 if len(values) >= 30 else 1) * len(values))
+
+
+def _is_even(values: Floats) -> bool:
+    """A count covers its range evenly, where sorted measurements bunch."""
+    low, lower, upper, high = np.quantile(values, [0.01, 0.25, 0.75, 0.99])
+    return bool(upper - lower > 0.42 * (high - low))
+
+
+def _role_of_code(column: "Column", why: str) -> Verdict:
+    distinct, filled = _count_distinct(column)
+    is_id = distinct > min(0.5 * filled, max(0.1 * filled, 50))
+    return Role.ID if is_id else Role.CATEGORY, why
+
+
+def _role_of_words(column: "Column", sample: Strings) -> Verdict:
+    hint = headers.hint_of(column.name)
+    has_digits = matches(sample, "[0-9]").mean() > 0.8
+    is_one_word = matches(sample, r"^\S{1,40}$").mean() > 0.9
+    if hint is Hint.CODE or (hint is Hint.NUMBERING and has_digits and is_one_word):
+        return _role_of_code(column, "named like a code")
+    distinct, filled = _count_distinct(column)
+    if distinct <= 1000 and column.levels().is_yes_or_no:
+        return Role.CATEGORY, "yes or no"
+    if distinct <= max(0.5 * filled, 2):
+        return Role.CATEGORY, "words that repeat" if filled > distinct else "a word or two"
+    if has_digits and is_one_word:
+        return Role.ID, "codes that are mostly distinct"
+    return Role.TEXT, "words that are mostly distinct"
+
+
+def _count_distinct(column: "Column") -> tuple[int, int]:
+    """Distinct and filled cells: estimates if nearly all are distinct, and otherwise exact."""
+    if len(column) > 5 * _REPEAT_SAMPLE:
+        cells = column.take(_sampled_rows(len(column), _REPEAT_SAMPLE))
+        keys = level_keys(arrow.where(cells, ~is_blank(cells)))
+        counts = arrow.to_numpy(pc.value_counts(keys).field("counts"))
+        scale, rare = len(column) / _REPEAT_SAMPLE, counts[counts <= 3]
+        # A pair of equal cells is in the sample with a chance of 1 / scale².
+        repeats = counts[counts > 3].sum() * scale + (rare * (rare - 1) / 2).sum() * scale**2
+        filled = len(keys) * scale
+        if repeats < 0.3 * filled and len(keys) > _REPEAT_SAMPLE / 4:
+            return int(filled - repeats), int(filled)
+    found = column.levels()
+    return len(found.levels), int((~np.isnan(found.codes)).sum())

@@ -1,0 +1,66 @@
+"""Exports the rows that are on screen when the user asks."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtWidgets import QWidget
+
+from engine.analysis.result import Result
+from engine.core.arrays import Integers
+from engine.core.progress import Progress
+from engine.core.wording import counted
+from engine.export.rows import export_rows
+from gui.dialogs.files import ask_to_save
+from gui.state.document import Document
+
+_KINDS = {".csv": "CSV", ".xlsx": "Excel workbook", ".parquet": "Parquet"}
+
+
+class Exporter:
+    def __init__(
+        self, window: QWidget, document: Document, announce: Callable[[str], None]
+    ) -> None:
+        self._window, self._document, self._announce = window, document, announce
+
+    def ask_to_export(self, kind: str, pick_rows: Callable[[Result], Integers]) -> None:
+        """The rows are picked once the file is named, as a running analysis may end meanwhile."""
+        if (table := self._document.table) is not None:
+            stem = f"{table.path.stem}-{kind}"
+            title = f"Export {kind} rows"
+            ask_to_save(
+                self._window, title, stem, _KINDS, lambda path: self.export(path, pick_rows)
+            )
+
+    def ask_to_report(self) -> None:
+        if (table := self._document.table) is not None:
+            stem = f"{table.path.stem}-report"
+            ask_to_save(self._window, "Save report", stem, {".html": "Web page"}, self.write_report)
+
+    def write_report(self, path: Path) -> None:
+        document = self._document
+        if (result := document.result) is None:
+            return
+        source_hash, review = document.source_hash, document.review
+
+        def write(progress: Progress) -> None:
+            from engine.export.report import write_report
+
+            write_report(result, path, source_hash, review, progress)
+
+        document.jobs.start(
+            path,
+            write,
+            lambda _: self._announce(f"Saved the report as {path}"),
+            title="Writing the report",
+        )
+
+    def export(self, path: Path, pick_rows: Callable[[Result], Integers]) -> None:
+        if (result := self._document.result) is None:
+            return
+        rows, review = pick_rows(result), self._document.review
+        self._document.jobs.start(
+            path,
+            lambda progress: export_rows(result, path, rows, progress, review.export_columns()),
+            lambda _: self._announce(f"Exported {counted(len(rows), 'row')} to {path}"),
+            title="Exporting",
+        )

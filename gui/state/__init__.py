@@ -1,0 +1,1 @@
+"""What the window knows, and the jobs that work it out."""

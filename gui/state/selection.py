@@ -1,0 +1,41 @@
+"""Which rows the user has picked out, as positions in the table."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from engine.core.arrays import Flags, Integers
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    rows: Integers = field(default_factory=lambda: np.empty(0, np.intp))
+    current: int | None = None  # The one that single-row views explain. It is among `rows`.
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def mask(self, row_count: int) -> Flags:
+        mask = np.zeros(row_count, bool)
+        mask[self.rows] = True
+        return mask
+
+    def joined(self, rows: Integers, row_count: int) -> Integers:
+        mask = self.mask(row_count)
+        mask[rows] = True
+        return np.flatnonzero(mask)
+
+    def toggled(self, row: int) -> Integers:
+        others = self.rows[self.rows != row]
+        return others if len(others) < len(self.rows) else np.append(others, row)
+
+
+@dataclass(frozen=True, eq=False)
+class RowFilter:
+    """Narrows the table to some rows, such as the repeated ones."""
+
+    title: str
+    rows: Integers
+    keeps_order: bool = False  # Show them in this order, until the user sorts by a column.
+    # Whether it describes the scores and flags, and so lapses when they change.
+    follows_flags: bool = False
