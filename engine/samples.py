@@ -12,7 +12,7 @@ import numpy as np
 from engine.analysis.settings import Settings
 from engine.core.arrays import Flags, Floats
 from engine.core.features import Role
-from engine.core.outputs import atomic_write
+from engine.core.outputs import Kind, atomic_write
 from engine.core.thresholds import Rule, Threshold
 from resources import FOLDER
 
@@ -125,7 +125,7 @@ class Sample:
         text = io.StringIO()
         csv.writer(text).writerows([list(columns), *zip(*columns.values(), strict=True)])
         path = folder / f"{self.name}.csv"
-        with atomic_write(path) as file:
+        with atomic_write(path, Kind.TABLE) as file:
             file.write(text.getvalue().encode())
         return path
 

@@ -10,6 +10,7 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QLineEdit
 
 from engine.review import Verdict
+from engine.review.shortlist import Shortlist
 from gui.dialogs.about import show_about, show_log_folder, show_tips
 from gui.views import VIEWS
 
@@ -81,8 +82,8 @@ def _file_menu(window: "MainWindow") -> list[Command | str | None]:
         Command(
             "export_flagged",
             "&Export flagged rows…",
-            partial(export, "flagged", lambda result: result.flagged_rows),
-            lambda: document.result and document.result.cut.flagged_count,
+            partial(export, "flagged", lambda r: Shortlist(r.ranking, r.cut, document.review)),
+            lambda: document.shortlist,
             "Ctrl+E",
         ),
         Command(
@@ -101,7 +102,9 @@ def _file_menu(window: "MainWindow") -> list[Command | str | None]:
         Command(
             "export_selected",
             "Export selecte&d rows…",
-            partial(export, "selected", lambda result: result.by_rank(document.selection.rows)),
+            partial(
+                export, "selected", lambda result: result.ranking.by_rank(document.selection.rows)
+            ),
             lambda: document.result and len(document.selection),
         ),
         Command(
@@ -225,9 +228,15 @@ def _analysis_menu(window: "MainWindow") -> list[Command | str | None]:
         return document.result and len(document.selection)
 
     def judge(verdict: Verdict) -> None:
-        document.mark(document.selection.rows, verdict)
-        if verdict and len(document.selection) == 1:
+        judged = document.selection
+        document.mark(judged.rows, verdict)
+        if verdict and len(judged) == 1:
             window.workspace.rows.select_next()
+            window.workspace.review.moved_on_from(judged)
+
+    def add_note() -> None:
+        window.workspace.review.go_back_for_note()
+        _type_in(window, window.workspace.review.note)
 
     return [
         Command(
@@ -240,7 +249,7 @@ def _analysis_menu(window: "MainWindow") -> list[Command | str | None]:
         Command(
             "note",
             "Add a &note",
-            lambda: _type_in(window, window.workspace.review.note),
+            add_note,
             has_selection,
             "N",
         ),

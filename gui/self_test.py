@@ -23,10 +23,12 @@ from engine.analysis.run import analyse
 from engine.analysis.settings import Settings
 from engine.cli import run_command
 from engine.cli.terminal import say
+from engine.core.outputs import file_hash
 from engine.detectors import METHOD_NAMES
-from engine.export import rows as export
+from engine.export.formats import SUFFIXES as EXPORT_SUFFIXES
 from engine.export.report import write_report
-from engine.project.file import Project, file_hash, load_project, save_project
+from engine.export.rows import export_rows
+from engine.project.file import Project, load_project, save_project
 from engine.reading.files import read_table
 from engine.samples import SAMPLES
 from gui.views import VIEWS
@@ -94,6 +96,7 @@ class _SelfTest:
                 self._errors.clear()
         self._window.hide()
         self._document.jobs.close()
+        self._window.deleteLater()
         return failures
 
     def _steps(self) -> Iterator[tuple[str, Callable[[], None]]]:
@@ -105,7 +108,7 @@ class _SelfTest:
         yield "import options", self._import_options
         for name in METHOD_NAMES:
             yield f"method {name}", partial(self._method, name)
-        for suffix in export.SUFFIXES:
+        for suffix in EXPORT_SUFFIXES:
             yield f"format {suffix}", partial(self._format, suffix)
         for encoding in "cp1252", "utf-16":
             yield f"encoding {encoding}", partial(self._encoding, encoding)
@@ -159,7 +162,7 @@ class _SelfTest:
     def _format(self, suffix: str) -> None:
         result, path = self._result(), self._scratch / f"rows{suffix}"
         rows = result.ranking.order[:50]
-        export.export_rows(result, path, rows)
+        export_rows(result, path, rows)
         read_back = read_table(path).column("vendor").cells(np.arange(len(rows)))
         _require(read_back == result.table.column("vendor").cells(rows), "The cells changed.")
 
@@ -176,7 +179,7 @@ class _SelfTest:
         table, path = self._result().table, self._scratch / "work.isoscope"
         result = analyse(table, Settings(seed=1))
         save_project(Project.of(result, file_hash(table.path)), path)
-        _require(load_project(path).settings == result.settings, "The settings changed.")
+        _require(load_project(path).work.settings == result.settings, "The settings changed.")
         self._document.edit(Settings())  # Or the window would ask about saving first.
         self._window.opener.open_path(path)
         self._settle()

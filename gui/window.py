@@ -15,6 +15,8 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget
 
+from engine.checks import CHECK_KEYS, find_check
+from engine.core.drafts import remove_abandoned_scratch
 from engine.core.errors import IsoscopeError
 from engine.core.progress import Progress
 from engine.detectors import METHOD_NAMES, find_method
@@ -196,8 +198,8 @@ class MainWindow(QMainWindow):
         self._enable_commands()
 
     @Slot(object)
-    def _on_saved(self, path: Path) -> None:
-        self.status.announce(f"Saved {path}")
+    def _on_saved(self, message: str) -> None:
+        self.status.announce(message)
         self._show_title()
 
     def _show_title(self) -> None:
@@ -219,7 +221,8 @@ class MainWindow(QMainWindow):
 
 def _preload(progress: Progress) -> None:
     """Imported here, the methods and views hold up neither the first window nor a first click."""
-    for load, names in (find_method, METHOD_NAMES), (find_view, VIEWS):
+    remove_abandoned_scratch()
+    for load, names in (find_method, METHOD_NAMES), (find_check, CHECK_KEYS), (find_view, VIEWS):
         for name in names:
             progress(0)
             load(name)

@@ -2,7 +2,7 @@
 
     python packaging/run.py [ARGUMENTS]          the window, or a command such as `detect`
     python packaging/run.py --test [ARGUMENTS]   the tests; the arguments go to pytest
-    python packaging/run.py --lint               ruff and mypy
+    python packaging/run.py --lint               ruff, mypy and the engine's layers
     python packaging/run.py --build              this system's installer, in dist/
     python packaging/run.py --apt-packages       the Debian packages that the window needs
 
@@ -161,7 +161,8 @@ def main(arguments: list[str]) -> int:
     if task == "--lint":
         set_up("lint")
         checks = [("ruff", "check"), ("ruff", "format", "--check"), ("mypy",)]
-        return max(abs(run_module(*check)) for check in checks)
+        layers = subprocess.call([PYTHON.with_name("lint-imports"), "--no-cache"], cwd=ROOT)
+        return max(layers, *(abs(run_module(*check)) for check in checks))
     if task == "--build":
         require(everything)
         set_up("bundle")

@@ -4,6 +4,7 @@ import numpy as np
 
 from engine.analysis.fitted import fit_model
 from engine.core.features import Features, Field, Role
+from engine.findings.cells import Cells
 
 
 def features_of(columns, group=None, like=None):
@@ -70,6 +71,13 @@ class Run:
         self.rows = features_of(columns)
         self.fitted, self.scores = fit_model(self.rows, "auto", seed=seed)
         self.flagged = set(np.flatnonzero(self.scores > self.fitted.automatic_cut).tolist())
+
+    def listed(self, check):
+        """The rows that fail a check, whether they are flagged or noted."""
+        cells = Cells.of(self.rows)
+        hits = self.fitted.hits(cells, self.fitted.model_scores(cells))
+        own = np.isin(hits.checks, self.fitted.checks.numbers_of([check]))
+        return set(hits.rows[own & hits.fail].tolist())
 
     def rank(self, row):
         return int((self.scores >= self.scores[row]).sum())

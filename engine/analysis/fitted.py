@@ -5,110 +5,142 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from engine.analysis.checking import FittedChecks
 from engine.core.arrays import Floats, Integers
 from engine.core.features import Features, Field
 from engine.core.parallel import row_blocks
 from engine.core.parameters import Value, resolve
+from engine.core.parts import part
 from engine.core.progress import SILENT, Progress
 from engine.core.thread_pools import one_native_thread
 from engine.core.thresholds import robust_fence
-from engine.core.wording import counted, listed
+from engine.core.wording import counted, listed, quoted
 from engine.detectors import find_method
 from engine.detectors.base import Model
-from engine.norms.baseline import Baseline
-from engine.reasons.evidence import Evidence
-from engine.reasons.explanation import NOTHING, Explanation
+from engine.findings.cells import Cells
+from engine.findings.evidence import Evidence
+from engine.findings.explanation import NOTHING, Explanation, Reason
+from engine.findings.hits import Hits
+from engine.findings.listing import Findings, one_for_each_cell
+from engine.findings.phrases import Phrases
+from engine.norms.norms import Norms
+from engine.table.places import Places
 
 _HIGH_SHARE = 0.05  # So many of the fitted rows get a reason even if they are not flagged.
-_EXPLAINED_CELLS = 100_000
-_EXPLAINED_ROWS = 2_000
+_NOVELTY_MARGIN = 0.05  # Above the top score, as a share of its distance from the median.
+_QUANTILE_ROWS = 50_000
+_EXPLAINED_CELLS, _FEWEST_EXPLAINED, _MOST_EXPLAINED = 100_000, 64, 2_000
 
 
+@part("fitted")
 @dataclass(frozen=True, eq=False)
 class FittedModel:
-    """Around the method's own model it adds peer groups, novelty and reasons."""
+    """Around the method's own model it adds what is usual, the checks and the reasons."""
 
     fields: tuple[Field, ...]
     group_field: Field | None
     model: Model
+    norms: Norms
+    checks: FittedChecks
     automatic_cut: float
-    notes: tuple[str, ...]
-    added_baseline: Baseline | None  # Unless the model has its own.
-    weight_columns: tuple[int, ...]
     high_score: float
     novelty_score: float  # Above every fitted score and the automatic cut.
+    text_fields: tuple[Field, ...] = ()  # The IDs and the text, which only checks read.
+    weight_columns: tuple[int, ...] = ()
+    notes: tuple[str, ...] = ()  # On the fitted file.
+    caveats: tuple[str, ...] = ()  # On every file that it judges.
 
     @property
-    def baseline(self) -> Baseline:
-        baseline = self.added_baseline or self.model.own_baseline()
-        assert baseline is not None
-        return baseline
+    def all_fields(self) -> tuple[Field, ...]:
+        """As `Cells` numbers them."""
+        return *self.fields, *filter(None, [self.group_field]), *self.text_fields
 
     def model_rows(self, rows: Features) -> Features:
         """The rows as `model` takes them. With peer groups these are not in the file's units."""
-        return _prepared(self.added_baseline, rows, self.weight_columns)
+        return _prepared(self.norms, rows, self.weight_columns)
 
-    def score(self, rows: Features, progress: Progress = SILENT) -> Floats:
-        prepared = self.model_rows(rows)
-        scores = self.model.score(prepared, progress)
-        if self.added_baseline and len(novel := self.added_baseline.novelties(rows, prepared).rows):
+    def model_scores(self, cells: Cells, progress: Progress = SILENT) -> Floats:
+        """The method's own. Most methods are blind to novelties, which are put above all else."""
+        scores = self.model.score(self.model_rows(cells.features), progress)
+        if not self.model.heeds_checks and len(novel := self.checks.novel_rows(cells, self.norms)):
             scores = scores.copy()
             scores[novel] = np.maximum(scores[novel], self.novelty_score)
         return scores
 
-    def explain(
-        self, rows: Features, scores: Floats | None = None, cut: float | None = None
-    ) -> Explanation:
-        """For a screenful of rows. Pass their scores if known, and the cut if it was moved."""
-        scores = self.score(rows) if scores is None else scores
-        cut = self.automatic_cut if cut is None else cut
+    def hits(self, cells: Cells, scores: Floats, progress: Progress = SILENT) -> Hits:
+        """Given the rows' `model_scores`."""
+        return self.checks.find(
+            cells.scored(scores, self.model.votes(scores)), self.norms, progress
+        )
+
+    def lifted(self, scores: Floats, hits: Hits) -> Floats:
+        """The final scores, from the model's and the hits that are to count."""
+        if self.model.heeds_checks:
+            return self.model.lifted(scores, hits.strongest(len(scores)))
+        rows, scores = hits.rows[hits.are_flagged], scores.copy()
+        scores[rows] = np.maximum(scores[rows], self.novelty_score)
+        return scores
+
+    def score(self, rows: Features, progress: Progress = SILENT) -> Floats:
+        """What can be told from each row's values alone, as on a contour map."""
+        cells = Cells.of(rows)
+        if not self.model.heeds_checks:
+            return self.model_scores(cells, progress)
+        scores = self.model_scores(cells, progress.part(0, 0.7))
+        return self.lifted(scores, self.hits(cells, scores, progress.part(0.7, 1)))
+
+    def evidence(self, cells: Cells, hits: Hits, places: Places | None = None) -> Evidence:
+        say = Phrases(cells, self.norms, places)
+        return Evidence(say, self.checks.checks, self.checks.allowances, hits)
+
+    def explain(self, evidence: Evidence, scores: Floats, cut: float) -> Explanation:
+        """For a screenful of rows."""
+        prepared = self.model_rows(evidence.say.cells.features)
         with one_native_thread():
-            prepared = self.model_rows(rows)
-            own, alone = self.model.contributions(prepared), self.model.oddness(prepared)
-        evidence = Evidence.of(self.baseline, rows)
+            own = self.model.contributions(prepared)
         is_high = scores > min(cut, self.high_score)
-        is_high |= self.baseline.prepared_numbers.are_striking(evidence.prepared.values)
-        return Explanation(evidence, own, alone, is_high, scores > cut)
+        is_high |= self.norms.prepared_numbers.are_striking(evidence.say.readings.prepared.values)
+        return Explanation(evidence, own, is_high, scores > cut)
 
-    def reasons(
+    def reasons_from(
         self,
-        rows: Features,
+        cells: Cells,
+        hits: Hits,
+        scores: Floats,
+        cut: float,
+        places: Places | None = None,
         progress: Progress = SILENT,
-        scores: Floats | None = None,
-        cut: float | None = None,
-    ) -> list[str]:
-        """One short sentence for each row."""
-        sentences = [NOTHING] * len(rows)
-        for places, part in self._explanations(rows, progress, scores, cut):
-            for place, sentence in zip(places.tolist(), part.sentences, strict=True):
-                sentences[place] = sentence
-        return sentences
+    ) -> list[Reason]:
+        """For any number of rows, given their hits in order of row."""
+        reasons = [Reason(NOTHING, [])] * len(cells)
+        for rows in self._worth_explaining(cells, hits, scores > min(cut, self.high_score)):
+            progress(rows[0] / len(cells))
+            evidence = self.evidence(cells.take(rows), Findings((), hits).in_rows(rows), places)
+            found = self.explain(evidence, scores[rows], cut).reasons
+            for row, reason in zip(rows.tolist(), found, strict=True):
+                reasons[row] = reason
+        return reasons
 
-    def leading_columns(
-        self,
-        rows: Features,
-        progress: Progress = SILENT,
-        scores: Floats | None = None,
-        cut: float | None = None,
-    ) -> Integers:
-        """The field that each row's reason names first, or -1 if nothing stands out."""
-        columns = np.full(len(rows), -1)
-        for places, part in self._explanations(rows, progress, scores, cut):
-            columns[places] = part.leading_columns
-        return columns
+    def reasons(self, rows: Features) -> list[str]:
+        """One short sentence for each of some rows that are in no table."""
+        cells = Cells.of(rows, None, self.text_fields)
+        scores = self.model_scores(cells)
+        hits = one_for_each_cell(self.hits(cells, scores), len(cells.fields))
+        scores = self.lifted(scores, hits) if self.model.heeds_checks else scores
+        return [r.sentence for r in self.reasons_from(cells, hits, scores, self.automatic_cut)]
 
     def notes_on(self, rows: Features) -> tuple[str, ...]:
         """What the user should know about how another file's rows were judged."""
-        notes = self.baseline.peers.notes_on(rows) if self.baseline.peers else []
-        for levels in self.baseline.levels:
+        notes = self.norms.peers.notes_on(rows) if self.norms.peers else []
+        for levels in self.norms.levels:
             field, codes = rows.fields[levels.column], rows.values[:, levels.column]
             unseen = codes[codes >= levels.level_count]
             if len(unseen):
-                names = listed([repr(field.levels[int(code)]) for code in np.unique(unseen)])
+                names = listed([quoted(field.levels[int(code)]) for code in np.unique(unseen)])
                 notes.append(
                     f"{field.name} is new to the model in {counted(len(unseen), 'row')}: {names}."
                 )
-        for norm in self.baseline.dates:
+        for norm in self.norms.dates:
             if later := int(norm.has_moved_on(rows.values).sum()):
                 notes.append(
                     f"{rows.fields[norm.column].name} is later than the fitted dates in "
@@ -116,71 +148,84 @@ class FittedModel:
                 )
         return tuple(notes)
 
-    def _explanations(
-        self, rows: Features, progress: Progress, scores: Floats | None, cut: float | None
-    ) -> Iterator[tuple[Integers, Explanation]]:
-        """Of the rows about which there is something to say, a few at a time."""
-        if scores is None:
-            scores, progress = self.score(rows, progress.part(0, 0.3)), progress.part(0.3, 1)
-        high = min(self.automatic_cut if cut is None else cut, self.high_score)
-        size = min(max(_EXPLAINED_CELLS // len(rows.fields), 64), _EXPLAINED_ROWS)
-        for block in row_blocks(len(rows), 10 * size):
-            some = rows.take(block)
-            prepared = self.baseline.prepare(some)
-            is_odd = self.baseline.check(some, prepared).strongest(len(some)) > 1
-            is_odd |= self.baseline.prepared_numbers.are_striking(prepared.values)
-            telling = block.start + np.flatnonzero((scores[block] > high) | is_odd)
-            progress(block.start / len(rows))
-            for places in (telling[part] for part in row_blocks(len(telling), size)):
-                progress(places[0] / len(rows))
-                yield places, self.explain(rows.take(places), scores[places], cut)
+    def _worth_explaining(
+        self, cells: Cells, hits: Hits, is_high: np.ndarray
+    ) -> Iterator[Integers]:
+        """The rows about which there is something to say, a few at a time."""
+        size = min(max(_EXPLAINED_CELLS // len(self.fields), _FEWEST_EXPLAINED), _MOST_EXPLAINED)
+        is_high[hits.rows[hits.fail]] = True
+        for block in row_blocks(len(cells), 10 * size):
+            prepared = self.norms.prepare(cells.features.take(block))
+            is_odd = is_high[block] | self.norms.prepared_numbers.are_striking(prepared.values)
+            rows = block.start + np.flatnonzero(is_odd)
+            yield from (rows[some] for some in row_blocks(len(rows), size))
 
 
 def fit_model(
-    rows: Features,
+    rows: Features | Cells,
     method_name: str,
     parameters: Mapping[str, Value] | None = None,
     seed: int = 0,
     progress: Progress = SILENT,
+    explains: bool = True,
 ) -> tuple[FittedModel, Floats]:
-    """The fitted model, and the scores of the rows that it was fitted on."""
-    method = find_method(method_name)
+    """The fitted model, and the scores that it gives each of the fitted rows alone."""
+    cells = rows if isinstance(rows, Cells) else Cells.of(rows)
+    fitted, scores, hits = fit_and_check(cells, method_name, parameters, seed, progress, explains)
+    return fitted, fitted.lifted(scores, hits) if fitted.model.heeds_checks else scores
+
+
+def fit_and_check(
+    cells: Cells,
+    method_name: str,
+    parameters: Mapping[str, Value] | None,
+    seed: int,
+    progress: Progress,
+    explains: bool = True,
+) -> tuple[FittedModel, Floats, Hits]:
+    """The fitted model, with its own scores and the checks' hits in the fitted rows.
+
+    Unless it `explains`, a model that does not heed the checks is spared them.
+    """
+    method, rows = find_method(method_name), cells.features
     values = resolve(method.parameters, parameters or {})
-    baseline = Baseline.of(rows, progress.part(0, 0.1, "Describing the columns"))
-    added = None if method.takes_raw_rows else baseline
+    norms = Norms.of(rows, progress.part(0, 0.1, "Describing the columns"))
     named = [values[parameter] for parameter in method.weight_parameters]
     weights = tuple(k for k, name in enumerate(rows.names) if name in named)
-    prepared = _prepared(added, rows, weights)
-    fit = method.fit(prepared, values, seed, progress.part(0.1, 0.9, "Fitting"))
-    scores = fit.scores
+    prepared = _prepared(norms, rows, weights)
+    fit = method.fit(prepared, values, seed, progress.part(0.1, 0.65, "Fitting"))
+    model, scores = fit.model, fit.scores
     if scores is None:
-        scores = fit.model.score(prepared, progress.part(0.9, 1, "Scoring"))
-    cut = fit.model.automatic_cut(scores)
+        scores = model.score(prepared, progress.part(0.65, 0.75, "Scoring"))
+    cut = model.automatic_cut(scores)
     cut = robust_fence(scores) if cut is None else cut
+    checks, hits = FittedChecks(), Hits.join()
+    if explains or model.heeds_checks:
+        checking = progress.part(0.75, 1, "Checking")
+        checks, hits = FittedChecks.fit(cells.scored(scores, model.votes(scores)), norms, checking)
 
-    some = scores[:: max(len(scores) // 50_000, 1)]
+    some = scores[:: max(len(scores) // _QUANTILE_ROWS, 1)]
     middle, high = np.quantile(some, [0.5, 1 - _HIGH_SHARE], method="lower")
     top = max(float(scores.max()), cut)
-    novelty = top + 0.05 * ((top - middle) or abs(top) or 1)
-    notes = (*fit.notes, *(baseline.peers.notes_on(rows) if baseline.peers else ()))
+    novelty = top + _NOVELTY_MARGIN * ((top - middle) or abs(top) or 1)
     fitted = FittedModel(
         fields=rows.fields,
         group_field=rows.group_field,
-        model=fit.model,
+        model=model,
+        norms=norms,
+        checks=checks,
         automatic_cut=cut,
-        notes=notes,
-        added_baseline=added,
-        weight_columns=weights,
         high_score=float(high),
         novelty_score=float(min(novelty, np.finfo(float).max)),
+        text_fields=cells.fields[len(rows.fields) + bool(rows.group_field) :],
+        weight_columns=weights,
+        notes=(*fit.notes, *(norms.peers.notes_on(rows) if norms.peers else ())),
     )
-    return fitted, scores
+    return fitted, scores, hits
 
 
-def _prepared(baseline: Baseline | None, rows: Features, weights: tuple[int, ...]) -> Features:
-    if baseline is None:
-        return rows
-    prepared = baseline.prepare(rows)
-    for column in weights if baseline.peers else ():
+def _prepared(norms: Norms, rows: Features, weights: tuple[int, ...]) -> Features:
+    prepared = norms.prepare(rows)
+    for column in weights if norms.peers else ():
         prepared.values[:, column] = rows.values[:, column]
     return prepared

@@ -1,27 +1,36 @@
 """What an analysis found, and the model that it leaves for other files."""
 
-from collections.abc import Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from engine.analysis.fitted import FittedModel
+from engine.analysis.judging import Judgement
 from engine.analysis.settings import Settings
 from engine.cells.options import ImportOptions
 from engine.core.arrays import Flags, Floats, Integers, read_only
+from engine.core.averaging import run_means
 from engine.core.features import Features, Field, Role
+from engine.core.parallel import row_blocks
 from engine.core.progress import SILENT, Progress
 from engine.core.thresholds import Cut, Ranking, Threshold
-from engine.core.wording import counted, percent
+from engine.findings.cells import Cells
+from engine.findings.check import Clause
+from engine.findings.explanation import Explanation, Reason
+from engine.findings.hits import Hits
+from engine.findings.listing import Finding
 from engine.table.table import Table
 
 _KEPT_SCORES = 5_000
+_BLOCK_CELLS, _FEWEST_BLOCK_ROWS = 400_000, 200
 
 
 @dataclass(frozen=True, eq=False)
 class SavedModel:
-    """A fitted model and its cut, ready to judge the rows of other files one by one."""
+    """A fitted model and its cut, ready to judge the rows of other files."""
 
     source_name: str
     options: ImportOptions  # As they were resolved for the fitted file.
@@ -38,16 +47,31 @@ class SavedModel:
 
 
 @dataclass(frozen=True, eq=False)
-class Result:
-    table: Table
+class Outcome(ABC):
+    """All that is known about a file's rows, whether or not they are in memory."""
+
+    table: Table  # If they are not, one row that has the file's columns and notes.
     settings: Settings
     roles: Mapping[str, Role]
-    features: Features
     fitted: FittedModel
-    scores: Floats
-    ranking: Ranking
-    scoring_notes: tuple[str, ...]
-    judged_by: SavedModel | None = None  # Set when the model was fitted on another file.
+    judgement: Judgement
+    judged_by: SavedModel | None  # Set when the model was fitted on another file.
+
+    @abstractmethod
+    def parts(self, rows: Integers, progress: Progress) -> Iterator[tuple[Cells, slice]]:
+        """The cells of `rows` in that order, some at a time, with the part of `rows` they are."""
+
+    @property
+    def scores(self) -> Floats:
+        return self.judgement.scores
+
+    @property
+    def ranking(self) -> Ranking:
+        return self.judgement.ranking
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        return self.judgement.findings.listed
 
     @cached_property
     def cut(self) -> Cut:
@@ -65,44 +89,77 @@ class Result:
 
     @property
     def summary(self) -> str:
-        return summarise(self.cut.flagged_count, len(self.scores), self.cut.asked_count)
+        return self.cut.summary(len(self.scores))
 
     @property
     def notes(self) -> tuple[str, ...]:
         """How the file was read, then how it was scored."""
-        return (*self.table.notes, *self.scoring_notes)
+        return (*self.table.notes, *self.judgement.notes)
 
-    def by_rank(self, rows: Integers) -> Integers:
-        return rows[np.lexsort((rows, self.ranking.ranks[rows]))]
+    def reasons_of(self, cells: Cells, rows: Integers, progress: Progress = SILENT) -> list[Reason]:
+        hits, places = self.judgement.findings.in_rows(rows), self.judgement.places
+        return self.fitted.reasons_from(
+            cells, hits, self.scores[rows], self.cut.score, places, progress
+        )
+
+    def clauses_of(self, cells: Cells, hits: Hits) -> list[Clause]:
+        """For hits of the findings, given the cells of each one's row."""
+        own = replace(hits, rows=np.arange(len(hits)))
+        evidence = self.fitted.evidence(cells, own, self.judgement.places)
+        clauses = list(map(evidence.clause, own))
+        whole = np.flatnonzero([not evidence.checks[k].is_in_reasons for k in hits.checks.tolist()])
+        for place, reason in zip(
+            whole, self.reasons_of(cells.take(whole), hits.rows[whole]), strict=True
+        ):
+            clauses[place] = Clause(reason.sentence) if reason.columns else clauses[place]
+        return clauses
+
+    def examples(self, findings: tuple[Finding, ...], progress: Progress = SILENT) -> list[str]:
+        """For each finding, what is said about its first cell."""
+        hits = Hits.join(finding.hits.where(slice(1)) for finding in findings)
+        parts = self.parts(hits.rows, progress)
+        return [c.text for cells, at in parts for c in self.clauses_of(cells, hits.where(at))]
+
+    def block_rows(self) -> int:
+        return max(_BLOCK_CELLS // len(self.table.columns), _FEWEST_BLOCK_ROWS)
+
+
+@dataclass(frozen=True, eq=False)
+class Result(Outcome):
+    cells: Cells
+
+    @property
+    def features(self) -> Features:
+        return self.cells.features
+
+    def parts(self, rows: Integers, progress: Progress) -> Iterator[tuple[Cells, slice]]:
+        for block in row_blocks(len(rows), self.block_rows()):
+            progress(block.start / len(rows))
+            yield self.cells.take(rows[block]), block
 
     def reasons(self, rows: Integers, progress: Progress = SILENT) -> list[str]:
-        features = self.features.take(rows)
-        return self.fitted.reasons(features, progress, self.scores[rows], self.cut.score)
+        return [
+            reason.sentence for reason in self.reasons_of(self.cells.take(rows), rows, progress)
+        ]
+
+    def explain(self, rows: Integers) -> Explanation:
+        """For a screenful of rows."""
+        hits = self.judgement.findings.in_rows(rows)
+        evidence = self.fitted.evidence(self.cells.take(rows), hits, self.judgement.places)
+        return self.fitted.explain(evidence, self.scores[rows], self.cut.score)
 
     def with_threshold(self, threshold: Threshold) -> "Result":
         return replace(self, settings=replace(self.settings, threshold=threshold))
 
     def saved_model(self) -> SavedModel:
         if self.judged_by:
-            return replace(self.judged_by, cut=self.cut.score)
-        count = len(self.scores)
-        places = np.linspace(0, count - 1, min(count, _KEPT_SCORES)).round().astype(int)
+            return replace(self.judged_by, cut=self.cut.score, settings=self.settings)
         return SavedModel(
             source_name=self.table.path.name,
-            options=self.table.options,
+            options=self.table.source.options,
             settings=self.settings,
             roles=self.roles,
             fitted=self.fitted,
             cut=self.cut.score,
-            score_sample=self.ranking.ascending[places],
+            score_sample=run_means(self.ranking.ascending, _KEPT_SCORES),
         )
-
-
-def summarise(flagged: int, row_count: int, asked: int | None = None) -> str:
-    if flagged == 0 and asked is None:
-        return f"No row stands out among {counted(row_count, 'row')}"
-    text = f"{flagged:,} of {counted(row_count, 'row')} flagged ({percent(flagged / row_count)})"
-    if asked is None or asked == flagged:
-        return text
-    cause = "rows that tie go together" if flagged > asked else "the lowest score is never flagged"
-    return f"{text}: asked {asked:,}, flagged {flagged:,}, as {cause}"

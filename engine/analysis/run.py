@@ -1,18 +1,15 @@
 """Table and settings in, result out: the one door for the window and the command."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
-import numpy as np
-
-from engine.analysis.fitted import fit_model
+from engine.analysis.fitted import FittedModel, fit_and_check
+from engine.analysis.judging import RowByRow, judge
 from engine.analysis.result import Result, SavedModel
 from engine.analysis.settings import Settings
-from engine.core.arrays import Integers, read_only
-from engine.core.features import Features, Field, Role
+from engine.core.features import Field, Role
 from engine.core.progress import SILENT, Progress
-from engine.core.thresholds import Ranking
-from engine.core.wording import counted, listed
+from engine.findings.cells import Cells
 from engine.table.extract import column_roles, extract_features, find_columns, match_features
 from engine.table.names import names_in
 from engine.table.table import Table
@@ -34,41 +31,40 @@ def analyse(
         previous = None
     if previous and model_roles(previous.roles) != model_roles(roles):
         previous = None
-    if previous and previous.settings.fits_like(settings):
-        return replace(previous, settings=settings, roles=roles)
-
-    preparing, scoring = progress.part(0, 0.15, "Preparing"), progress.part(0.15, 0.95, "Scoring")
-    if model:
-        fitted = model.fitted
-        features = match_features(table, fitted.fields, fitted.group_field, preparing)
-        scores = fitted.score(features, scoring)
+    texts = _text_fields(roles)
+    preparing, known = progress.part(0, 0.15, "Preparing"), None
+    if previous and previous.settings.fits_like(settings) and texts == _text_fields(previous.roles):
+        if previous.settings.judges_like(settings):
+            return replace(previous, settings=settings, roles=roles)
+        fitted, cells, known = previous.fitted, previous.cells, previous.judgement.row_by_row
+    elif model:
+        fitted, cells = model.fitted, matched_cells(table, model.fitted, preparing)
     else:
         features = previous.features if previous else extract_features(table, roles, preparing)
-        fitted, scores = fit_model(
-            features, settings.method, settings.parameters, settings.seed, scoring
+        cells, fitting = Cells.of(features, table, texts), progress.part(0.15, 0.9, "Scoring")
+        fitted, scores, hits = fit_and_check(
+            cells, settings.method, settings.parameters, settings.seed, fitting
         )
-    progress.part(0.95, 1, "Ranking")(0)
-    notes = _scoring_notes(features, fitted.notes_on(features) if model else fitted.notes)
-    return Result(
-        table,
-        settings,
-        roles,
-        features,
-        fitted,
-        read_only(scores),
-        Ranking.of(scores),
-        notes,
-        model,
-    )
+        known = RowByRow(scores, hits)
+    judging = progress.part(0.9, 1, "Ranking") if known else progress.part(0.15, 1, "Scoring")
+    judgement = judge(fitted, [cells], settings, judging, known, is_new=model is not None)
+    return Result(table, settings, roles, fitted, judgement, model, cells)
 
 
 def restore(
     table: Table, settings: Settings, model: SavedModel, progress: Progress = SILENT
 ) -> Result:
     """The result that a project saved, from the very file that its model was fitted on."""
-    judged = analyse(table, settings, progress, model=model)
-    notes = _scoring_notes(judged.features, model.fitted.notes)
-    return replace(judged, scoring_notes=notes, judged_by=None)
+    cells = matched_cells(table, model.fitted, progress.part(0, 0.15, "Preparing"))
+    scoring = progress.part(0.15, 1, "Scoring")
+    judgement = judge(model.fitted, [cells], settings, scoring, is_new=False)
+    roles = roles_for(table, settings, model)
+    return Result(table, settings, roles, model.fitted, judgement, None, cells)
+
+
+def matched_cells(table: Table, fitted: FittedModel, progress: Progress = SILENT) -> Cells:
+    features = match_features(table, fitted.fields, fitted.group_field, progress)
+    return Cells.of(features, table, fitted.text_fields)
 
 
 def roles_for(table: Table, settings: Settings, model: SavedModel | None = None) -> dict[str, Role]:
@@ -83,8 +79,12 @@ def roles_for(table: Table, settings: Settings, model: SavedModel | None = None)
 
 
 def settings_for(table: Table, settings: Settings) -> Settings:
-    """Settings made for another file, without the roles of columns that this one lacks."""
-    return replace(settings, roles=roles_in(table, settings.roles))
+    """Settings made for another file, without what they say of columns that this one lacks."""
+    amount = settings.amount and names_in(table, [settings.amount]).get(settings.amount)
+    match_on = tuple(names_in(table, settings.match_on).values())
+    return replace(
+        settings, roles=roles_in(table, settings.roles), amount=amount, match_on=match_on
+    )
 
 
 def roles_in(table: Table, roles: Mapping[str, Role]) -> dict[str, Role]:
@@ -97,23 +97,5 @@ def model_roles(roles: Mapping[str, Role]) -> dict[str, Role]:
     return {name: role for name, role in roles.items() if role.is_analysed or role is Role.GROUP}
 
 
-def blank_counts(features: Features) -> Integers:
-    return np.array([np.count_nonzero(np.isnan(column)) for column in features.values.T])
-
-
-def blank_notes(fields: Sequence[Field], counts: Integers) -> list[str]:
-    """A blank category is a level like any other, so only numbers and dates are counted."""
-    found = {
-        f.name: int(n)
-        for f, n in zip(fields, counts, strict=True)
-        if n and f.role is not Role.CATEGORY
-    }
-    if not found:
-        return []
-    blanks = counted(sum(found.values()), "blank cell")
-    columns = listed([f"{name} ({count:,})" for name, count in found.items()])
-    return [f"{blanks} filled in with a typical value for scoring: {columns}."]
-
-
-def _scoring_notes(features: Features, model_notes: Sequence[str]) -> tuple[str, ...]:
-    return (*features.notes, *blank_notes(features.fields, blank_counts(features)), *model_notes)
+def _text_fields(roles: Mapping[str, Role]) -> tuple[Field, ...]:
+    return tuple(Field(name, role) for name, role in roles.items() if role in (Role.ID, Role.TEXT))

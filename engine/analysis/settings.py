@@ -25,9 +25,18 @@ class Settings:
     roles: Mapping[str, Role] = field(default_factory=dict)  # Those not left to be inferred.
     threshold: Threshold = field(default_factory=Threshold)
     outlier_label: str | None = None  # The Label column's value that means outlier.
+    match_on: tuple[str, ...] = ()  # The columns in which repeated rows agree. None named is all.
+    amount: str | None = None  # The column that totals are in. None infers it, and "" has none.
+    flag: tuple[str, ...] = ()  # Checks whose noted findings are flagged too.
+    mute: tuple[str, ...] = ()  # Checks that are left out.
 
     def __post_init__(self) -> None:
         SEED.check(self.seed)
+
+    def judges_like(self, other: "Settings") -> bool:
+        """Whether both give the same scores and findings from the same model."""
+        names = "match_on", "amount", "flag", "mute"
+        return all(getattr(self, name) == getattr(other, name) for name in names)
 
     def fits_like(self, other: "Settings") -> bool:
         """Whether both give the same model on the same features."""

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from engine.core.arrays import Flags, Integers
+from engine.core.hashing import Hashes, byte_hashes
 
 Strings: TypeAlias = pa.Array  # Of type string, and without nulls.
 
@@ -67,6 +68,11 @@ def all_bytes(text: Strings) -> bytes:
     """The cells end to end. Searching these is far quicker than asking each cell."""
     bounds = offsets(text)
     return bytes(memoryview(text.buffers()[2] or b"")[bounds[0] : bounds[-1]])
+
+
+def hashes(text: Strings) -> Hashes:
+    bounds = offsets(text)
+    return byte_hashes(all_bytes(text), bounds - bounds[0])
 
 
 def translated(text: Strings, table: bytes) -> Strings:

@@ -13,7 +13,7 @@ from engine.cells import arrow
 from engine.cells.arrow import Strings
 from engine.cells.blanks import BLANK_CATEGORIES, is_blank, trimmed
 from engine.cells.numbers import Parsed
-from engine.core.arrays import Floats, Integers
+from engine.core.arrays import Flags, Floats, Integers
 from engine.core.progress import stop_if_cancelled
 
 BOOLEANS = {
@@ -37,7 +37,7 @@ def find_categories(text: pa.ChunkedArray, room: Floats | None = None) -> Catego
     spellings, counts, parts = _distinct_spellings(text)
     spellings = trimmed(spellings)
     keys = level_keys(spellings)
-    blank = arrow.to_numpy(pc.is_in(keys, _BLANKS))
+    blank = is_blank_level(keys)
     # Among country or region codes, NA is Namibia or North America.
     if (~blank).any() and arrow.matches(arrow.where(spellings, ~blank), "^[A-Z]{2,5}$").all():
         blank &= ~arrow.matches(spellings, "^NA$")
@@ -84,6 +84,10 @@ def _distinct_spellings(
     for own, known in parts:
         counts[known] += np.bincount(own)
     return spellings, counts, parts
+
+
+def is_blank_level(keys: Strings) -> Flags:
+    return arrow.to_numpy(pc.is_in(keys, _BLANKS))
 
 
 def level_keys(spellings: Strings) -> Strings:

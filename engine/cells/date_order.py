@@ -9,9 +9,9 @@ from engine.cells import arrow
 from engine.cells.arrow import Strings
 from engine.cells.dates import needs_order, order_votes, parse_dates
 from engine.cells.options import DATE_ORDERS
-from engine.cells.tally import quoted
 from engine.core.arrays import Floats
 from engine.core.features import DAY
+from engine.core.wording import quoted
 
 _ENOUGH_ORDER_VOTES = 20
 

@@ -36,6 +36,16 @@ _QUANTITIES = _words(
     "minutes seconds weight height length size volume population reading measurement duration "
     "distance temperature bytes units mean average avg percent pct debit credit profit cents"
 )
+# The words for money, those that best name a table's amount first.
+_MONEY = (
+    _words("amount amt betrag montant importe"),
+    _words("total gross"),
+    _words("net paid payment spend spent sales revenue turnover takings expenditure charge"),
+    _words("cost price salary pay wage wages income fare fee fees debit budget premium"),
+)
+_NOT_MONEY = _words(
+    "rate ratio pct percent count number days hours weight rows items units qty quantity year"
+)
 _DATES = _words("date datetime timestamp datum fecha dob")
 _MOMENTS = _DATES | _words("time ts epoch day created updated modified posted")
 
@@ -74,6 +84,14 @@ def hint_of(name: str) -> Hint:
     return Hint.NUMBERING if last in _NUMBERED and len(words) == 1 else Hint.NONE
 
 
+def money_rank(name: str) -> int:
+    """How surely the name is that of a sum of money, or 0."""
+    words = set(words_of(name))
+    if words & _NOT_MONEY:
+        return 0
+    return next((len(_MONEY) - k for k, known in enumerate(_MONEY) if words & known), 0)
+
+
 def names_a_date(name: str, surely: bool = False) -> bool:
     """A "time" may be a date, but not `surely`."""
     words = words_of(name)
@@ -83,6 +101,11 @@ def names_a_date(name: str, surely: bool = False) -> bool:
 
 def names_a_label(name: str) -> bool:
     return bool(_LABEL.fullmatch(" ".join(words_of(name))))
+
+
+def names_a_row_number(name: str) -> bool:
+    words = words_of(name)
+    return bool(words) and words[0] in _ROW_NUMBERS and set(words[1:]) <= _NUMBERINGS | {"id"}
 
 
 def names_an_earlier_result(name: str) -> bool:

@@ -88,6 +88,10 @@ class MarkVotes(NamedTuple):
         return "." if self.points > self.commas else ","
 
 
+def is_currency(affix: str) -> bool:
+    return bool(re.fullmatch(_CURRENCY, affix))
+
+
 def find_unit(sample: Strings) -> str:
     """The unit that a column's cells end in, if they agree on one."""
     if 2 * matches(sample, _CLOCK).sum() > len(sample):

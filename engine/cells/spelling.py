@@ -16,10 +16,18 @@ from engine.cells.blanks import is_blank, trimmed
 from engine.cells.categories import TRUTHS, parse_truths
 from engine.cells.date_order import decide_order
 from engine.cells.dates import NumericDate, parse_dates
-from engine.cells.numbers import LEDGER_SIDES, MarkVotes, Parsed, find_unit, parse_numbers
+from engine.cells.numbers import (
+    CLOCK,
+    LEDGER_SIDES,
+    MarkVotes,
+    Parsed,
+    find_unit,
+    is_currency,
+    parse_numbers,
+)
 from engine.cells.options import DATE_ORDERS, DECIMAL_MARKS, ImportOptions
-from engine.cells.tally import Tally, quoted
-from engine.core.wording import counted, listed
+from engine.cells.tally import Tally
+from engine.core.wording import counted, listed, quoted
 
 _SAMPLE_CELLS = 300
 _ENOUGH_UNSURE_CELLS = 50_000
@@ -119,6 +127,14 @@ class Spelling:
     def is_percent(self) -> bool:
         return 2 * arrow.all_bytes(self.sample()).count(b"%") > len(self.sample())
 
+    def is_clock(self) -> bool:
+        return b":" in arrow.all_bytes(self.sample()) and self.unit() == CLOCK
+
+    def currency(self) -> str:
+        """The one sign or code that the numbers read so far have had, if any."""
+        signs = self.in_numbers.affixes - LEDGER_SIDES - {"%"}
+        return min(signs) if len(signs) == 1 and is_currency(min(signs)) else ""
+
     def typical_size(self) -> float:
         sizes = np.abs(self.parse_numbers(self.sample()).values)
         sizes = np.sort(sizes[np.isfinite(sizes) & (sizes > 0)])
@@ -158,7 +174,7 @@ class Spelling:
             return []
         return [
             f"In {quoted(self._name)}, {counted(found.strays.count, 'cell')} could not be read as "
-            f"{kind} and count{'s' * (found.strays.count == 1)} as blank: "
+            f"{kind}: "
             f"{found.strays.places(self._habits.row_noun)}."
         ]
 

@@ -6,15 +6,9 @@ import numpy as np
 
 from engine.cells.arrow import Strings
 from engine.core.arrays import Flags, Integers
-from engine.core.wording import listed
+from engine.core.wording import listed, quoted
 
 _EXAMPLES = 5
-
-
-def quoted(cell: str, most: int = 40) -> str:
-    """A cell as a message shows it: short, and on one line."""
-    text = "".join(c if c.isprintable() else " " for c in cell.strip()[: most + 1])
-    return f"'{text[:most]}…'" if len(text) > most else f"'{text}'"
 
 
 @dataclass

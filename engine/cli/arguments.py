@@ -1,9 +1,12 @@
 """Options that several subcommands share."""
 
 from argparse import ArgumentParser, Namespace
-from dataclasses import fields
+from dataclasses import fields, replace
 
+from engine.analysis.settings import Settings
 from engine.cells.options import DATE_ORDERS, DECIMAL_MARKS, ImportOptions
+from engine.checks import CHECK_KEYS, find_check
+from engine.core.errors import SettingsError
 from engine.core.paths import user_path
 from engine.core.thresholds import Rule, Threshold
 
@@ -38,13 +41,36 @@ def add_output_options(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--all-rows", action="store_true", help="every row in file order, not only the flagged"
     )
+    parser.add_argument(
+        "--cells", type=user_path, metavar="CELLS", help="also write each cell of each finding"
+    )
+    checks = parser.add_argument_group("checks", ", ".join(CHECK_KEYS))
+    for option, does in ("--flag", "flag its noted findings too"), ("--mute", "leave it out"):
+        checks.add_argument(option, action="append", default=[], metavar="CHECK", help=does)
+    checks.add_argument("--amount", metavar="COLUMN", help="the one that findings' totals are in")
     group = parser.add_mutually_exclusive_group()
     group.add_argument("--top", type=int, metavar="N", help="flag the N most unusual rows")
     group.add_argument("--share", type=float, metavar="F", help="flag this share: 0.05 is 5%%")
     group.add_argument("--above", type=float, metavar="SCORE", help="flag scores above this")
 
 
-def threshold(arguments: Namespace) -> Threshold:
+def with_choices(settings: Settings, arguments: Namespace) -> Settings:
+    """With the threshold, and what the command says of checks over what was said before."""
+    flag, mute = (
+        tuple(find_check(key).key for key in keys) for keys in (arguments.flag, arguments.mute)
+    )
+    if both := set(flag) & set(mute):
+        raise SettingsError(f"The check {min(both)!r} cannot be both flagged and muted.")
+    return replace(
+        settings,
+        threshold=_threshold(arguments),
+        flag=tuple(dict.fromkeys([*(key for key in settings.flag if key not in mute), *flag])),
+        mute=tuple(dict.fromkeys([*(key for key in settings.mute if key not in flag), *mute])),
+        amount=settings.amount if arguments.amount is None else arguments.amount,
+    )
+
+
+def _threshold(arguments: Namespace) -> Threshold:
     for rule in Rule.TOP, Rule.SHARE, Rule.ABOVE:
         if (value := getattr(arguments, rule)) is not None:
             return Threshold(rule, value)

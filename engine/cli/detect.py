@@ -1,29 +1,32 @@
 """`isoscope detect`: fit on a file, and export its unusual rows."""
 
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
-
-import numpy as np
 
 from engine.analysis.result import Result
 from engine.analysis.run import analyse
 from engine.analysis.settings import Settings
-from engine.cli.arguments import add_import_options, add_output_options, import_options, threshold
+from engine.cli.arguments import (
+    add_import_options,
+    add_output_options,
+    import_options,
+    with_choices,
+)
+from engine.cli.outputs import check_outputs, examples_of, print_findings, write_exports
 from engine.cli.terminal import say
-from engine.core.errors import ReadError, SettingsError, WriteError
+from engine.core.errors import SettingsError
 from engine.core.features import Role
-from engine.core.outputs import check_destination
+from engine.core.outputs import Input, file_hash
 from engine.core.parameters import resolve
 from engine.core.paths import user_path
 from engine.core.progress import Progress
 from engine.core.wording import counted, listed
 from engine.detectors import METHOD_NAMES, find_method
 from engine.evaluation.measures import evaluate
-from engine.export.rows import check_export, export_rows
-from engine.norms.peers import suggest_group
+from engine.findings.twins import find_repeats
+from engine.norms.group_advice import suggest_group
 from engine.reading.files import read_table
 from engine.review import Review
-from engine.table.repeats import find_repeats
+from engine.review.shortlist import Shortlist
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -63,43 +66,33 @@ def run(arguments: Namespace, progress: Progress) -> None:
     settings = _settings(arguments)
     if arguments.all_rows and arguments.repeats is not None:
         raise SettingsError("Choose either --all-rows or --repeats.")
-    check_export(arguments.output)
-    outputs = [path for path in (arguments.output, arguments.save, arguments.report) if path]
-    for path in outputs:
-        check_destination(path, [arguments.file])
-    if len({path.resolve() for path in outputs}) < len(outputs):
-        raise SettingsError("The export, the project and the report each need their own name.")
-    review = _earlier_review(arguments.save)
+    inputs = [Input(arguments.file)]
+    check_outputs(arguments, inputs)
+    review = Review()
+    if arguments.save:
+        from engine.project.file import work_to_keep
+
+        # Saving over a project replaces its model, but the verdicts in it are somebody's work.
+        if earlier := work_to_keep(arguments.save):
+            review, inputs = earlier.review, [*inputs, *earlier.inputs]
+            check_outputs(arguments, inputs)
     table = read_table(arguments.file, import_options(arguments), progress.part(0, 0.4, "Reading"))
+    for name in filter(None, [*settings.match_on, settings.amount]):
+        table.column(name)
     result = analyse(table, settings, progress.part(0.4, 0.8))
-    review = review.on(table)
-    measures = _measures(result)
-    rows = np.arange(len(table)) if arguments.all_rows else result.flagged_rows
+    shortlist = Shortlist(result.ranking, result.cut, review.on(table))
+    lines, rows = _measures(result), None
     if arguments.repeats is not None:
-        repeats = find_repeats(table, arguments.repeats, progress.part(0.8, 0.8, "Comparing rows"))
+        repeats = find_repeats(table, settings.match_on, progress.part(0.8, 0.8, "Comparing rows"))
         rows = repeats.rows
-        measures.append(f"Repeats: {repeats.summary}")
+        lines.append(f"Repeats: {repeats.summary}")
     exporting = progress.part(0.8, 1, "Exporting")
-    export_rows(result, arguments.output, rows, exporting, review.export_columns())
-    _print_summary(result)
-    for line in measures:
+    lines += write_exports(result, shortlist, arguments, inputs, exporting, rows)
+    _print_summary(result, shortlist)
+    for line in lines:
         say(line)
-    say(f"Wrote {counted(len(rows), 'row')} to {arguments.output}")
     if arguments.save or arguments.report:
-        saving = progress.part(1, 1, "Saving")
-        _save_and_report(result, review, arguments.save, arguments.report, saving)
-
-
-def _earlier_review(project: Path | None) -> Review:
-    """Saving over a project replaces its model, but the verdicts in it are somebody's work."""
-    if not (project and project.exists() and project.stat().st_size):
-        return Review()
-    from engine.project.file import load_project
-
-    try:
-        return load_project(project).review
-    except ReadError as error:
-        raise WriteError(f"{error} To save under its name, delete it first.") from error
+        _save_and_report(result, shortlist.review, arguments, inputs, progress.part(1, 1, "Saving"))
 
 
 def _measures(result: Result) -> list[str]:
@@ -111,33 +104,37 @@ def _measures(result: Result) -> list[str]:
 
 
 def _save_and_report(
-    result: Result, review: Review, project: Path | None, report: Path | None, progress: Progress
+    result: Result, review: Review, arguments: Namespace, inputs: list[Input], progress: Progress
 ) -> None:
-    from engine.project.file import Project, file_hash, save_project
+    from engine.project.file import Project, save_project
 
     source_hash = file_hash(result.table.path, progress)
-    if project:
-        save_project(Project.of(result, source_hash, review), project, progress)
-        kept = f", with its review of {counted(len(review), 'row')}" if len(review) else ""
-        say(f"Saved the project as {project}{kept}")
-    if report:
+    if arguments.save:
+        project = Project.of(result, source_hash, review)
+        count = len(save_project(project, arguments.save, progress, base=review).review)
+        kept = f", with its review of {counted(count, 'row')}" * bool(count)
+        say(f"Saved the project as {arguments.save}{kept}")
+        if project.caution:
+            say(f"Note: {project.caution}")
+    if arguments.report:
         from engine.export.report import write_report
 
-        write_report(result, report, source_hash, review, progress)
-        say(f"Saved the report as {report}")
+        write_report(result, arguments.report, source_hash, review, progress, inputs)
+        say(f"Saved the report as {arguments.report}")
 
 
 def _settings(arguments: Namespace) -> Settings:
     parameters = dict(_pair(text, "--set") for text in arguments.set)
     checked = resolve(find_method(arguments.method).parameters, parameters)
-    return Settings(
+    settings = Settings(
         method=arguments.method,
         parameters={name: checked[name] for name in parameters},
         seed=arguments.seed,
         roles=_roles(arguments),
-        threshold=threshold(arguments),
         outlier_label=arguments.outlier_label,
+        match_on=tuple(arguments.repeats or ()),
     )
+    return with_choices(settings, arguments)
 
 
 def _roles(arguments: Namespace) -> dict[str, Role]:
@@ -162,8 +159,8 @@ def _pair(text: str, option: str) -> tuple[str, str]:
     return name, value
 
 
-def _print_summary(result: Result) -> None:
-    say(f"{result.table.path.name}: {result.summary}.")
+def _print_summary(result: Result, shortlist: Shortlist) -> None:
+    say(f"{result.table.path.name}: {shortlist.summary}.")
     say(f"Method: {find_method(result.settings.method).label}, cut at {result.cut.score:.6g}")
     for role in Role:
         if names := [name for name, its_role in result.roles.items() if its_role is role]:
@@ -175,3 +172,4 @@ def _print_summary(result: Result) -> None:
             f"Hint: {name} explains much of the numbers' spread. "
             f"To judge rows against their own {name}, name it with --group."
         )
+    print_findings(result, examples_of(result))

@@ -2,15 +2,23 @@
 
 from argparse import ArgumentParser, Namespace
 
-from engine.cli.arguments import add_import_options, add_output_options, import_options, threshold
+from engine.analysis.batches import analyse_in_batches
+from engine.cli.arguments import (
+    add_import_options,
+    add_output_options,
+    import_options,
+    with_choices,
+)
+from engine.cli.outputs import check_outputs, print_findings, write_exports
 from engine.cli.terminal import say
+from engine.core.errors import ReadError
+from engine.core.outputs import Input
 from engine.core.paths import user_path
 from engine.core.progress import Progress
-from engine.core.wording import counted
 from engine.detectors import find_method
-from engine.export.rows import check_export
 from engine.project.file import load_project
-from engine.streaming import score_file
+from engine.review.review import BatchFinder
+from engine.review.shortlist import Shortlist
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -21,19 +29,28 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace, progress: Progress) -> None:
-    asked, options = threshold(arguments), import_options(arguments)
-    check_export(arguments.output, [arguments.file, arguments.project])
+    inputs = [Input(arguments.file), Input(arguments.project)]
+    check_outputs(arguments, inputs)
     project = load_project(arguments.project)
-    protected = [arguments.project, *project.source_places(arguments.project)]
-    check_export(arguments.output, protected)
-    scored = score_file(project, arguments.file, asked, options, progress.part(0, 0.6, "Scoring"))
-    count = scored.export(
-        arguments.output, arguments.all_rows, protected, progress.part(0.6, 1, "Exporting")
+    if (model := project.model) is None:
+        raise ReadError(f"{project.problem} Open the project in the window to fit it again.")
+    inputs += project.work.inputs
+    check_outputs(arguments, inputs)
+    settings, finder = (
+        with_choices(project.work.settings, arguments),
+        BatchFinder(project.work.review),
     )
-    method = find_method(project.model.settings.method)
-    say(f"{arguments.file.name}: {scored.summary}.")
-    fitted_on = project.model.source_name
-    say(f"Method: {method.label}, fitted on {fitted_on}, cut at {scored.cut.score:.6g}")
-    for note in scored.notes:
+    scoring = progress.part(0, 0.6, "Scoring")
+    result = analyse_in_batches(
+        arguments.file, import_options(arguments), settings, model, scoring, finder.visit
+    )
+    shortlist = Shortlist(result.ranking, result.cut, finder.review())
+    lines = write_exports(result, shortlist, arguments, inputs, progress.part(0.6, 1, "Exporting"))
+    say(f"{arguments.file.name}: {shortlist.summary}.")
+    method = find_method(model.settings.method)
+    say(f"Method: {method.label}, fitted on {model.source_name}, cut at {result.cut.score:.6g}")
+    for note in result.notes:
         say(f"Note: {note}")
-    say(f"Wrote {counted(count, 'row')} to {arguments.output}")
+    print_findings(result)
+    for line in lines:
+        say(line)

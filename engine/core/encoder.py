@@ -8,6 +8,7 @@ import numpy as np
 from engine.core.arrays import Floats, sample_rows
 from engine.core.features import Features, Role
 from engine.core.parallel import map_threads, row_blocks
+from engine.core.parts import part
 from engine.core.progress import stop_if_cancelled
 
 _LARGEST = float(np.finfo(np.float64).max)
@@ -23,6 +24,7 @@ _LEAST_RARITY_SPREAD = 0.5
 _learnt: "WeakKeyDictionary[Features, Encoder]" = WeakKeyDictionary()
 
 
+@part("encoder")
 @dataclass(frozen=True, eq=False)
 class Encoder:
     """A blank becomes its column's median, and a category its rarity, -log(share)."""
@@ -72,10 +74,10 @@ class Encoder:
         with np.errstate(over="ignore"):
             for block in row_blocks(len(self.medians), _BLOCK_CELLS // max(len(rows), 1) + 1):
                 stop_if_cancelled()
-                part = np.subtract(filled[:, block], self.medians[block], out=matrix[:, block])
+                some = np.subtract(filled[:, block], self.medians[block], out=matrix[:, block])
                 if scaled:
-                    part /= self.spreads[block]
-                np.clip(part, -_LARGEST_FOR_DISTANCES, _LARGEST_FOR_DISTANCES, out=part)
+                    some /= self.spreads[block]
+                np.clip(some, -_LARGEST_FOR_DISTANCES, _LARGEST_FOR_DISTANCES, out=some)
         return matrix
 
 

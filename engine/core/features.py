@@ -2,13 +2,18 @@
 
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import cached_property
 
 import numpy as np
 
-from engine.core.arrays import Floats, Integers
+from engine.core.arrays import Floats, Integers, sample_rows
 from engine.core.errors import SettingsError
+from engine.core.hashing import Hashes, hash_order, row_hashes, text_hashes
+from engine.core.parallel import map_threads, row_blocks
+from engine.core.parts import part
 
 DAY = 86_400  # Dates are held in seconds.
+_HASHED_ROWS = 32_768
 
 
 class Role(StrEnum):
@@ -26,6 +31,7 @@ class Role(StrEnum):
         return self in (Role.NUMBER, Role.CATEGORY, Role.DATE)
 
 
+@part("field")
 @dataclass(frozen=True)
 class Field:
     """What one column of a feature matrix means.
@@ -40,6 +46,13 @@ class Field:
     # These two tell whether a plain 12 in a later file means what 12% did here, or the reverse.
     is_percent: bool = field(default=False, compare=False)
     typical_size: float = field(default=0.0, compare=False)
+    is_clock: bool = field(default=False, compare=False)  # Times such as 14:30, held in hours.
+    currency: str = field(default="", compare=False)
+
+    @cached_property
+    def level_hashes(self) -> Hashes:
+        """Unlike positions, these do not depend on the order of the rows. A blank's comes last."""
+        return text_hashes([*(level.lower() for level in self.levels), ""])
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +62,7 @@ class Features:
     group_field: Field | None = None
     groups: Floats | None = None  # (rows,)
     notes: tuple[str, ...] = ()  # On reading the cells in these roles, beyond the table's own.
+    totals: tuple[int, ...] = ()  # Columns that are known to be sums of others.
 
     @classmethod
     def of_numbers(cls, matrix: Floats) -> "Features":
@@ -74,4 +88,31 @@ class Features:
 
     def select(self, positions: list[int]) -> "Features":
         fields = tuple(self.fields[k] for k in positions)
-        return replace(self, fields=fields, values=self.values.T[positions].T)
+        return replace(self, fields=fields, values=self.values.T[positions].T, totals=())
+
+    @property
+    def by_name(self) -> list[int]:
+        """The columns in an order that does not depend on the file's."""
+        return sorted(range(len(self.fields)), key=lambda k: self.fields[k].name.lower())
+
+    def sample(self, most: int, seed: int = 0) -> Integers:
+        """At most so many rows, the same ones in the same order however the file is sorted."""
+        return self._content_order[sample_rows(len(self), most, seed)]
+
+    def comparable(self, column: int) -> Floats | Hashes:
+        """A column's values, or for a category what its levels are in any file."""
+        field, values = self.fields[column], self.values[:, column]
+        if field.role is not Role.CATEGORY:
+            return values
+        return field.level_hashes[np.fmin(values, len(field.levels)).astype(np.intp)]
+
+    @cached_property
+    def _content_order(self) -> Integers:
+        columns = self.by_name
+
+        def hashes(block: slice) -> Hashes:
+            some = self.take(block)
+            return row_hashes(map(some.comparable, columns), len(some))
+
+        parts = map_threads(hashes, row_blocks(len(self), _HASHED_ROWS))
+        return hash_order(np.concatenate([np.empty(0, np.uint64), *parts]))

@@ -1,53 +1,132 @@
-"""Writes a file whole or not at all."""
+"""The one guard of every file that Isoscope writes: what it may replace, and who may read it."""
 
+import hashlib
 import os
-import secrets
-import shutil
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+import stat
+import zipfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from enum import Enum
 from pathlib import Path
 from typing import BinaryIO
 
-from engine.core.errors import WriteError
+from engine.core.drafts import drafted
+from engine.core.errors import ReadError, WriteError
+from engine.core.progress import SILENT, Progress
+
+PROJECT_SUFFIX, PROJECT_INDEX = ".isoscope", "project.json"
+PAGE_START = "<!DOCTYPE html>"
+_HASH_BLOCK_BYTES = 1 << 22
 
 
-def check_destination(path: Path, sources: Iterable[Path] = ()) -> None:
-    """Refuse a path that cannot be written, before any work is spent on it."""
+class Kind(Enum):
+    TABLE = (".csv", ".xlsx", ".parquet", ".tsv", ".txt", ".xls", ".xlsm")
+    PROJECT = (PROJECT_SUFFIX,)
+    REPORT = (".html", ".htm")
+    PICTURE = (".png", ".svg")
+
+
+@dataclass(frozen=True)
+class Input:
+    """A file that the work comes from. With its hash, it is also known after it has moved."""
+
+    path: Path
+    sha256: str = ""
+
+    def is_at(self, path: Path) -> bool:
+        if self.path.exists() and path.samefile(self.path):
+            return True
+        return bool(self.sha256) and path.name == self.path.name and file_hash(path) == self.sha256
+
+
+def file_hash(path: Path, progress: Progress = SILENT) -> str:
+    """The SHA-256 of the file's bytes."""
+    digest = hashlib.sha256()
+    try:
+        with path.open("rb") as file:
+            size = max(os.fstat(file.fileno()).st_size, 1)
+            while block := file.read(_HASH_BLOCK_BYTES):
+                digest.update(block)
+                progress(min(file.tell() / size, 1))
+    except OSError as error:
+        raise ReadError(f"Cannot read {path.name}: {error.strerror}.") from error
+    return digest.hexdigest()
+
+
+def check_destination(path: Path, kind: Kind, inputs: Sequence[Input] = ()) -> None:
+    """Refuse a path that cannot or must not be written, before any work is spent on it."""
     try:
         if path.is_dir():
             raise WriteError(f"{path} is a folder. Give the name of a file.")
         if not path.parent.is_dir():
             raise WriteError(f"The folder {path.parent} does not exist.")
-        if path.exists() and not path.is_file():
-            raise WriteError(f"{path} is not an ordinary file. Choose another name.")
-        if path.exists() and any(s.exists() and path.samefile(s) for s in sources):
-            raise WriteError(f"{path.name} is the file being read. Choose another name.")
         if path.exists():
-            path.open("r+b").close()  # Fails if it is read-only or, on Windows, open in Excel.
+            _check_replacing(path, kind, inputs)
     except OSError as error:
         raise _cannot_write(path, error) from error
+    if (named := _kind_by_name(path)) not in (None, kind):
+        assert named is not None
+        raise WriteError(
+            f"{path.name} is the name of a {named.name.lower()}. "
+            f"End the {kind.name.lower()}'s name in {kind.value[0]}."
+        )
 
 
 @contextmanager
-def atomic_write(path: Path, sources: Iterable[Path] = ()) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` once it is complete. `sources` are never replaced."""
-    check_destination(path, sources)
+def atomic_write(
+    path: Path, kind: Kind, inputs: Sequence[Input] = (), stamp: object = None
+) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` once it is complete.
+
+    Given the `stamp_of` the path, it raises `Overtaken` if another writer has got there since.
+    """
+    check_destination(path, kind, inputs)
     target = path.resolve()  # A link keeps pointing at the file.
-    draft = target.with_name(f".isoscope-{secrets.token_hex(6)}.tmp")
     try:
-        with draft.open("xb") as file:
-            if target.exists():
-                with suppress(OSError):  # Some drives have no permissions.
-                    shutil.copymode(target, draft)
+        with drafted(target, lambda draft: _mode(draft, target, inputs), stamp) as file:
             yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
     except OSError as error:
         raise _cannot_write(path, error) from error
-    finally:
-        with suppress(OSError):
-            draft.unlink()
+
+
+def _check_replacing(path: Path, kind: Kind, inputs: Sequence[Input]) -> None:
+    if not path.is_file():
+        raise WriteError(f"{path} is not an ordinary file. Choose another name.")
+    if any(each.is_at(path) for each in inputs):
+        raise WriteError(f"{path.name} is a file being read for this work. Choose another name.")
+    if path.stat().st_size and _kind_held(path.resolve()) is not kind:
+        raise WriteError(
+            f"{path.name} exists and is not a {kind.name.lower()}. Choose another name."
+        )
+    path.open("r+b").close()  # Fails if it is read-only or, on Windows, open in Excel.
+
+
+def _kind_by_name(path: Path) -> Kind | None:
+    return next((kind for kind in Kind if path.suffix.lower() in kind.value), None)
+
+
+def _kind_held(path: Path) -> Kind | None:
+    """Projects and reports may have been given any name."""
+    if zipfile.is_zipfile(path) and PROJECT_INDEX.encode() in _start(path):
+        return Kind.PROJECT
+    return Kind.REPORT if _start(path).startswith(PAGE_START.encode()) else _kind_by_name(path)
+
+
+def _start(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(64)
+
+
+def _mode(draft: os.stat_result, target: Path, inputs: Sequence[Input]) -> int:
+    """No more readable than the file that it replaces, nor than any that it comes from."""
+    mode = stat.S_IMODE((target.stat() if target.exists() else draft).st_mode)
+    for source in (each.path.stat() for each in inputs if each.path.exists()):
+        is_public = source.st_mode & stat.S_IROTH
+        is_shared = source.st_mode & stat.S_IRGRP and source.st_gid == draft.st_gid
+        if not is_public:
+            mode &= ~stat.S_IRWXO if is_shared else stat.S_IRWXU
+    return mode
 
 
 def _cannot_write(path: Path, error: OSError) -> WriteError:

@@ -14,6 +14,8 @@ Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 _POLL_SECONDS = 0.05
+_BLOCK_CELLS = 650_000
+_FEWEST_BLOCK_ROWS, _ROWS_WORTH_A_THREAD, _MOST_BLOCK_ROWS = 256, 4_096, 65_536
 
 
 def core_count() -> int:
@@ -46,6 +48,15 @@ def map_threads(
     finally:
         pool.shutdown(cancel_futures=True)
     return outcomes
+
+
+def map_row_blocks(
+    work: Callable[[slice], Outcome], row_count: int, width: int, progress: Progress = SILENT
+) -> list[Outcome]:
+    """`work` of blocks of rows that are small enough for the cache, and enough for every core."""
+    each_core = max(-(-row_count // core_count()), _ROWS_WORTH_A_THREAD)
+    most = min(max(min(_BLOCK_CELLS // width, each_core), _FEWEST_BLOCK_ROWS), _MOST_BLOCK_ROWS)
+    return map_threads(work, row_blocks(row_count, most), progress)
 
 
 def call_in_process(

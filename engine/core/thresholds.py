@@ -9,6 +9,7 @@ import numpy as np
 
 from engine.core.arrays import Floats, Integers, read_only
 from engine.core.errors import SettingsError
+from engine.core.wording import counted, percent
 
 
 class Rule(StrEnum):
@@ -46,6 +47,18 @@ class Cut:
     flagged_count: int
     asked_count: int | None = None
 
+    def summary(self, row_count: int) -> str:
+        flagged, asked, rows = self.flagged_count, self.asked_count, counted(row_count, "row")
+        if flagged == 0 and asked is None:
+            return f"No row stands out among {rows}"
+        text = f"{flagged:,} of {rows} flagged ({percent(flagged / row_count)})"
+        if asked is None or asked == flagged:
+            return text
+        cause = (
+            "rows that tie go together" if flagged > asked else "the lowest score is never flagged"
+        )
+        return f"{text}: asked {asked:,}, flagged {flagged:,}, as {cause}"
+
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
@@ -72,6 +85,9 @@ class Ranking:
         ranks = np.empty_like(places)
         ranks[order] = places
         return cls(read_only(order), read_only(ranks), read_only(ascending))
+
+    def by_rank(self, rows: Integers) -> Integers:
+        return rows[np.lexsort((rows, self.ranks[rows]))]
 
     def count_above(self, score: float) -> int:
         return len(self.ascending) - int(np.searchsorted(self.ascending, score, "right"))

@@ -3,9 +3,13 @@
 import math
 from datetime import datetime, timedelta
 
+import numpy as np
+
+from engine.core.arrays import Floats
 from engine.core.features import Field, Role
 
 _EPOCH = datetime(1970, 1, 1)
+_FIRST_YEAR, _LAST_YEAR = 1800, 2100
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
@@ -18,6 +22,26 @@ def listed(words: list[str], most: int = 5) -> str:
     if len(words) > most:
         words = [*words[: most - 1], f"{len(words) - most + 1:,} more"]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def quoted(cell: str, most: int = 40) -> str:
+    """A cell as a sentence shows it: short, and on one line."""
+    return f"'{one_line(cell, most)}'"
+
+
+def one_line(cell: str, most: int) -> str:
+    text = "".join(c if c.isprintable() else " " for c in cell.strip()[: most + 1])
+    return shortened(text, most)
+
+
+def times(count: int) -> str:
+    return "once" if count == 1 else f"{count:,} times"
+
+
+def are_years(sample: Floats) -> bool:
+    """Whether these numbers read as years, and so take no thousands mark."""
+    early, late = np.quantile(sample, [0.1, 0.9], method="nearest")
+    return bool(early >= _FIRST_YEAR and late <= _LAST_YEAR and (sample % 1 == 0).all())
 
 
 def shortened(text: str, most: int) -> str:
@@ -40,6 +64,12 @@ def show_number(value: float, digits: int = 6) -> str:
     decimals = max(digits - 1 - math.floor(math.log10(abs(value))), 0)
     text = f"{value:,.{decimals}f}"
     return text.rstrip("0").rstrip(".") if decimals else text
+
+
+def show_amount(total: float, currency: str = "") -> str:
+    """ "£66,215", or "66,215 EUR"."""
+    number = show_number(total, 3)
+    return f"{number} {currency}" if currency.isalpha() else currency + number
 
 
 def show_date(seconds: float) -> str:

@@ -3,21 +3,37 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar, NamedTuple
 
 from engine.core.arrays import Floats
+from engine.core.encoder import Encoder
 from engine.core.features import Features
 from engine.core.parameters import Parameter
 from engine.core.progress import SILENT, Progress
-from engine.norms.baseline import Baseline
+from engine.forest import Forest
+
+
+class Voter(NamedTuple):
+    name: str
+    help: str
+    has_found: bool
+
+
+class OwnForest(NamedTuple):
+    features: Features  # The columns that the forest sees.
+    encoder: Encoder
+    forest: Forest
+    note: str = ""  # Says so if these trees alone do not give the scores.
 
 
 class Model(ABC):
     """A fitted method.
 
-    Subclasses are frozen dataclasses of numbers, text, enums, tuples, arrays and other such
-    dataclasses, which is all that a project file stores. Anything else is a `cached_property`.
+    Subclasses are parts, as `engine.core.parts` describes. Anything else is a `cached_property`.
     """
+
+    # Whether flagged findings flag rows. Otherwise they are only noted, until the user flags one.
+    heeds_checks: ClassVar[bool] = False
 
     @abstractmethod
     def score(self, rows: Features, progress: Progress = SILENT) -> Floats:
@@ -27,12 +43,20 @@ class Model(ABC):
         """(rows, fields) non-negative parts of each score, from a method that knows them."""
         return None
 
-    def own_baseline(self) -> Baseline | None:
-        """From a method that takes the rows as they are, and sees to peers and novelty itself."""
+    def lifted(self, scores: Floats, strengths: Floats) -> Floats:
+        """The final scores, from a model that `heeds_checks`, given each row's strongest hit."""
+        return scores
+
+    def votes(self, scores: Floats) -> Floats | None:
+        """Scores in spreads above the fitted rows' median, from a model that knows that scale."""
         return None
 
-    def oddness(self, rows: Features) -> Floats | None:
-        """(rows, fields) from 0 to 1: what it holds against each cell, beyond the checks."""
+    def voters(self, row: Features) -> tuple["Voter", ...]:
+        """What each member of an ensemble makes of one row."""
+        return ()
+
+    def own_forest(self, rows: Features) -> "OwnForest | None":
+        """From a model with a forest whose cuts are in the units of these rows."""
         return None
 
     def automatic_cut(self, scores: Floats) -> float | None:
@@ -55,6 +79,6 @@ class Method:
     parameters: tuple[Parameter, ...]
     # Takes the rows, every parameter's checked value, the seed and the progress.
     fit: Callable[[Features, Mapping[str, Any], int, Progress], Fit]
-    takes_raw_rows: bool = False  # Its model then has an `own_baseline`.
+    keeps_rows: bool = False  # Its model holds rows, or enough to work them out.
     # Parameters that name a column which weighs the rows, and so is not compared with peers.
     weight_parameters: tuple[str, ...] = ()

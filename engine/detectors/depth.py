@@ -11,6 +11,7 @@ from engine.core.encoder import Encoder
 from engine.core.features import Features
 from engine.core.parallel import map_threads, row_blocks
 from engine.core.parameters import Number
+from engine.core.parts import part
 from engine.core.progress import SILENT, Progress
 from engine.core.thread_pools import one_native_thread
 from engine.core.thresholds import robust_fence
@@ -21,6 +22,7 @@ _MOST_PROJECTIONS = 1_000_000
 _SLACK = 1e-11
 
 
+@part("method.depth")
 @dataclass(frozen=True, eq=False)
 class DepthModel(Model):
     """The score is -log(depth), where depth is a share of the rows.
@@ -107,4 +109,5 @@ METHOD = Method(
         ),
     ),
     fit=_fit,
+    keeps_rows=True,
 )

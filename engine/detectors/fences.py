@@ -9,6 +9,7 @@ from engine.core.arrays import Floats
 from engine.core.encoder import Encoder
 from engine.core.features import Features, Role
 from engine.core.parallel import map_threads
+from engine.core.parts import part
 from engine.core.progress import SILENT, Progress
 from engine.detectors.base import Fit, Model
 
@@ -16,6 +17,7 @@ from engine.detectors.base import Fit, Model
 Summary = Callable[[Floats], tuple[float, float, float]]
 
 
+@part("method.fences")
 @dataclass(frozen=True, eq=False)
 class FenceModel(Model):
     """A row's score is how far its worst cell lies outside that column's middle, in units."""

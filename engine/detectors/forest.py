@@ -7,12 +7,14 @@ from typing import Any
 from engine.core.arrays import Floats
 from engine.core.encoder import Encoder
 from engine.core.features import Features
+from engine.core.parts import part
 from engine.core.progress import SILENT, Progress
-from engine.detectors.base import Fit, Method, Model
+from engine.detectors.base import Fit, Method, Model, OwnForest
 from engine.forest import Forest, grow_forest
 from engine.forest.settings import HEIGHT_LIMIT, RULE, SUBSAMPLE_SIZE, TREES
 
 
+@part("method.forest")
 @dataclass(frozen=True, eq=False)
 class ForestModel(Model):
     encoder: Encoder
@@ -24,6 +26,9 @@ class ForestModel(Model):
 
     def contributions(self, rows: Features) -> Floats:
         return self.forest.contributions(self.encoder.filled(rows))
+
+    def own_forest(self, rows: Features) -> OwnForest:
+        return OwnForest(rows, self.encoder, self.forest)
 
 
 def _fit(rows: Features, values: Mapping[str, Any], seed: int, progress: Progress) -> Fit:
@@ -44,4 +49,5 @@ METHOD = Method(
     help="Splits the rows at random, many times over. Rows that are soon left alone are unusual.",
     parameters=(TREES, SUBSAMPLE_SIZE, HEIGHT_LIMIT, RULE),
     fit=_fit,
+    keeps_rows=True,  # Its cuts close in on the sampled rows.
 )

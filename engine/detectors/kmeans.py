@@ -13,6 +13,7 @@ from engine.core.features import Features
 from engine.core.libraries import load_library
 from engine.core.parallel import map_threads, row_blocks
 from engine.core.parameters import Number
+from engine.core.parts import part
 from engine.core.progress import SILENT, Progress
 from engine.core.thread_pools import one_native_thread
 from engine.core.wording import counted
@@ -28,6 +29,7 @@ _STEPS_AT_ONCE = 50_000_000
 _FURTHEST_SPREADS = 1e6
 
 
+@part("method.kmeans")
 @dataclass(frozen=True, eq=False)
 class KMeansModel(Model):
     space: Space

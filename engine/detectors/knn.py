@@ -8,12 +8,14 @@ from engine.core.arrays import Floats
 from engine.core.encoder import Encoder
 from engine.core.features import Features
 from engine.core.parameters import Number
+from engine.core.parts import part
 from engine.core.progress import SILENT, Progress
 from engine.detectors.base import Fit, Method, Model
 from engine.detectors.scaling import SCALING, Space, distance_fence
 from engine.neighbours.nearest import Neighbours
 
 
+@part("method.knn")
 @dataclass(frozen=True, eq=False)
 class KnnModel(Model):
     space: Space
@@ -53,4 +55,5 @@ METHOD = Method(
         SCALING,
     ),
     fit=_fit,
+    keeps_rows=True,
 )

@@ -10,6 +10,7 @@ from engine.core.arrays import Floats, Integers
 from engine.core.encoder import Encoder
 from engine.core.features import Features
 from engine.core.parameters import Number
+from engine.core.parts import part
 from engine.core.progress import SILENT, Progress
 from engine.core.thresholds import robust_fence
 from engine.detectors.base import Fit, Method, Model
@@ -20,6 +21,7 @@ from engine.neighbours.nearest import Neighbours
 _SAME = 1e-9
 
 
+@part("method.lof")
 @dataclass(frozen=True, eq=False)
 class LofModel(Model):
     space: Space
@@ -88,4 +90,5 @@ METHOD = Method(
         SCALING,
     ),
     fit=_fit,
+    keeps_rows=True,
 )

@@ -14,6 +14,7 @@ from engine.core.features import Features
 from engine.core.libraries import load_library
 from engine.core.parallel import call_in_process, map_threads, row_blocks
 from engine.core.parameters import Choice
+from engine.core.parts import part
 from engine.core.progress import SILENT, Progress
 from engine.core.thread_pools import one_native_thread
 from engine.detectors.base import Fit, Method, Model
@@ -27,6 +28,7 @@ _MOST_ROBUST_COLUMNS = 100
 _COLUMNS_FOR_A_PROCESS = 1_000
 
 
+@part("ellipsoid")
 @dataclass(frozen=True, eq=False)
 class Ellipsoid:
     centre: Floats
@@ -70,6 +72,7 @@ class Ellipsoid:
         return float(np.sqrt(chdtri(max(self.rank, 1), 1 - level)))
 
 
+@part("method.mahalanobis")
 @dataclass(frozen=True, eq=False)
 class MahalanobisModel(Model):
     encoder: Encoder

@@ -12,6 +12,7 @@ from engine.core.features import Features
 from engine.core.libraries import load_library
 from engine.core.parallel import map_threads, row_blocks
 from engine.core.parameters import Number
+from engine.core.parts import part
 from engine.core.progress import SILENT, Progress
 from engine.core.thresholds import robust_fence
 from engine.core.wording import show_number
@@ -22,6 +23,7 @@ from engine.neighbours.nearest import Neighbours, same_within
 _STEPS_AT_ONCE = 4_000_000
 
 
+@part("method.radius")
 @dataclass(frozen=True, eq=False)
 class RadiusModel(Model):
     """Rows with no other in reach would all score 1, so they add log(1 + gap / radius)."""
@@ -113,4 +115,5 @@ METHOD = Method(
         SCALING,
     ),
     fit=_fit,
+    keeps_rows=True,
 )

@@ -8,6 +8,7 @@ from engine.core.arrays import Floats
 from engine.core.encoder import Encoder
 from engine.core.features import Features
 from engine.core.parameters import Choice
+from engine.core.parts import part
 from engine.core.thresholds import robust_fence
 
 SCALING = Choice(
@@ -20,6 +21,7 @@ SCALING = Choice(
 )
 
 
+@part("space")
 @dataclass(frozen=True, eq=False)
 class Space:
     encoder: Encoder

@@ -10,6 +10,7 @@ import numpy as np
 from engine.core.arrays import Floats, read_only
 from engine.core.features import Features
 from engine.core.parallel import map_threads, row_blocks
+from engine.core.parts import part
 from engine.core.progress import SILENT, Progress
 from engine.core.thresholds import robust_fence
 from engine.detectors.base import Fit, Method, Model
@@ -24,6 +25,7 @@ _COMMON_SHARE = 0.02
 _FEW_ROWS = 10
 
 
+@part("method.transformed")
 @dataclass(frozen=True, eq=False)
 class TransformedModel(Model):
     transform: Transform
@@ -136,5 +138,6 @@ METHOD = Method(
     "exactly how easily random splits isolate it.",
     parameters=PARAMETERS,
     fit=_fit,
+    keeps_rows=True,
     weight_parameters=("mass",),
 )

@@ -11,6 +11,7 @@ from engine.core.encoder import Encoder
 from engine.core.errors import AnalysisError, SettingsError
 from engine.core.features import Features, Role
 from engine.core.parallel import map_threads, row_blocks
+from engine.core.parts import part
 from engine.core.progress import SILENT, Progress
 from engine.core.wording import counted
 from engine.detectors.scaling import Space
@@ -23,6 +24,7 @@ _CELLS_AT_ONCE = 500_000
 _ROUNDING = 1e-10
 
 
+@part("transform.centre")
 @dataclass(frozen=True, eq=False)
 class CentreDistance:
     space: Space
@@ -46,6 +48,7 @@ class CentreDistance:
         return offsets
 
 
+@part("transform.neighbours")
 @dataclass(frozen=True, eq=False)
 class NeighbourDistance:
     space: Space
@@ -65,6 +68,7 @@ class NeighbourDistance:
         return _shares(np.asarray(offsets), self.neighbours.norm)
 
 
+@part("transform.column")
 @dataclass(frozen=True, eq=False)
 class SingleColumn:
     encoder: Encoder  # Of that column alone.

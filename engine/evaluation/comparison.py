@@ -16,7 +16,8 @@ from engine.core.parameters import Value
 from engine.core.progress import SILENT, Progress
 from engine.core.thresholds import Ranking, Rule, Threshold
 from engine.detectors import find_method
-from engine.norms.baseline import Baseline
+from engine.findings.cells import Cells
+from engine.norms.norms import Norms
 
 _WARM_UP_ROWS = 30
 
@@ -107,28 +108,28 @@ def compare_methods(
     result: Result, methods: Sequence[str], progress: Progress = SILENT
 ) -> Comparison:
     """The result's own method keeps its settings, and the others take their defaults."""
-    Baseline.of(result.features, progress.part(0, 0))  # Shared, so it is in no method's time.
+    Norms.of(result.features, progress.part(0, 0))  # Shared, so it is in no method's time.
     runs, problems = [], {}
     for k, name in enumerate(methods):
         label = find_method(name).label
         step = under_one_name(progress.part(k / len(methods), (k + 1) / len(methods), label))
         parameters = result.settings.parameters if name == result.settings.method else {}
         try:
-            runs.append(_run(result.features, name, parameters, result.settings.seed, step))
+            runs.append(_run(result.cells, name, parameters, result.settings.seed, step))
         except IsoscopeError as error:
             problems[label] = str(error)
     return Comparison(tuple(runs), problems)
 
 
 def _run(
-    rows: Features, method: str, parameters: Mapping[str, Value], seed: int, progress: Progress
+    rows: Cells, method: str, parameters: Mapping[str, Value], seed: int, progress: Progress
 ) -> Run:
     # Loads the method's libraries, which would otherwise count against whichever ran first.
     with suppress(IsoscopeError):
         few = Features.of_numbers(np.random.default_rng(0).random((_WARM_UP_ROWS, 2)))
         fit_model(few, method, {}, seed, progress.part(0, 0))
     started = time.perf_counter()
-    fitted, scores = fit_model(rows, method, parameters, seed, progress)
+    fitted, scores = fit_model(rows, method, parameters, seed, progress, explains=False)
     seconds = time.perf_counter() - started
     ranking = Ranking.of(scores)
     return Run(

@@ -2,7 +2,6 @@
 
 import math
 import re
-import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
@@ -14,10 +13,11 @@ import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
 from engine.cells.numbers import OTHER_MARK
-from engine.cells.tally import quoted
+from engine.core.drafts import scratch_folder
 from engine.core.errors import WriteError
 from engine.core.features import Role
 from engine.core.progress import SILENT, Progress
+from engine.core.wording import quoted
 from engine.export.writer import Heading
 
 MOST_ROWS = 1_048_575  # Below the header.
@@ -65,7 +65,7 @@ class XlsxWriter:
         if len(headings) > MOST_COLUMNS:
             raise WriteError(f"A sheet holds at most {MOST_COLUMNS:,} columns. {_ADVICE}")
         self._headings, self._row, self._file = headings, 0, _Watched(file)
-        self._scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+        self._scratch = scratch_folder()
         options = {"constant_memory": True, "tmpdir": self._scratch.name, "use_zip64": True}
         self._book = xlsxwriter.Workbook(self._file, options)
         self._sheet = self._book.add_worksheet("Rows")
@@ -108,7 +108,7 @@ class XlsxWriter:
             cells = columns[k][:50].to_pylist() if columns else []
             widest = max([len(heading.name) + 2, *(len(str(cell)) for cell in cells)])
             self._sheet.set_column(
-                k, k, 60 if heading.name == "outlier_reason" else min(widest + 2, 40)
+                k, k, 60 if heading.name in ("outlier_reason", "reason") else min(widest + 2, 40)
             )
             self._write_cell(k, heading.name)
 

@@ -7,12 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.core.arrays import Floats, Integers
+from engine.core.parts import part
 from engine.core.progress import SILENT, Progress
 from engine.forest import bitsets, descent
 from engine.forest.cells import Cells
 from engine.forest.trees import Trees, average_path_length
 
 
+@part("forest")
 @dataclass(frozen=True, eq=False)
 class Forest(Trees):
     """Every method takes (rows, columns) finite float64 numbers."""

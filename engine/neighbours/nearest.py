@@ -8,6 +8,7 @@ import numpy as np
 
 from engine.core.arrays import Floats, Integers, read_only, sample_rows
 from engine.core.parallel import map_threads, row_blocks
+from engine.core.parts import part
 from engine.core.progress import SILENT, Progress
 from engine.core.thread_pools import one_native_thread
 from engine.neighbours.search import FullSearch, TreeSearch
@@ -21,6 +22,7 @@ _SAMPLE_IN_OTHER_NORMS = 5_000
 _ROUNDING = 1e-12
 
 
+@part("reference-rows")
 @dataclass(frozen=True, eq=False)
 class Neighbours:
     """Reference rows to measure other rows against. Values are finite and within ±1e100."""

@@ -1,1 +1,1 @@
-"""What is usual in a table, and the named checks that find cells which are not."""
+"""What is usual in a table: tails, levels, dates, arithmetic and peers."""

@@ -1,23 +1,26 @@
-"""What is particular to dates: time moves on, and some weekdays never occur."""
+"""What is particular to dates: time moves on, and some numbers move with it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.core.arrays import Flags, Floats, Integers, sample_rows
+from engine.core.arrays import Flags, Floats, Integers
 from engine.core.features import DAY, Features, Role
-from engine.norms.column import LARGEST
-from engine.norms.findings import Check, Findings
+from engine.core.hashing import row_hashes
+from engine.core.parts import part
+from engine.core.scales import LARGEST
 from engine.norms.numbers import NumberNorms
-from engine.norms.rarity import fingerprints, handful, rarity_strength
 
 _HORIZON = 10 * 365 * DAY  # How far past the fitted dates a later file can plausibly reach.
 _MOST_EARLY_ROWS = 2_000
+_TAG_BITS = 12  # Of a row's hash: enough to know it on its own day, too few to tell its cells.
+_TREND_ROWS = 500
 _TREND_DATES = 8  # Trying every number against every date would grow with the square of the width.
 _LEAST_TREND = 0.8  # The correlation with a date from which a number counts as moving with time.
 
 
+@part("trend")
 @dataclass(frozen=True)
 class Trend:
     """A number that rises or falls with time, such as a meter reading or a running balance."""
@@ -34,6 +37,7 @@ class Trend:
         return (beyond > 0) & (beyond <= self.margin + 2 * abs(self.slope) * elapsed)
 
 
+@part("dates")
 @dataclass(frozen=True, eq=False)
 class DateNorm:
     column: int
@@ -41,18 +45,19 @@ class DateNorm:
     latest: float
     middle: float
     present: float  # The latest fitted date that did not stand out.
-    # Fingerprints of the fitted rows that were dated after it. They were ahead of their time,
+    # Tags of the fitted rows that were dated after it. They were ahead of their time,
     # and stay so when they are scored again.
     early_rows: Integers
-    weekday_counts: Integers  # From Monday.
-    weekday_strengths: Floats
     trends: tuple[Trend, ...]
+    tag_bits: int = _TAG_BITS
 
     def has_moved_on(self, values: Floats) -> Flags:
         dates = values[:, self.column]
         later = (dates > self.present) & (dates <= self.present + _HORIZON)
         if len(self.early_rows):
-            later[later] = ~np.isin(fingerprints(values[later]), self.early_rows)
+            later[later] = ~np.isin(
+                _tags(values[later], self.column, self.tag_bits), self.early_rows
+            )
         return later
 
     def carried_on(self, values: Floats) -> Iterator[tuple[Trend, Flags]]:
@@ -62,20 +67,11 @@ class DateNorm:
             for trend in self.trends:
                 yield trend, later & trend.has_carried_on(values, elapsed)
 
-    def check(self, values: Floats) -> Findings:
-        dates = values[:, self.column]
-        rows = np.flatnonzero(np.isfinite(dates) & self.weekday_strengths.any())
-        days = weekdays(dates[rows])
-        strengths, counts = self.weekday_strengths[days], self.weekday_counts[days]
-        return Findings.of(Check.WEEKDAY, rows, self.column, strengths, counts)
-
 
 def fit_dates(rows: Features, numbers: NumberNorms) -> tuple[DateNorm, ...]:
     dated = [k for k, field in enumerate(rows.fields) if field.role is Role.DATE]
     return tuple(
-        _fit(
-            rows.values, k, numbers, _trends(rows, k, numbers) if k in dated[:_TREND_DATES] else ()
-        )
+        _fit(rows, k, numbers, _trends(rows, k, numbers) if k in dated[:_TREND_DATES] else ())
         for k in dated
         if numbers.blank_counts[k] < len(rows)
     )
@@ -96,14 +92,17 @@ def settle(rows: Features, norms: tuple[DateNorm, ...]) -> Features:
     return replace(rows, values=values)
 
 
-def weekdays(dates: Floats) -> Integers:
-    return (np.floor(dates / DAY).astype(np.int64) + 3) % 7  # 1970 began on a Thursday.
+def _tags(values: Floats, column: int, bits: int) -> Integers:
+    hashes = row_hashes(values.T, len(values)).view(np.int64)
+    if bits == 64:
+        return hashes
+    return (values[:, column] // DAY).astype(np.int64) << bits | hashes >> 32 & (1 << bits) - 1
 
 
 def _trends(rows: Features, date: int, numbers: NumberNorms) -> tuple[Trend, ...]:
     columns = np.flatnonzero([field.role is Role.NUMBER for field in rows.fields])
     every = np.append(date, columns)
-    cells = rows.values[np.ix_(sample_rows(len(rows), 500), every)]
+    cells = rows.values[np.ix_(rows.sample(_TREND_ROWS), every)]
     is_known = ~np.isnan(cells) & ~numbers.are_wrong(cells, every)
     is_known = is_known[:, 1:] & is_known[:, :1]
     counts = is_known.sum(0)
@@ -122,8 +121,8 @@ def _trends(rows: Features, date: int, numbers: NumberNorms) -> tuple[Trend, ...
     return tuple(trends)
 
 
-def _fit(values: Floats, column: int, numbers: NumberNorms, trends: tuple[Trend, ...]) -> DateNorm:
-    every = values[:, column]
+def _fit(rows: Features, column: int, numbers: NumberNorms, trends: tuple[Trend, ...]) -> DateNorm:
+    values, every = rows.values, rows.values[:, column]
     dates = every[np.isfinite(every)]
     ordinary = dates[~numbers.are_wrong(dates, np.array([column]))]
     ordinary = ordinary if len(ordinary) else dates
@@ -132,20 +131,12 @@ def _fit(values: Floats, column: int, numbers: NumberNorms, trends: tuple[Trend,
     if len(early) > _MOST_EARLY_ROWS:
         present, early = every[early].max(), early[:0]
 
-    counts = np.bincount(weekdays(dates), minlength=7)
-    some = ordinary[:: max(len(ordinary) // 5_000, 1)]
-    # A few distinct days, such as month ends, miss a weekday by chance.
-    days = np.unique(some // DAY)
-    is_regular = len(days) >= 40 or (len(days) >= 10 and np.median(np.diff(days)) <= 7)
-    rare = is_regular & (counts <= handful(len(dates))) & (len(dates) >= 70 * (counts + 1))
     return DateNorm(
         column,
-        float(dates.min()),
-        float(dates.max()),
-        float(np.quantile(some, 0.5, method="lower")),
+        float(dates.min() // DAY * DAY),
+        float(-(-dates.max() // DAY) * DAY),
+        float(np.quantile(ordinary, 0.5, method="lower")),
         float(present),
-        np.unique(fingerprints(values[early])),
-        counts,
-        rare * rarity_strength(counts, len(dates)),
+        np.unique(_tags(values[early], column, _TAG_BITS)),
         trends,
     )

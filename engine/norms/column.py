@@ -6,14 +6,23 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.core.arrays import Floats
+from engine.core.features import DAY
+from engine.core.scales import LARGEST, coarse, curved
 from engine.norms import fences
 from engine.norms.fences import FEW
 from engine.norms.rarity import handful, repeated
 from engine.norms.strays import find_placeholders, magnitude_limits
 
-LARGEST = 1e150  # Values are held within this, so that differences and squares stay finite.
 _MOST_TIMES_USUAL = 6
 _SMALL_COUNT = 15
+_LEAST_MARGIN = 0.05  # Between the usual range and a fence, as a share of that range.
+_FENCE_TICKS = 32  # Fences are rounded, as one that follows from the largest value would tell it.
+_DAYS_FOR_DATES = 10  # Over a longer stretch, times of day do not matter.
+_FEW_NEGATIVES, _MOST_NEGATIVES = 0.02, 0.25
+_FAR_FROM_ZERO = 1 / 12  # Of the median.
+_VERY_SKEWED = 2.5
+_THIN_SIDE = 0.35  # Values that run through zero are about as dense on both sides of it.
+_TAIL_ROWS, _TAIL_REACH = 20, 1.5  # A tail goes on this many times as far as its last rows span.
 _SHORTEST_LIST = 12  # Fewer distinct values are ratings or codes.
 
 
@@ -41,13 +50,6 @@ class ColumnNorm:
     placeholders: tuple[float, ...] = ()
 
 
-def rescale(values: Floats, origin: Floats | float, unit: Floats | float) -> Floats:
-    held = np.clip(values, -LARGEST, LARGEST)
-    if not np.any(unit):
-        return held
-    return np.where(unit, np.arcsinh((held - origin) / np.where(unit, unit, 1)), held)
-
-
 def find_spike(values: Floats) -> float:
     """A value too common to measure a spread with, such as the zeros among amounts, or NaN."""
     if not len(values):
@@ -68,18 +70,18 @@ def describe(
     """The norm of ascending finite values, from which the spike has been taken out."""
     if not len(values):
         return ColumnNorm(centre=0.0 if math.isnan(spike) else spike)
-    placeholders = find_placeholders(values, _step(values, spike, is_date), is_date, chance)
+    placeholders = find_placeholders(values, typical_step(values, spike, is_date), is_date, chance)
     if placeholders:
         values = values[~np.isin(values, placeholders)]
     sign_low, sign_high = -math.inf, math.inf
-    if not is_date:
+    if not is_date and not spike < 0:
         sign_low, sign_high = (
             _sign_limit(values, column_count),
             -_sign_limit(-values[::-1], column_count),
         )
         values = values[(values >= sign_low) & (values <= sign_high)]
     rounding = _rounding(values)
-    step = _step(values, spike, is_date)
+    step = typical_step(values, spike, is_date)
     resolution = _resolution(values)
     origin, unit = _scale(values, resolution or rounding, step, is_date)
     lowest, highest = magnitude_limits(values, is_date, column_count)
@@ -88,10 +90,10 @@ def describe(
         lowest = -math.inf  # Between "none" and a few amounts, any amount is plausible.
     values = values[(values >= lowest) & (values <= highest)]
 
-    scaled = rescale(values, origin, unit)
+    scaled = curved(values, unit, origin)
     middle = values[len(values) // 2]
-    centre, beside, lowest, highest = rescale(
-        np.array([middle, middle + step, lowest, highest]), origin, unit
+    centre, beside, lowest, highest = curved(
+        np.array([middle, middle + step, lowest, highest]), unit, origin
     )
     grain = max(beside - centre, abs(centre) * 1e-12, 1 / LARGEST)
     low, high = fences.fences(scaled, chance, 0.6 * grain)
@@ -104,28 +106,42 @@ def describe(
         high = min(high, scaled[int(0.975 * len(values))] + math.log(times_usual))
     low, high = min(max(low, lowest), centre - grain), max(min(high, highest), centre + grain)
     if _is_list(values, step) and len(listed := _listed_values(values)):
-        listed = rescale(listed, origin, unit)
+        listed = curved(listed, unit, origin)
         low, high = min(low, listed[0] - grain), max(high, listed[-1] + grain)
     low, high = fences.cleared(scaled, low, high, 0.6 * grain)
     if _has_slipped_count(values):
-        low = max(low, min(rescale(np.array([0.95]), origin, unit)[0], centre - grain / 100))
+        low = max(low, min(curved(np.array([0.95]), unit, origin)[0], centre - grain / 100))
     ordinary = values[(scaled >= low) & (scaled <= high)]
     skipped = int(0.025 * len(ordinary))
+    usual = ordinary[[skipped, -skipped - 1]]
+    # A reading in steps has a tail that ends at once, and a hair beyond it is still not far.
+    first, last = curved(usual, unit, origin)
+    low = min(low, first - _LEAST_MARGIN * (last - first))
+    high = max(high, last + _LEAST_MARGIN * (last - first))
+    spread = max(fences.robust_spread(scaled), 0.6 * grain, min(high - centre, centre - low) / 12)
+    tick = spread / _FENCE_TICKS
     return ColumnNorm(
         origin,
         unit,
         centre,
-        max(fences.robust_spread(scaled), 0.6 * grain, min(high - centre, centre - low) / 12),
+        spread,
         grain,
-        low,
-        high,
-        ordinary[skipped],
-        ordinary[-skipped - 1],
-        sign_low,
-        sign_high,
+        centre - np.ceil((centre - low) / tick) * tick,
+        centre + np.ceil((high - centre) / tick) * tick,
+        *_rounded_range(usual, is_date),
+        float(coarse(sign_low)),
+        float(coarse(sign_high)),
         rounding,
         placeholders,
     )
+
+
+def _rounded_range(ends: Floats, is_date: bool) -> tuple[float, float]:
+    width = ends[1] - ends[0]
+    low, high = (
+        ends // DAY * DAY if is_date and width > _DAYS_FOR_DATES * DAY else coarse(ends, width)
+    )
+    return float(low), float(high)
 
 
 def _is_list(values: Floats, step: float) -> bool:
@@ -156,16 +172,27 @@ def _has_slipped_count(values: Floats) -> bool:
 def _sign_limit(values: Floats, column_count: int) -> float:
     """Below this a negative value is out of place, unless the column runs through zero anyway."""
     count, negatives = len(values), int(np.searchsorted(values, 0))
-    if count < 8 or negatives > max(0.02 * count, 1):
+    if count < 8 or negatives > max(_MOST_NEGATIVES * count * (count >= FEW), 1):
         return -math.inf
     positive = values[negatives:]
     low, middle, high = fences.eighths(positive)
+    is_apart = positive[0] > _FAR_FROM_ZERO * middle
+    if negatives > max(
+        _FEW_NEGATIVES * count, 1
+    ):  # Refunds, which must not bend the amounts' scale.
+        below, above = np.diff(np.searchsorted(values, [-low, 0, low]))
+        is_amounts = high - middle > _VERY_SKEWED * (middle - low) and below < _THIN_SIDE * above
+        is_mirrored = is_apart and low <= -values[negatives // 2] <= high
+        return 0.0 if is_amounts or is_mirrored else -math.inf
     # Among many short columns, one has a single negative value by chance.
     if count * column_count > 2 ** min(count, 60) / 10 and positive[0] < middle / 3:
         return -math.inf
     is_skewed = high - middle > 1.25 * (middle - low) and high > 3 * low
-    if positive[0] > middle / 12 or (is_skewed and negatives <= 2):
+    if is_skewed and (is_apart or negatives <= 2):
         return 0.0
+    if is_apart:  # A cold day is no wrong sign, if the tail was heading for zero anyway.
+        span = positive[min(_TAIL_ROWS, count // 50)] - positive[0]
+        return min(float(positive[0] - _TAIL_REACH * span), 0.0)
     # A tail that crosses zero has about as many values just below it as just above.
     limit = -float(positive[min(20 * negatives + 10, count // 8)])
     if not negatives:
@@ -197,7 +224,7 @@ def _scale(values: Floats, resolution: float, step: float, is_date: bool) -> tup
     doubt = 1 + 2.5 / math.sqrt(count)
     is_skewed = above > max(doubt, 1.3) * below if count >= FEW else high > 2 * low
     if values[0] >= 0 and low > 0 and is_skewed and not is_date:
-        return 0.0, max(resolution or low / 1e6, 1 / LARGEST)
+        return 0.0, log_unit(low, resolution)
     distances = np.sort(np.abs(values - middle))
     _, typical, far = fences.eighths(distances)
     typical = max(typical, step, 1 / LARGEST)
@@ -209,7 +236,12 @@ def _scale(values: Floats, resolution: float, step: float, is_date: bool) -> tup
     )
 
 
-def _step(values: Floats, spike: float, is_date: bool) -> float:
+def log_unit(low: float, resolution: float) -> float:
+    """The unit that makes the scale a logarithm from `low` up, or 0 if that is not positive."""
+    return max(resolution or float(coarse(low)) / 1e6, 1 / LARGEST) if low > 0 else 0.0
+
+
+def typical_step(values: Floats, spike: float, is_date: bool) -> float:
     """The usual distance between neighbouring distinct values."""
     steps = np.diff(values)
     steps = steps[steps > 0]

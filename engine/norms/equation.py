@@ -5,15 +5,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from engine.core.arrays import Flags, Floats, Integers
-from engine.norms.column import LARGEST
-from engine.norms.findings import Check, Findings
+from engine.core.parts import part
+from engine.core.scales import LARGEST
 
 BLANK = -LARGEST  # Stands for NaN where cells are compared.
 
 
+@part("proviso")
 @dataclass(frozen=True)
 class Proviso:
-    """An identity applies only to the rows that have, or that lack, one value in another column."""
+    """An equation applies only to the rows that have, or that lack, one value in another column."""
 
     column: int
     value: float
@@ -23,8 +24,9 @@ class Proviso:
         return (np.nan_to_num(cells, nan=BLANK) == self.value) == self.is_required
 
 
+@part("equation")
 @dataclass(frozen=True, eq=False)
-class Identity:
+class Equation:
     """target = constant + sum(weight * term), between the logarithms if it is a product."""
 
     target: int
@@ -42,8 +44,10 @@ class Identity:
         total = self._total(readings_of(values[:, self.terms], self.is_product))
         return np.exp(np.minimum(total, 700)) if self.is_product else total
 
-    def solved_for(self, term: int) -> "Identity":
-        """The same arithmetic with one of its terms as the target."""
+    def solved_for(self, term: int) -> "Equation":
+        """The same arithmetic with one of its columns as the target."""
+        if term == self.target:
+            return self
         is_term = self.terms == term
         weight = self.weights[is_term][0]
         terms = np.where(is_term, self.target, self.terms)
@@ -67,14 +71,18 @@ class Identity:
             slack += abs(weight) * np.nan_to_num(error)
         return np.abs(readings[:, 0] - self._total(readings[:, 1:])), slack
 
-    def check(self, values: Floats, number: int) -> Findings:
+    def breaches(self, values: Floats) -> tuple[Integers, Floats]:
+        """The rows that break it, and by how many powers of ten more than is allowed."""
         misses, slack = self.misses(values)
         allowed = slack + self.tolerance
         rows = np.flatnonzero(misses > allowed)
         if self.proviso:
             rows = rows[self.proviso.holds(values[rows, self.proviso.column])]
-        strengths = 1.5 + (np.log10(misses[rows]) - np.log10(allowed[rows])).clip(max=10) / 10
-        return Findings.of(Check.IDENTITY, rows, self.target, strengths, number)
+        return rows, np.log10(misses[rows]) - np.log10(allowed[rows])
+
+    @property
+    def columns(self) -> list[int]:
+        return [self.target, *self.terms.tolist()]
 
     def _total(self, readings: Floats) -> Floats:
         total = np.full(len(readings), self.constant)

@@ -7,36 +7,37 @@ import numpy as np
 
 from engine.core.arrays import Flags, Floats, Integers
 from engine.core.progress import Progress
-from engine.norms.column import LARGEST
-from engine.norms.equation import BLANK, Identity, Proviso, readings_of, rounding_errors
+from engine.core.scales import LARGEST
+from engine.norms.equation import BLANK, Equation, Proviso, readings_of, rounding_errors
 from engine.norms.numbers import NumberNorms
 from engine.norms.regression import correlations, select_terms, trimmed_fit
 
 _MOST_TERMS = 60
 _MOST_ROWS = 1_500
 _MOST_FAILURES = 25  # Candidates that turn out to be merely correlated, before the search ends.
-_MOST_IDENTITIES = 100
+_MOST_EQUATIONS = 100
 _MOST_BROKEN_SHARE = 0.12
 _FEWEST_ROWS = 8
+_PLAIN_POWERS = 0.5, 1, 2, 3
 
 
-def find_identities(
+def find_equations(
     sample: Floats, columns: Integers, numbers: NumberNorms, progress: Progress
-) -> tuple[Identity, ...]:
+) -> tuple[Equation, ...]:
     """Sums and products among `columns`. No column is the target of two."""
     sample = sample[:: -(-len(sample) // _MOST_ROWS)]
     sample = np.where(numbers.are_wrong(sample, np.arange(sample.shape[1])), np.nan, sample)
     rounding = numbers.each.rounding
     roundings = np.where(rounding < 1, rounding / 2, 0)  # Whole numbers are mostly exact counts.
-    found: list[Identity] = []
+    found: list[Equation] = []
     if len(sample) < _FEWEST_ROWS:
         return ()
     for target, terms in _adjacent_sums(sample, columns, roundings):
-        totals = [identity.target for identity in found]
-        if target not in totals and len(found) < _MOST_IDENTITIES:
-            guess = Identity(target, terms, np.ones(len(terms)), 0.0, False, roundings, 0)
+        totals = [equation.target for equation in found]
+        if target not in totals and len(found) < _MOST_EQUATIONS:
+            guess = Equation(target, terms, np.ones(len(terms)), 0.0, False, roundings, 0)
             found += filter(None, [_validated(guess, sample)])
-    free = np.setdiff1d(columns, [identity.target for identity in found])
+    free = np.setdiff1d(columns, [equation.target for equation in found])
     found += _search(sample, free, roundings, False, progress.part(0, 0.5))
     # A total that is merely a multiple of another column has nothing to add.
     free = np.setdiff1d(columns, [each.target for each in found if len(each.terms) == 1])
@@ -47,9 +48,9 @@ def find_identities(
     return tuple(found)
 
 
-def _add_product(found: list[Identity], product: Identity, sample: Floats) -> None:
+def _add_product(found: list[Equation], product: Equation, sample: Floats) -> None:
     """If gross is units * price and also discount + net, the sum is turned to give net."""
-    targets = [identity.target for identity in found]
+    targets = [equation.target for equation in found]
     if product.target in targets:
         place = targets.index(product.target)
         terms = np.setdiff1d(found[place].terms, [*targets, *product.terms])
@@ -80,7 +81,7 @@ def _adjacent_sums(
 
 def _search(
     sample: Floats, columns: Integers, roundings: Floats, is_product: bool, progress: Progress
-) -> list[Identity]:
+) -> list[Equation]:
     if len(columns) < 2:
         return []
     # An exact pattern shows in few rows, which keeps the search of a wide table short.
@@ -100,7 +101,7 @@ def _search(
     most = min(_MOST_TERMS, len(readings) // 3, len(columns) - 1)
     gain = min(0.3, 3 * np.log(len(columns) + 3) / len(readings))
     allowed = np.ones(len(columns), bool)
-    found: list[Identity] = []
+    found: list[Equation] = []
     failures = 0
     candidates = _candidates(products, len(readings))
     # A total is larger than its parts, and is the column that people expect to be named.
@@ -113,12 +114,12 @@ def _search(
         if _unexplained(products, target, chosen) > 0.35:
             continue
         guess = _guess(sample, columns[target], columns[chosen], roundings, is_product)
-        identity = guess and _validated(guess, sample)
-        if identity:
-            found.append(identity)
-            allowed[columns == identity.target] = False
-        failures += identity is None
-        if failures == _MOST_FAILURES or len(found) == _MOST_IDENTITIES:
+        equation = guess and _validated(guess, sample)
+        if equation:
+            found.append(equation)
+            allowed[columns == equation.target] = False
+        failures += equation is None
+        if failures == _MOST_FAILURES or len(found) == _MOST_EQUATIONS:
             break
     return found
 
@@ -129,7 +130,7 @@ def _candidates(products: Floats, row_count: int) -> Integers:
     np.fill_diagonal(squares, 0)
     chance = min(2 * np.log(len(squares)) / row_count, 0.2)
     shared = (squares * (squares > chance)).sum(1)
-    best = np.argsort(-shared, kind="stable")[: 2 * _MOST_IDENTITIES]
+    best = np.argsort(-shared, kind="stable")[: 2 * _MOST_EQUATIONS]
     return best[shared[best] > 0.15]
 
 
@@ -140,8 +141,8 @@ def _unexplained(products: Floats, target: int, terms: list[int]) -> float:
 
 def _guess(
     sample: Floats, target: int, terms: Integers, roundings: Floats, is_product: bool
-) -> Identity | None:
-    """The identity between these columns, without the terms that it does not need, if they fit."""
+) -> Equation | None:
+    """The equation between these columns, without the terms that it does not need, if they fit."""
     cells = sample[:, [target, *terms]]
     readings = readings_of(cells, is_product)
     usable: Flags = ~np.isnan(readings).any(1) & (readings != 0).any(1)
@@ -176,17 +177,24 @@ def _guess(
             break
     if abs(constant) <= 2 * noise + 1e-9 * spread:
         constant = 0.0
-    if is_product and (2 * tidy % 1).any():
-        return None  # A power such as 1.17 is a coincidence of a few rates, and no one's formula.
+    if is_product and not _is_plain_product(tidy):
+        return None
     order = np.argsort(terms)
-    guess = Identity(int(target), terms[order], tidy[order], constant, is_product, roundings, 0)
+    guess = Equation(int(target), terms[order], tidy[order], constant, is_product, roundings, 0)
     if is_product and len(terms) > 1 and tidy[tidy > 0].tolist() == [1]:
         return guess.solved_for(int(terms[tidy.argmax()]))  # A product reads better than a ratio.
     return guess
 
 
-def _validated(guess: Identity, sample: Floats) -> Identity | None:
-    """The identity with its tolerance, if it is exact in nearly all the rows that can show it."""
+def _is_plain_product(powers: Floats) -> bool:
+    """Whether a person would write it. Anything else is a close fit, and no one's formula."""
+    is_simple = np.abs(powers) == 1
+    is_short = len(powers) <= 2 and (~is_simple).sum() == 1
+    return bool(is_simple.all() or (is_short and np.isin(np.abs(powers), _PLAIN_POWERS).all()))
+
+
+def _validated(guess: Equation, sample: Floats) -> Equation | None:
+    """The equation with its tolerance, if it is exact in nearly all the rows that can show it."""
     gappy = sample[np.isnan(sample[:, guess.terms]).any(1) & ~np.isnan(sample[:, guess.target])]
     if len(gappy) and not guess.is_product:
         lenient = replace(guess, blank_is_zero=True)
@@ -221,7 +229,7 @@ def _validated(guess: Identity, sample: Floats) -> Identity | None:
 
 
 def _proviso(rows: Floats, is_broken: Flags) -> Proviso | None:
-    """What the rows that break an identity share, such as a discount, if it is theirs alone."""
+    """What the rows that break an equation share, such as a discount, if it is theirs alone."""
     rows, broken = np.nan_to_num(rows, nan=BLANK), is_broken.sum()
     for is_required, among in (True, ~is_broken), (False, is_broken):
         values = np.quantile(rows[among], 0.5, axis=0, method="lower")

@@ -10,6 +10,9 @@ import numpy as np
 
 from engine.core.arrays import Floats
 
+# A strength is 1 at the limit of what is ordinary. Near misses are kept from here on, so that
+# scores rise towards the cut.
+NEAR_MISS = 0.7
 FEW = 40  # Fewer values than this say nothing about the shape of a tail.
 MOST_BAD_SHARE = 0.125
 GROUP_SHARE = 0.04  # This many rows that keep together are a minority, not a run of errors.

@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.core.arrays import Floats, Integers
 from engine.core.features import Features, Role
+from engine.core.parts import part
 from engine.norms.rarity import FEWEST_ROWS, SIMILAR, handful, rarity_strength
 
 _RARE_SHARE = 0.005
@@ -13,6 +14,7 @@ _RARE_SHARE = 0.005
 _MOST_SINGLES_SHARE = 0.05
 
 
+@part("levels")
 @dataclass(frozen=True, eq=False)
 class LevelCounts:
     """Rows are in numbered groups; the whole table is the single group 0."""

@@ -1,64 +1,82 @@
-"""The checks of single cells in columns of numbers and dates."""
+"""What is usual in all the columns of numbers and dates, as arrays over the columns."""
 
 import math
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from types import SimpleNamespace
 
 import numpy as np
 
-from engine.core.arrays import Flags, Floats, Integers, sample_rows
+from engine.core.arrays import Flags, Floats, Integers
 from engine.core.features import Features, Role
+from engine.core.parts import part
 from engine.core.progress import Progress
+from engine.core.scales import LARGEST, curved, uncurved
 from engine.norms.column import (
-    LARGEST,
     ColumnNorm,
     describe,
     find_spike,
-    rescale,
 )
-from engine.norms.fences import FEW, tail_chance
-from engine.norms.findings import NEAR_MISS, Check, Findings
-from engine.norms.rarity import SIMILAR, handful, rare_columns, rarity_strength
+from engine.norms.fences import FEW, NEAR_MISS, tail_chance
 from engine.norms.strays import MOST_PLACEHOLDERS
 
-_PLACEHOLDER_STRENGTH = 3.0
-_RARE_BLANK_SHARE, _COMMON_BLANK_SHARE = 0.01, 0.1
+_DESCRIBED_CELLS = 2_000_000
+_FEWEST_DESCRIBED, _MOST_DESCRIBED = 2_000, 30_000
 _FEWEST_TO_SCALE = 3
 _STRIKING = 0.4  # Of the usual range. In a normal column that is 3.5 standard deviations out.
 
 
+@part("columns")
+@dataclass(frozen=True, eq=False)
+class ColumnNorms:
+    """The attributes of `ColumnNorm`, each as an array over the fields."""
+
+    origin: Floats
+    unit: Floats
+    centre: Floats
+    spread: Floats
+    grain: Floats
+    low_fence: Floats
+    high_fence: Floats
+    usual_low: Floats
+    usual_high: Floats
+    sign_low: Floats
+    sign_high: Floats
+    rounding: Floats
+
+    @classmethod
+    def of(cls, norms: list[ColumnNorm]) -> "ColumnNorms":
+        names = [field.name for field in fields(cls)]
+        return cls(**{name: np.array([getattr(n, name) for n in norms], float) for name in names})
+
+
+@part("numbers")
 @dataclass(frozen=True, eq=False)
 class NumberNorms:
     """Each array has an entry for every field. Those of categories never report anything."""
 
     row_count: int
-    norms: Floats  # (attributes of ColumnNorm, fields)
+    each: ColumnNorms
     placeholders: Floats  # (MOST_PLACEHOLDERS, fields), padded with NaN
     is_judged: Flags
     spikes: Floats
     blank_counts: Integers
     other_counts: Integers  # Filled cells that are not the spike.
     negative_counts: Integers
-    blank_strengths: Floats
-    other_strengths: Floats  # Above 0 where anything but the spike is rare.
 
     @classmethod
     def fit(cls, rows: Features, progress: Progress) -> "NumberNorms":
         count, width = rows.values.shape
         is_judged = np.array([field.role is not Role.CATEGORY for field in rows.fields])
         judged_count = int(is_judged.sum())
-        sample = sample_rows(count, max(min(2_000_000 // width, 30_000), 2_000))
+        sample = np.sort(
+            rows.sample(max(min(_DESCRIBED_CELLS // width, _MOST_DESCRIBED), _FEWEST_DESCRIBED))
+        )
         norms, spikes = [ColumnNorm()] * width, np.full(width, np.nan)
         blanks, others, negatives = np.zeros((3, width), np.int64)
-        blank_rows: list[Integers | None] = [None] * width
-        other_rows: list[Integers | None] = [None] * width
         for k, column in enumerate(rows.values.T):
             progress(k / width)
             blank = np.isnan(column)
             blanks[k] = np.count_nonzero(blank)
-            if blanks[k] <= max(SIMILAR * _RARE_BLANK_SHARE * count, SIMILAR):
-                blank_rows[k] = np.flatnonzero(blank)
             if not is_judged[k]:
                 continue
             values = _ascending(column[sample] if blanks[k] < count / 2 else column[~blank])
@@ -68,38 +86,21 @@ class NumberNorms:
                 other = ~blank & (column != spikes[k])
                 values = _ascending(column[other])
                 others[k] = np.count_nonzero(other)
-                if others[k] <= SIMILAR * handful(count) and 50 * others[k] <= count - blanks[k]:
-                    other_rows[k] = np.flatnonzero(other)
             negatives[k] = np.count_nonzero(column < 0)
             is_date = rows.fields[k].role is Role.DATE
             norms[k] = _describe(values, spikes[k], is_date, count, judged_count)
 
-        other_strengths = rare_columns(other_rows, count, 0.01) * (others <= handful(count))
-        # A new value in a column that had one value, or none, is always worth a look.
-        constant = is_judged & (others == 0) & (~np.isnan(spikes) | (blanks == count))
-        other_strengths[constant] = rarity_strength(others[constant], count)
-        blank_strengths = rare_columns(blank_rows, count, _RARE_BLANK_SHARE)
-        if (blanks[is_judged] > _COMMON_BLANK_SHARE * count).sum() > 1:
-            # Where "not measured" is routine, it takes less to make a blank ordinary.
-            blank_strengths *= blanks <= handful(count) + 1
         padded = [(*norm.placeholders, *[np.nan] * MOST_PLACEHOLDERS) for norm in norms]
         return cls(
             count,
-            np.array([[getattr(norm, name) for norm in norms] for name in _ATTRIBUTES]),
+            ColumnNorms.of(norms),
             np.array([codes[:MOST_PLACEHOLDERS] for codes in padded]).T.copy(),
             is_judged,
             spikes,
             blanks,
             others,
             negatives,
-            blank_strengths,
-            other_strengths,
         )
-
-    @cached_property
-    def each(self) -> SimpleNamespace:
-        """The attributes of `ColumnNorm`, each as an array over the fields."""
-        return SimpleNamespace(**dict(zip(_ATTRIBUTES, self.norms, strict=True)))
 
     def usual_range(self, column: int) -> tuple[float, float]:
         return self.each.usual_low[column], self.each.usual_high[column]
@@ -110,7 +111,7 @@ class NumberNorms:
         NaN stands for cells that hold no measurement: blanks, the spike and categories.
         """
         each = self.each
-        scaled = rescale(values, each.origin[columns], each.unit[columns])
+        scaled = curved(values, each.unit[columns], each.origin[columns])
         scaled -= each.centre[columns]
         with np.errstate(over="ignore"):
             scaled /= np.where(self.is_judged, each.spread, np.nan)[columns]
@@ -121,8 +122,7 @@ class NumberNorms:
         """Back to the file's units."""
         each = self.each
         scaled = standard * each.spread[columns] + each.centre[columns]
-        curved = np.sinh(np.clip(scaled, -340, 340)) * each.unit[columns] + each.origin[columns]
-        return np.where(each.unit[columns], curved, scaled)
+        return uncurved(scaled, each.unit[columns], each.origin[columns])
 
     def ordinary(self, values: Floats, columns: Integers) -> Floats:
         """As `standardise`, but NaN also for cells that fail a check on their own."""
@@ -149,39 +149,15 @@ class NumberNorms:
         with np.errstate(over="ignore"):
             return np.maximum(standard / low[columns], standard / high[columns])
 
-    def check(self, values: Floats) -> Findings:
-        suspect = self._outside(values, np.arange(values.shape[1]), self._watch_limits)
-        columns, rows = _cells(suspect)
-        cells, each = values[rows, columns], self.each
-        is_code = (cells == self.placeholders[:, columns]).any(0)
-        wrong_sign = (cells < each.sign_low[columns]) | (cells > each.sign_high[columns])
-        negatives = self.negative_counts[columns]
-        alike = np.where(cells < 0, negatives, self.other_counts[columns] - negatives)
-        sign = 1 + 1 / np.maximum(alike / handful(self.row_count), 1)
-        far = self.farness(self.standardise(cells, columns), columns)
-        far[np.isinf(cells)] = np.inf
-        # On a logarithmic scale any negative value is absurdly far, which adds nothing.
-        far = np.where(wrong_sign & (each.unit[columns] > 0), np.minimum(far, sign), far)
-        rare = self.other_strengths[columns]
+    def suspects(self, values: Floats) -> tuple[Integers, Integers]:
+        """The rows and columns of the cells that are wrong, or nearly beyond a fence."""
+        return cells_of(self._outside(values, np.arange(values.shape[1]), self._watch_limits))
 
-        watched = np.flatnonzero(self.blank_strengths)
-        places, blank_rows = _cells(np.isnan(values[:, watched]))
-        blank = watched[places]
-        return Findings.join(
-            [
-                Findings.of(Check.PLACEHOLDER, rows, columns, is_code * _PLACEHOLDER_STRENGTH),
-                Findings.of(Check.SIGN, rows, columns, wrong_sign * sign),
-                Findings.of(Check.FAR, rows, columns, far),
-                Findings.of(Check.RARE_VALUE, rows, columns, rare, self.other_counts[columns]),
-                Findings.of(
-                    Check.BLANK,
-                    blank_rows,
-                    blank,
-                    self.blank_strengths[blank],
-                    self.blank_counts[blank],
-                ),
-            ]
-        )
+    def are_placeholders(self, cells: Floats, columns: Integers) -> Flags:
+        return np.asarray((cells == self.placeholders[:, columns]).any(0))
+
+    def have_wrong_sign(self, cells: Floats, columns: Integers) -> Flags:
+        return (cells < self.each.sign_low[columns]) | (cells > self.each.sign_high[columns])
 
     @cached_property
     def _reaches(self) -> tuple[Floats, Floats]:
@@ -196,9 +172,7 @@ class NumberNorms:
     @cached_property
     def _watch_limits(self) -> tuple[Floats, Floats]:
         """The range within which no check has anything to say."""
-        low, high = self._limits(NEAR_MISS)
-        any_is_rare = self.other_strengths > 0
-        return np.where(any_is_rare, np.inf, low), np.where(any_is_rare, -np.inf, high)
+        return self._limits(NEAR_MISS)
 
     def _limits(self, farness: float) -> tuple[Floats, Floats]:
         each = self.each
@@ -216,12 +190,10 @@ class NumberNorms:
         return outside
 
 
-_ATTRIBUTES = [field.name for field in fields(ColumnNorm) if field.name != "placeholders"]
-
-
 def _ascending(values: Floats) -> Floats:
-    values = values[:: max(len(values) // 30_000, 1)]
-    return np.sort(values[np.abs(values) < LARGEST])
+    values = np.sort(values[np.abs(values) < LARGEST])
+    step = max(len(values) // _MOST_DESCRIBED, 1)
+    return values[step // 2 :: step]
 
 
 def _describe(
@@ -241,6 +213,7 @@ def _describe(
     return ColumnNorm(0, 0, spike, size, size, spike - 8 * size, spike + 8 * size, spike, spike)
 
 
-def _cells(chosen: Flags) -> tuple[Integers, Integers]:
-    """The columns and rows of the chosen cells. Much faster than `nonzero` in two dimensions."""
-    return np.divmod(np.flatnonzero(chosen.T), max(len(chosen), 1))
+def cells_of(chosen: Flags) -> tuple[Integers, Integers]:
+    """The rows and columns of the chosen cells. Much faster than `nonzero` in two dimensions."""
+    columns, rows = np.divmod(np.flatnonzero(chosen.T), max(len(chosen), 1))
+    return rows, columns

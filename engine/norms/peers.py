@@ -4,27 +4,30 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.core.arrays import Flags, Floats, Integers, sample_rows
+from engine.core.arrays import Flags, Floats, Integers
 from engine.core.features import Features, Field, Role
+from engine.core.parts import part
 from engine.core.progress import Progress
+from engine.core.scales import LARGEST, coarse, curved, uncurved
 from engine.core.wording import counted, listed
-from engine.norms.column import LARGEST, rescale
+from engine.norms.column import log_unit, typical_step
 from engine.norms.levels import LevelCounts, level_slots
 
 SMALLEST_GROUP = 10  # A smaller one cannot say what is usual for it.
 _MOST_PER_GROUP = 4_000
 _BORROWED_ROWS = 8  # A group's spread leans on the typical one as if on this many more rows.
 _ORDINARY_ZERO_SHARE = 0.05
-_MOST_BINNED_VALUES = 100
+_LEAST_SKEW = 0.08
 
 
+@part("peers")
 @dataclass(frozen=True, eq=False)
 class PeerGroups:
     """Slot 0 is the whole table, which stands in for small, unseen and blank groups."""
 
     field: Field
     slots: Integers  # For each level, then unseen, then blank.
-    units: Floats  # (fields,) of the scale on which each column is compared: see `rescale`.
+    units: Floats  # (fields,) of the scale on which each column is compared: see `curved`.
     # (slots, fields):
     centres: Floats
     spreads: Floats
@@ -47,9 +50,10 @@ class PeerGroups:
         slot, slot_count = slots[codes], int(is_large.sum()) + 1
 
         most = max(min(_MOST_PER_GROUP, 4_000_000 // (slot_count * len(rows.fields))), 100)
-        drawn = np.random.default_rng(0).random(len(rows)) * sizes[codes] < most
-        members = np.flatnonzero(drawn & (slot > 0))
-        everyone = sample_rows(len(rows), _MOST_PER_GROUP)
+        order = rows.sample(len(rows))
+        drawn = np.random.default_rng(0).random(len(rows)) * sizes[codes[order]] < most
+        members = order[drawn & (slot[order] > 0)]
+        everyone = rows.sample(_MOST_PER_GROUP)
         chosen = np.append(everyone, members)
         owners = np.append(np.zeros(len(everyone), np.intp), slot[members])
 
@@ -88,7 +92,7 @@ class PeerGroups:
         for k, field in enumerate(fields):
             if field.role is Role.NUMBER:
                 column = rows.values[:, k]
-                offsets = rescale(column, 0, self.units[k]) - self.centres[:, k][slots]
+                offsets = curved(column, self.units[k]) - self.centres[:, k][slots]
                 values[:, k] = offsets / self.spreads[:, k][slots]
                 values[(column == 0) & (self.zero_is_usual[:, k] > 0)[slots], k] = 0
                 np.copyto(values[:, k], column, where=np.isinf(column))
@@ -103,8 +107,7 @@ class PeerGroups:
     def restore(self, relative: Floats, slots: Integers, columns: Integers) -> Floats:
         """Relative numbers back in the file's units."""
         scaled = relative * self.spreads[slots, columns] + self.centres[slots, columns]
-        units = self.units[columns]
-        return np.where(units, np.sinh(np.clip(scaled, -340, 340)) * units, scaled)
+        return uncurved(scaled, self.units[columns])
 
     def notes_on(self, rows: Features) -> list[str]:
         """Which of these rows are judged against the whole table, and why."""
@@ -147,14 +150,11 @@ def _summarise(values: Floats, owners: Integers, slot_count: int) -> tuple[float
     is_known = sizes >= 5  # A group may have hardly any filled cells in this column.
     low, middle, high = _quantiles(values, owners, [0.125, 0.5, 0.875], is_known)
 
-    steps = np.diff(np.unique(values))
-    step = float(np.quantile(steps, 0.5, method="lower")) if len(steps) else abs(values[0]) or 1.0
+    step = typical_step(np.sort(values), np.nan, False) or abs(values[0]) or 1.0
     weights = np.where(np.arange(slot_count) > 0, sizes, 1e-9) * is_known + 1e-12
     skew = np.average((high + low - 2 * middle) / np.maximum(high - low, step), weights=weights)
-    unit = 0.0
-    if (low > 0).all() and skew > 0.08:
-        unit = max(min(step, low.min() / 4), 1 / LARGEST)
-    low, centres, high, beside = rescale(np.array([low, middle, high, middle + step]), 0, unit)
+    unit = log_unit(low.min(), min(step, low.min() / 4)) if skew > _LEAST_SKEW else 0.0
+    low, centres, high, beside = curved(np.array([low, middle, high, middle + step]), unit)
     spreads = (high - low) / 2.3
     typical = np.median(spreads[1:] if slot_count > 1 else spreads)
     # The borrowing only ever widens: a spread that is too small by chance raises false alarms.
@@ -164,8 +164,9 @@ def _summarise(values: Floats, owners: Integers, slot_count: int) -> tuple[float
     spreads = np.maximum(spreads, borrowed) * (1 + 3 / np.maximum(sizes, 5))
     spreads = np.max([spreads, 0.6 * (beside - centres), np.abs(centres) * 1e-12], axis=0)
     # In a small group an error would otherwise be the end of its own usual range.
-    ordinary = np.abs(rescale(values, 0, unit) - centres[owners]) <= 3.5 * spreads[owners]
+    ordinary = np.abs(curved(values, unit) - centres[owners]) <= 3.5 * spreads[owners]
     usual = _quantiles(values[ordinary], owners[ordinary], [0.025, 0.975], is_known)
+    usual = coarse(usual, usual[1] - usual[0])
     return unit, np.array([centres, spreads.clip(1 / LARGEST), *usual, zero_is_usual])
 
 
@@ -175,54 +176,3 @@ def _quantiles(values: Floats, owners: Integers, shares: list[float], is_known: 
     places = np.cumsum(sizes) - sizes + np.rint(np.outer(shares, sizes - 1)).astype(int)
     quantiles = values[places.clip(0, len(values) - 1)]
     return np.where(is_known, quantiles, quantiles[:, :1])
-
-
-def suggest_group(rows: Features) -> str | None:
-    """The category that explains most of the numbers' spread, if it explains much of it."""
-    numbers = [k for k, field in enumerate(rows.fields) if field.role is Role.NUMBER][:50]
-    categories = [k for k, field in enumerate(rows.fields) if field.role is Role.CATEGORY][:50]
-    if rows.group_field or not numbers or not categories:
-        return None
-    sample = sample_rows(len(rows), 5_000)
-    ranks = [_centred_ranks(rows.values[sample, k]) for k in numbers]
-    best_name, best_merit = None, 0.0
-    for k in categories:
-        codes = level_slots(rows.values[sample, k], len(rows.fields[k].levels))
-        sizes = np.bincount(codes)
-        is_large = sizes * (len(rows) / len(sample)) >= SMALLEST_GROUP
-        is_large[len(rows.fields[k].levels) :] = False
-        if is_large.sum() < 2 or sizes[is_large].sum() < 0.8 * len(sample):
-            continue
-        shares = np.array([_explained_share(column, codes) for column in ranks])
-        for place in np.flatnonzero(shares > 0.4):
-            shares[place] *= not _is_binned(ranks[place], codes)
-        # Of two that explain about as much, the one with fewer groups is the more useful.
-        merit = shares.mean() * (1 - 0.03 * np.log(np.count_nonzero(sizes)))
-        if shares.max() >= 0.4 and shares.mean() >= 0.15 and merit > best_merit:
-            best_name, best_merit = rows.fields[k].name, merit
-    return best_name
-
-
-def _is_binned(ranks: Floats, codes: Integers) -> bool:
-    """Whether the category only restates a number of few values, as a decade does a year."""
-    changes = np.count_nonzero(np.diff(codes[np.lexsort([codes, ranks])]))
-    return bool(
-        changes < len(np.unique(codes))
-        and len(np.unique(ranks)) <= min(_MOST_BINNED_VALUES, len(ranks) / 3)
-    )
-
-
-def _centred_ranks(values: Floats) -> Floats:
-    ascending = np.sort(values[~np.isnan(values)])
-    ranks = np.searchsorted(ascending, values) + np.searchsorted(ascending, values, "right")
-    return np.where(np.isnan(values), 0.0, ranks - len(ascending))
-
-
-def _explained_share(centred: Floats, codes: Integers) -> float:
-    """Of the variance, less what so many groups would explain by chance."""
-    sizes, total = np.bincount(codes), centred @ centred
-    freedom = len(codes) - np.count_nonzero(sizes)
-    if not total or freedom < 1:
-        return 0.0
-    between = (np.bincount(codes, centred) ** 2 / np.maximum(sizes, 1)).sum()
-    return float(1 - (1 - between / total) * (len(codes) - 1) / freedom)

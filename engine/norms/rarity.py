@@ -1,6 +1,7 @@
 """When something that seldom happens is rare enough to stand out."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -21,7 +22,7 @@ def rarity_strength(counts: Integers | Floats, row_count: Integers | Floats | in
     return 1 + np.log10(np.maximum(row_count / (counts + 0.5), 2)) / (10 + 3 * counts)
 
 
-def rare_columns(events: list[Integers | None], row_count: int, share: float) -> Floats:
+def rare_columns(events: Sequence[Integers | None], row_count: int, share: float) -> Floats:
     """The strength of an event in each column, given the rows that have it, if they are few.
 
     It is 0 where more than `share` of all rows have an event as rare in some column: in a wide
@@ -47,12 +48,3 @@ def repeated(values: np.ndarray) -> np.ndarray:
     """The values with more than a handful of copies, ascending."""
     distinct, counts = np.unique(values, return_counts=True)
     return distinct[counts > handful(len(values))]
-
-
-def fingerprints(values: Floats) -> Integers:
-    """(rows,) equal for equal rows."""
-    bits = (np.nan_to_num(values, nan=-np.pi) + 0.0).view(np.uint64)
-    odd = np.arange(1, 2 * values.shape[1], 2, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
-    for _ in range(2):  # Once would let the same values in other columns add up alike.
-        bits = (bits ^ (bits >> np.uint64(32))) * odd
-    return bits.sum(1).view(np.int64)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.core.arrays import Floats, Integers
+from engine.core.parts import part
 from engine.core.progress import Progress
-from engine.norms.fences import FEW, fences, tail_chance
-from engine.norms.findings import NEAR_MISS, Check, Findings
+from engine.norms.fences import FEW, NEAR_MISS, fences, tail_chance
 from engine.norms.numbers import NumberNorms
 from engine.norms.rarity import repeated
 from engine.norms.regression import (
@@ -22,10 +22,11 @@ _MOST_TERMS = 4
 _MOST_RELATIONS = 256
 _MOST_UNEXPLAINED = 0.6  # Of the target's variance.
 _LEAST_WEIGHT = 0.2  # Of the greatest. Each term is one more cell that may be blank or wrong.
-_LEAST_SPREAD = 0.04  # Of the target's own. Anything tighter is a matter for the identities.
+_LEAST_SPREAD = 0.04  # Of the target's own. Anything tighter is a matter for the equations.
 _FEWEST_ROWS = 10
 
 
+@part("relation")
 @dataclass(frozen=True, eq=False)
 class Relation:
     """One standardised column as a gently curved function of a weighted sum of others."""
@@ -43,7 +44,12 @@ class Relation:
             total += weight * column
         return np.asarray(np.polyval(self.curve, total), np.float64)
 
-    def check(self, target: Floats, terms: Floats, number: int) -> Findings:
+    @property
+    def columns(self) -> list[int]:
+        return [self.target, *self.terms.tolist()]
+
+    def breaches(self, target: Floats, terms: Floats) -> tuple[Integers, Floats]:
+        """The rows that break it or nearly do, and their strengths."""
         expected = self.expected(terms)
         misses = target - expected
         rows = np.flatnonzero(
@@ -57,7 +63,7 @@ class Relation:
         if len(self.terms) > 1 and self.weights.min() > 0 and abs(self.weights.sum() - 1) < 0.1:
             # Among like columns, such as years, a value that matches one of them is only a step.
             strengths *= np.abs(terms[rows] - target[rows, None]).min(1) > 0.15 * reach
-        return Findings.of(Check.RELATION, rows, self.target, strengths, number)
+        return rows, strengths
 
 
 def find_relations(
@@ -110,22 +116,6 @@ def find_relations(
         reaches = caution * min(low, -3 * least), caution * max(high, 3 * least)
         found.append(Relation(int(columns[target]), columns[terms], weights, curve, *reaches))
     return tuple(found)
-
-
-def check_relations(
-    relations: tuple[Relation, ...], values: Floats, norms: NumberNorms
-) -> Findings:
-    """A relation is passed over in rows where one of its cells is blank or wrong by itself."""
-    if not relations:
-        return Findings.join([])
-    columns = np.unique(np.concatenate([[r.target, *r.terms] for r in relations]))
-    standard = norms.ordinary(values.T[columns].T, columns).T
-    place = np.zeros(values.shape[1], np.intp)
-    place[columns] = np.arange(len(columns))
-    return Findings.join(
-        relation.check(standard[place[relation.target]], standard[place[relation.terms]].T, number)
-        for number, relation in enumerate(relations)
-    )
 
 
 def _weigh(standard: Floats, target: int, terms: list[int]) -> tuple[Floats, Floats]:

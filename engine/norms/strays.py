@@ -8,13 +8,16 @@ import re
 
 import numpy as np
 
-from engine.core.arrays import Floats
+from engine.core.arrays import Floats, Integers
 from engine.norms import fences
 from engine.norms.fences import FEW, MOST_BAD_SHARE
 
 MOST_PLACEHOLDERS = 3
 _VARIED = 20  # With more distinct values than this, a column is no list of fixed prices or codes.
 _SLIP = 300  # Many values this many times the median are in another unit; fewer times, a minority.
+_FEWEST_COPIES, _HEAP_SHARE = 5, 0.005
+_SKEWED = 1.5
+_LEAST_HIGH_CODE = 77
 _YEAR = 365.25 * 86_400
 _NINES = re.compile(r"-9+(\.9+)?|9{2,}(\.9+)?")
 # What spreadsheets, databases and clocks write for "no date".
@@ -31,14 +34,6 @@ def looks_like_placeholder(value: float, is_date: bool) -> bool:
     return value in _NO_DATE if is_date else bool(_NINES.fullmatch(f"{value:.15g}"))
 
 
-def is_another_unit(value: float, usual: float) -> bool:
-    """Whether it is about 10 or 100 times the usual size, or as much smaller, or far beyond."""
-    if not value or not usual:
-        return False
-    digits = abs(math.log10(abs(value)) - math.log10(abs(usual)))
-    return digits > math.log10(_SLIP) or (digits > 0.5 and abs(digits - round(digits)) < 0.1)
-
-
 def find_placeholders(
     values: Floats, step: float, is_date: bool, chance: float
 ) -> tuple[float, ...]:
@@ -53,6 +48,8 @@ def find_placeholders(
     codes = [value for value in {*ends, *heaps} if looks_like_placeholder(value, is_date)]
     if is_varied and distinct[0] == -1 and distinct[1] > 0 and not is_date:
         codes.append(-1.0)
+    lone = _lone_heaps(values, distinct, counts) if is_varied and not is_date else []
+    codes = sorted({*codes, *lone})
     rest = values[~np.isin(values, codes)] if codes else values
     if not codes or not len(rest):
         return ()
@@ -60,6 +57,8 @@ def find_placeholders(
     low, high = fences.fences(rest, chance, step)
 
     def is_clear(code: float) -> bool:
+        if code in lone:
+            return not low <= code <= high or code < 0 <= rest[0]
         if code in heaps and abs(code) >= 999 and (is_date or not code % 1):
             return True
         edge = rest[0] if code < middle else rest[-1]
@@ -73,7 +72,26 @@ def find_placeholders(
         # It may be the top of a price list, as 99 is after 4.99 and 19.99.
         return is_far and abs(code) > 4 * abs(edge) and (abs(code) >= 999 or not (rest % 1).any())
 
-    return tuple(sorted(filter(is_clear, sorted(codes)), key=abs)[-MOST_PLACEHOLDERS:])
+    return tuple(sorted(filter(is_clear, codes), key=abs)[-MOST_PLACEHOLDERS:])
+
+
+def _lone_heaps(values: Floats, distinct: Floats, counts: Integers) -> list[float]:
+    """A whole number that recurs far outside all the others, as a sensor's -200 or 255 does.
+
+    The largest of skewed amounts may well recur, and refunds come in many sizes.
+    """
+    heaps = []
+    for end, neighbour in (0, 1), (-1, -2):
+        code, rest = distinct[end], values[values != distinct[end]]
+        low, middle, high = fences.eighths(rest)
+        is_apart = abs(code - distinct[neighbour]) > high - low
+        is_amounts = high - middle > _SKEWED * (middle - low)
+        is_only_negative = code < 0 <= rest[0]
+        is_heap = counts[end] >= max(_FEWEST_COPIES, _HEAP_SHARE * len(values))
+        is_code = not code % 1 and (code <= 0 or (end == -1 and code >= _LEAST_HIGH_CODE))
+        if is_heap and is_code and (is_only_negative or (is_apart and not is_amounts)):
+            heaps.append(float(code))
+    return heaps
 
 
 def magnitude_limits(values: Floats, is_date: bool, column_count: int) -> tuple[float, float]:

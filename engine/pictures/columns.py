@@ -3,13 +3,12 @@
 import numpy as np
 
 from engine.analysis.result import Result
-from engine.core.arrays import Floats, Integers, sample_rows
+from engine.core.arrays import Floats, sample_rows
 from engine.core.encoder import Encoder
 from engine.core.features import Features, Role
 from engine.core.parallel import row_blocks
 from engine.core.progress import SILENT, Progress
-from engine.norms.findings import Check
-from engine.reasons.explanation import Explanation
+from engine.findings.explanation import Explanation
 
 _SAMPLE = 2_000
 _NEIGHBOURS = 5
@@ -30,7 +29,7 @@ def revealing_columns(result: Result, count: int, progress: Progress = SILENT) -
         np.linspace(0, len(candidates) - 1, min(len(candidates), most), dtype=int)
     ]
     sample = features.take(sample_rows(len(features), _SAMPLE))
-    explanation = _explain(result, subjects)
+    explanation = result.explain(subjects)
     shown = _shares(explanation)
     ranks, quality = _ranks_and_quality(sample, progress)
 
@@ -54,7 +53,7 @@ def telling_columns(result: Result, row: int, shown: list[int]) -> list[int]:
 
     One of those already `shown` is taken if it does nearly as well.
     """
-    explanation = _explain(result, np.array([row]))
+    explanation = result.explain(np.array([row]))
     shares = _shares(explanation)[0]
     shares[shown] /= 0.6
     if not shares.any():
@@ -99,22 +98,19 @@ def laplacian_columns(result: Result, count: int, progress: Progress = SILENT) -
     return np.argsort(-scores, kind="stable")[:count].tolist()
 
 
-def _explain(result: Result, rows: Integers) -> Explanation:
-    return result.fitted.explain(result.features.take(rows), result.scores[rows], result.cut.score)
-
-
 def _disagreeing(explanation: Explanation, column: int) -> list[int]:
     """The column and its partner, if what is wrong in the first row lies between the two."""
-    found = explanation.evidence.findings
-    found = found.where((found.rows == 0) & (found.columns == column) & (found.strengths > 1))
-    if not len(found.rows) or not found.are(Check.IDENTITY, Check.RELATION).all():
-        return []
-    return [int(explanation.evidence.terms(found.checks[0], found.details[0])[0]), column]
+    evidence, width = explanation.evidence, explanation.contributions.shape[1]
+    hits = evidence.hits
+    for hit in hits.where((hits.rows == 0) & (hits.columns == column) & hits.fail):
+        if partners := [other for other in evidence.related(hit) if other < width]:
+            return [partners[0], column]
+    return []
 
 
 def _shares(explanation: Explanation) -> Floats:
     """(rows, fields) each column's part in a row's score, as a share of the largest part."""
-    subjects, parts = explanation.evidence.rows, explanation.contributions
+    subjects, parts = explanation.evidence.say.cells.features, explanation.contributions
     is_category = np.array([field.role is Role.CATEGORY for field in subjects.fields])
     parts = parts * (is_category | ~np.isnan(subjects.values))  # A blank cannot be drawn.
     return parts / np.maximum(parts.max(1, keepdims=True), 1e-300)

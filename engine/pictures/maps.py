@@ -45,7 +45,7 @@ def principal_components(
     result: Result, count: int = 2, rows: Integers | None = None, progress: Progress = SILENT
 ) -> Components:
     """Components found from a sample, and the positions on them of all the rows, or of `rows`."""
-    features, prepare = result.features, result.fitted.baseline.prepare
+    features, prepare = result.features, result.fitted.norms.prepare
     width = len(features.fields)
     most = max(min(_FITTED_CELLS // width, _FITTED_ROWS), 1_000)
     sample = prepare(features.take(sample_rows(len(features), most)))

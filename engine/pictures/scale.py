@@ -8,12 +8,12 @@ import numpy as np
 
 from engine.core.arrays import Floats, sample_rows
 from engine.core.features import Field, Role
-from engine.core.wording import show_date, show_number
+from engine.core.scales import curved, uncurved
+from engine.core.wording import are_years, show_date, show_number
 from engine.pictures.ticks import (
     FIRST_DATE,
     LAST_DATE,
     Tick,
-    are_years,
     date_ticks,
     level_ticks,
     round_numbers,
@@ -109,8 +109,7 @@ class Scale:
         if self.level_order:
             places = np.append(np.argsort(self.level_order), np.nan)
             return places[np.nan_to_num(values, nan=-1).astype(np.intp)]
-        positions = np.clip(values, -_FARTHEST, _FARTHEST)
-        positions = np.arcsinh(positions / self.log_unit) if self.log_unit else positions
+        positions = curved(np.clip(values, -_FARTHEST, _FARTHEST), self.log_unit or 0)
         for squeeze in self.squeezes:
             positions = squeeze.applied(positions)
         return positions
@@ -133,9 +132,7 @@ class Scale:
             )
         for squeeze in self.squeezes:
             positions = squeeze.undone(positions)
-        if self.log_unit:
-            return np.sinh(np.clip(positions, -470, 470)) * self.log_unit
-        return positions
+        return uncurved(positions, self.log_unit or 0)
 
     def ticks(self, low: float, high: float, most: int) -> list[Tick]:
         """Up to about `most` labelled positions between two positions."""
@@ -173,7 +170,7 @@ class Scale:
             ticks = date_ticks(max(first, FIRST_DATE), min(last, LAST_DATE), most)
         else:
             values = round_numbers(first, last, most, self.whole)
-            span = np.ptp(np.arcsinh(np.array([first, last]) / (self.log_unit or np.inf)))
+            span = np.ptp(curved(np.array([first, last]), self.log_unit)) if self.log_unit else 0
             if span > 2:
                 values = self._log_numbers(first, last, span / most)
             ticks = [(value, self._text(value)) for value in values]

@@ -10,9 +10,9 @@ from engine.core.arrays import Floats, Integers, sample_rows
 from engine.core.features import Features, Role
 from engine.core.parallel import row_blocks
 from engine.core.progress import SILENT, Progress
+from engine.core.scales import curved, uncurved
 from engine.core.thresholds import Ranking, Rule, Threshold
-from engine.detectors.auto.method import AutoModel
-from engine.norms.equation_search import Identity
+from engine.norms.equation import Equation
 
 PAIR_SAMPLE = 20_000
 _SAMPLE_CELLS = 400_000
@@ -43,7 +43,7 @@ class Slice:
     anchor: Features
     axes: list[int]
     trends: Trends | None = None
-    sums: tuple[tuple[Identity, int], ...] = ()  # Each with the column that keeps it true.
+    sums: tuple[tuple[Equation, int], ...] = ()  # Each with the column that keeps it true.
 
     @classmethod
     def through(cls, result: Result, axes: list[int], row: int | None) -> "Slice":
@@ -56,13 +56,13 @@ class Slice:
             middles, anchor = anchor.values, features.take(np.array([row]))
             on_axes = anchor.values[:, axes]
             anchor.values[:, axes] = np.where(np.isnan(on_axes), middles[:, axes], on_axes)
-        if not isinstance(fitted.model, AutoModel):
+        if not fitted.model.heeds_checks:
             return cls(fitted, anchor, axes)
         ordinary = rows[result.scores[rows] <= fitted.automatic_cut]
-        sums = _sums(fitted.baseline.identities, axes)
+        sums = _sums(fitted.norms.equations, axes)
         if row is None:  # Medians do not add up as rows do.
-            for identity, column in sums:
-                anchor.values[:, column] = _solved(identity, column, anchor.values)
+            for equation, column in sums:
+                anchor.values[:, column] = _solved(equation, column, anchor.values)
         return cls(fitted, anchor, axes, _trends(features.take(ordinary), axes), sums)
 
     @property
@@ -80,15 +80,15 @@ class Slice:
         with np.errstate(all="ignore"):
             if self.trends:
                 columns, units = self.trends.columns, self.trends.units
-                moves = _warp(points, units[self.axes])
-                moves -= _warp(start[:, self.axes], units[self.axes])
-                warped = _warp(start[:, columns], units[columns])
+                moves = curved(points, units[self.axes])
+                moves -= curved(start[:, self.axes], units[self.axes])
+                warped = curved(start[:, columns], units[columns])
                 warped = warped + np.nan_to_num(moves) @ self.trends.slopes
-                values[:, columns] = _unwarp(warped, units[columns])
-            for identity, column in self.sums:
+                values[:, columns] = uncurved(warped, units[columns])
+            for equation, column in self.sums:
                 # A row that breaks the sum goes on breaking it by as much.
-                breach = start[:, column] - _solved(identity, column, start)
-                values[:, column] = _solved(identity, column, values) + breach
+                breach = start[:, column] - _solved(equation, column, start)
+                values[:, column] = _solved(equation, column, values) + breach
         groups = self.anchor.groups
         groups = None if groups is None else np.repeat(groups, len(points))
         return replace(self.anchor, values=values, groups=groups)
@@ -120,7 +120,9 @@ class PairModel:
         parameters = dict(settings.parameters)
         if parameters.get("mass") not in pair.names:
             parameters.pop("mass", None)
-        fitted, scores = fit_model(pair, settings.method, parameters, settings.seed, progress)
+        fitted, scores = fit_model(
+            pair, settings.method, parameters, settings.seed, progress, explains=False
+        )
         return cls(Slice(fitted, _middle(pair), [0, 1]), Ranking.of(scores))
 
     def cut(self, result: Result) -> float:
@@ -156,27 +158,20 @@ def _median(column: Floats) -> float:
     return filled[(len(filled) - 1) // 2] if len(filled) else np.nan
 
 
-def _sums(identities: tuple[Identity, ...], axes: list[int]) -> tuple[tuple[Identity, int], ...]:
+def _sums(equations: tuple[Equation, ...], axes: list[int]) -> tuple[tuple[Equation, int], ...]:
     sums, settled = [], set(axes)
-    for identity in identities:
-        members = [identity.target, *identity.terms.tolist()]
-        free = [column for column in members if column not in settled]
-        if free and identity.proviso is None:
-            sums.append((identity, free[0]))
+    for equation in equations:
+        free = [column for column in equation.columns if column not in settled]
+        if free and equation.proviso is None:
+            sums.append((equation, free[0]))
             settled.add(free[0])
     return tuple(sums)
 
 
-def _solved(identity: Identity, column: int, values: Floats) -> Floats:
-    """What one column must hold for the identity to be true."""
+def _solved(equation: Equation, column: int, values: Floats) -> Floats:
+    """What one column must hold for the equation to be true."""
     with np.errstate(all="ignore"):
-        expected = identity.expected(values)
-        if column == identity.target:
-            return expected
-        weight = identity.weights[identity.terms == column][0]
-        if identity.is_product:
-            return values[:, column] * (values[:, identity.target] / expected) ** (1 / weight)
-        return values[:, column] + (values[:, identity.target] - expected) / weight
+        return equation.solved_for(column).expected(values)
 
 
 def _trends(rows: Features, axes: list[int]) -> Trends | None:
@@ -185,7 +180,7 @@ def _trends(rows: Features, axes: list[int]) -> Trends | None:
     values = np.clip(rows.values, -_LARGEST, _LARGEST)
     units = np.array([_unit(column) for column in values.T])
     units *= [field.role is Role.NUMBER for field in rows.fields]
-    warped = _warp(values, units)
+    warped = curved(values, units)
     filled = ~np.isnan(warped)
     warped = np.nan_to_num(warped - np.nansum(warped, 0) / np.maximum(filled.sum(0), 1))
     warped[:, [field.role is Role.CATEGORY for field in rows.fields]] = 0
@@ -204,12 +199,4 @@ def _unit(column: Floats) -> float:
     if not sizes.size or (column < 0).mean() > 0.25:
         return 0
     small, large = np.quantile(sizes, [0.05, 0.95])
-    return small / 4 if large > 4 * small else 0
-
-
-def _warp(values: Floats, units: Floats) -> Floats:
-    return np.where(units > 0, np.arcsinh(values / np.maximum(units, 1 / _LARGEST)), values)
-
-
-def _unwarp(warped: Floats, units: Floats) -> Floats:
-    return np.where(units > 0, np.sinh(np.clip(warped, -470, 470)) * units, warped)
+    return max(small / 4, 1 / _LARGEST) if large > 4 * small else 0

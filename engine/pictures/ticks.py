@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.core.arrays import Floats
 from engine.core.wording import shortened, show_date, show_number
 
 Tick = tuple[float, str]
@@ -15,12 +14,6 @@ FIRST_DATE, LAST_DATE = -62_135_596_800, 253_402_300_799  # The years 1 and 9999
 _MONTH = 2_629_746
 _SECOND_STEPS = (1, 5, 15, 60, 300, 900, 3_600, 10_800, 21_600, 86_400, 172_800, 604_800, 1_209_600)
 _MONTH_STEPS = (1, 2, 3, 6, *(12 * years for years in (1, 2, 5, 10, 20, 50, 100, 200, 500, 2_000)))
-
-
-def are_years(sample: Floats) -> bool:
-    """Whether these numbers read as years, and so take no thousands mark."""
-    early, late = np.quantile(sample, [0.1, 0.9], method="nearest")
-    return bool(early > 1700 and late < 2100 and (sample % 1 == 0).all())
 
 
 def round_numbers(low: float, high: float, most: int, whole: bool) -> list[float]:

@@ -1,11 +1,11 @@
-"""The project file: a zip of project.json and the arrays that it names."""
+"""The project file: a zip of the user's work, the model, and the arrays that the model names."""
 
-import hashlib
 import io
 import json
 import os
 import zipfile
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,125 +13,169 @@ import numpy as np
 
 from engine import __version__
 from engine.analysis.result import Result, SavedModel
-from engine.analysis.settings import Settings
-from engine.cells.options import ImportOptions
+from engine.core.drafts import Overtaken, stamp_of
 from engine.core.errors import ReadError, WriteError
-from engine.core.features import Features
-from engine.core.outputs import atomic_write
+from engine.core.outputs import PROJECT_INDEX, Input, Kind, atomic_write
 from engine.core.progress import SILENT, Cancelled, Progress
-from engine.detectors import METHOD_NAMES, find_method
-from engine.project.records import Json, from_json, to_json
-from engine.review.marks import Review
+from engine.detectors import find_method
+from engine.project.migration import migrate_model, migrate_work
+from engine.project.model import model_json, read_model
+from engine.project.parts import Json, UnknownPart
+from engine.project.work import SourceFile, Work, read_work, work_json
+from engine.review import Review
+from engine.review.merging import merge
 
-SUFFIX = ".isoscope"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MOST_BYTES = 2_000_000_000
-_MOST_JSON_BYTES = 200_000_000
-_INDEX = "project.json"
-_HASH_BLOCK_BYTES = 1 << 22
+_MOST_JSON_BYTES = 500_000_000
+_FEWEST_TO_HIDE_AMONG = 20
+_MODEL_INDEX = "model.json"
 
 
 @dataclass(frozen=True, eq=False)
 class Project:
-    source: str
-    source_from_project: str  # The relative path, for when both files move together.
-    source_hash: str
-    options: ImportOptions
-    settings: Settings
-    model: SavedModel
-    is_fitted_on_source: bool  # Otherwise the source is a later file that the model has judged.
-    review: Review
+    work: Work
+    model: SavedModel | None
+    is_fitted_on_source: bool = True  # Otherwise the source is a later file that it has judged.
+    problem: str = ""  # Why the model did not open.
 
     @classmethod
-    def of(cls, result: Result, source_hash: str, review: Review | None = None) -> "Project":
-        return cls(
-            source=str(result.table.path.absolute()),
-            source_from_project="",
-            source_hash=source_hash,
-            options=result.table.asked,
-            settings=result.settings,
-            model=result.saved_model(),
-            is_fitted_on_source=result.judged_by is None,
-            review=review or Review(),
+    def of(
+        cls,
+        result: Result,
+        source_hash: str,
+        review: Review | None = None,
+        earlier_files: Sequence[Input] = (),
+    ) -> "Project":
+        table = result.table
+        source = SourceFile(table.path.absolute(), source_hash, table.source.asked)
+        work = Work(
+            (source,), result.settings, result.roles, review or Review(), tuple(earlier_files)
         )
+        return cls(work, result.saved_model(), result.judged_by is None)
 
-    def source_places(self, project_path: Path) -> list[Path]:
-        """The files that may be the source, likeliest first."""
-        folder, name = project_path.absolute().parent, self.source.replace("\\", "/").split("/")[-1]
-        places = folder / self.source_from_project, Path(self.source), folder / name
-        return list(dict.fromkeys(p.resolve() for p in places if os.path.isfile(p)))  # noqa: PTH113
+    @property
+    def caution(self) -> str:
+        """What to know before handing it on, or ""."""
+        if self.model is None:
+            return ""
+        method, advice = find_method(self.model.settings.method), "Share it as you would the data."
+        if method.keeps_rows:
+            return f"With {method.label}, the project holds rows, or comes close. {advice}"
+        if self.model.fitted.norms.numbers.row_count < _FEWEST_TO_HIDE_AMONG:
+            return f"With so few rows, the project's averages come close to them. {advice}"
+        return ""
 
 
-def file_hash(path: Path, progress: Progress = SILENT) -> str:
-    """The SHA-256 of the file's bytes."""
-    digest = hashlib.sha256()
+def source_places(source: Input, project_path: Path, folders: Sequence[Path] = ()) -> list[Path]:
+    """The files that may be a project's source, likeliest first."""
+    places = source.path, *(each / source.path.name for each in (project_path.parent, *folders))
+    return list(dict.fromkeys(p.resolve() for p in places if os.path.isfile(p)))  # noqa: PTH113
+
+
+def save_project(
+    project: Project, path: Path, progress: Progress = SILENT, base: Review | None = None
+) -> Work:
+    """Returns the work as saved, which includes the verdicts that were already in the file.
+
+    `base` is the review that the caller last read from this file or wrote to it.
+    """
+    while True:
+        stamp, work = stamp_of(path), project.work
+        if saved := work_to_keep(path):
+            review = merge(work.review, base or Review(), saved.review, saved.cleared)
+            cleared = frozenset({*saved.cleared, *saved.review.by_key}.difference(review.by_key))
+            earlier = other_files(work.sources, [*work.earlier_files, *saved.inputs])
+            work = replace(work, review=review, cleared=cleared, earlier_files=earlier)
+        with suppress(Overtaken):
+            _write(replace(project, work=work), path, stamp, progress)
+            return work
+
+
+def other_files(sources: Sequence[Input], files: Sequence[Input]) -> tuple[Input, ...]:
+    """Each of `files` once, unless it is a source."""
+    taken = {source.path.resolve() for source in sources}
+    known = {file.path.resolve(): file.sha256 for file in reversed(files)}
+    return tuple(Input(path, known[path]) for path in sorted(known.keys() - taken))
+
+
+def work_to_keep(path: Path) -> Work | None:
+    """What is in the project that a save would replace."""
+    if not path.is_file() or not path.stat().st_size:
+        return None
     try:
-        with path.open("rb") as file:
-            size = max(os.fstat(file.fileno()).st_size, 1)
-            while block := file.read(_HASH_BLOCK_BYTES):
-                digest.update(block)
-                progress(min(file.tell() / size, 1))
-    except OSError as error:
-        raise ReadError(f"Cannot read {path.name}: {error.strerror}.") from error
-    return digest.hexdigest()
-
-
-def save_project(project: Project, path: Path, progress: Progress = SILENT) -> None:
-    with suppress(ValueError):  # No relative path leads to another Windows drive.
-        relative = Path(os.path.relpath(project.source, path.absolute().parent))
-        project = replace(project, source_from_project=relative.as_posix())
-    arrays: dict[str, np.ndarray] = {}
-
-    def store(array: np.ndarray) -> str:
-        name = f"arrays/{len(arrays)}.npy"
-        arrays[name] = array
-        return name
-
-    head = {"format": "isoscope", "version": FORMAT_VERSION, "written_by": __version__}
-    index = json.dumps({**head, "project": to_json(project, store)}, allow_nan=False).encode()
-    size = len(index) + sum(array.nbytes + 256 for array in arrays.values())
-    if size > MOST_BYTES or len(index) > _MOST_JSON_BYTES:
-        raise WriteError(f"This project would be too large to open again ({size / 1e9:.1f} GB).")
-    with (
-        atomic_write(path, [Path(project.source)]) as file,
-        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
-    ):
-        archive.writestr(_INDEX, index)
-        for done, (name, array) in enumerate(arrays.items()):
-            progress(done / len(arrays))
-            with archive.open(name, "w") as member:
-                np.save(member, array, allow_pickle=False)
+        with _opened(path) as (_, index):
+            return _read_work(index, path)
+    except ReadError as error:
+        raise WriteError(f"{error} To save under its name, delete it first.") from error
 
 
 def load_project(path: Path, progress: Progress = SILENT) -> Project:
+    """The work opens even if the model does not."""
+    with _opened(path) as (archive, index):
+        work = _read_work(index, path)
+        try:
+            return Project(work, *_read_model(archive, index, progress))
+        except (Cancelled, MemoryError):
+            raise
+        except UnknownPart as error:
+            problem = f"needs {error}, which this Isoscope lacks"
+        except Exception:  # Damage can surface as any error, in zip, JSON or numpy.
+            problem = "is damaged"
+    return Project(work, None, problem=f"The model in {path.name} {problem}.")
+
+
+def _write(project: Project, path: Path, stamp: object, progress: Progress) -> None:
+    folder = path.resolve().parent
+    index = {"format": "isoscope", "version": FORMAT_VERSION, "written_by": __version__}
+    index |= work_json(project.work, lambda source: _relative(source, folder))
+    index["model"] = {"is_fitted_on_sources": project.is_fitted_on_source}
+    texts, arrays = {PROJECT_INDEX: json.dumps(index, allow_nan=False)}, dict[str, np.ndarray]()
+    if project.model:
+        model, arrays = model_json(project.model)
+        texts[_MODEL_INDEX] = json.dumps(model, allow_nan=False)
+    size = sum(map(len, texts.values())) + sum(array.nbytes + 256 for array in arrays.values())
+    if size > MOST_BYTES or max(map(len, texts.values())) > _MOST_JSON_BYTES:
+        raise WriteError(f"This project would be too large to open again ({size / 1e9:.1f} GB).")
+    with (
+        atomic_write(path, Kind.PROJECT, project.work.inputs, stamp) as file,
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
+        for name, text in texts.items():
+            archive.writestr(name, text)
+        for done, (name, array) in enumerate(arrays.items()):
+            progress(done / len(arrays))
+            with archive.open(_member(name), "w") as member:
+                np.save(member, array, allow_pickle=False)
+
+
+def _relative(path: Path, folder: Path) -> str:
+    """A way that leads over the root would spell out the whole path, so then just the name."""
+    path = path.parent.resolve() / path.name
+    if path.parts[:2] != folder.parts[:2]:
+        return path.name
+    return Path(os.path.relpath(path, folder)).as_posix()
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[tuple[zipfile.ZipFile, Json]]:
     try:
         with zipfile.ZipFile(path) as archive:
-            data = _read_index(archive, path.name)
-            for name in METHOD_NAMES:  # Importing a method makes its model's type known.
-                find_method(name)
-            unread = set(archive.namelist())
-
-            def load(name: str) -> np.ndarray:
-                progress(1 - len(unread) / len(archive.filelist))
-                unread.remove(name)  # Each is read once, so the size limit holds.
-                return np.load(io.BytesIO(archive.read(name)), allow_pickle=False)
-
-            project: Project = from_json(data, Project, load)
-        _try_model(project.model)
-    except (ReadError, Cancelled):
+            yield archive, _read_index(archive, path.name)
+    except (ReadError, Cancelled, MemoryError):
         raise
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise ReadError(f"Cannot read {path.name}: {error.strerror}.") from error
-    except Exception as error:  # Damage can surface as any error, in zip, JSON or numpy.
+    except Exception as error:  # Damage can surface as any error, in zip or JSON.
         raise ReadError(f"{path.name} is damaged, or is not an Isoscope project.") from error
-    return project
 
 
 def _read_index(archive: zipfile.ZipFile, name: str) -> Json:
     size = sum(member.file_size for member in archive.filelist)
-    if size > MOST_BYTES or archive.getinfo(_INDEX).file_size > _MOST_JSON_BYTES:
+    texts = [member.file_size for member in archive.filelist if member.filename.endswith(".json")]
+    if size > MOST_BYTES or max(texts) > _MOST_JSON_BYTES:
         raise ReadError(f"{name} unpacks to {size / 1e6:,.0f} MB, too large for a project.")
-    index = json.loads(archive.read(_INDEX))
+    index = json.loads(archive.read(PROJECT_INDEX))
     if index["format"] != "isoscope":
         raise ValueError(index["format"])
     if index["version"] > FORMAT_VERSION:
@@ -139,13 +183,32 @@ def _read_index(archive: zipfile.ZipFile, name: str) -> Json:
             f"{name} was saved by a newer Isoscope, in format {index['version']}. "
             f"This one reads up to format {FORMAT_VERSION}; update it to open the project."
         )
-    return index["project"]
+    return index
 
 
-def _try_model(model: SavedModel) -> None:
-    """Arrays that do not fit each other fail here, and not later in the middle of the work."""
-    fitted = model.fitted
-    find_method(model.settings.method)
-    groups = None if fitted.group_field is None else np.full(1, np.nan)
-    blanks = np.full((1, len(fitted.fields)), np.nan)
-    fitted.reasons(Features(fitted.fields, blanks, fitted.group_field, groups))
+def _read_work(index: Json, path: Path) -> Work:
+    data = migrate_work(index) if index["version"] == 1 else index
+    return read_work(data, path.resolve().parent)
+
+
+def _read_model(
+    archive: zipfile.ZipFile, index: Json, progress: Progress
+) -> tuple[SavedModel, bool]:
+    unread = set(archive.namelist())
+
+    def load(member: str) -> np.ndarray:
+        progress(1 - len(unread) / len(archive.filelist))
+        unread.remove(member)  # Each is read once, so the size limit holds.
+        return np.load(io.BytesIO(archive.read(member)), allow_pickle=False)  # type: ignore[no-any-return, unused-ignore]
+
+    if index["version"] == 1:
+        data, arrays = migrate_model(index, load)
+        index, model = migrate_work(index), read_model(data, arrays.__getitem__)
+    else:
+        data = json.loads(archive.read(_MODEL_INDEX))
+        model = read_model(data, lambda name: load(_member(name)))
+    return model, bool(index["model"]["is_fitted_on_sources"])
+
+
+def _member(array_name: str) -> str:
+    return f"model/{array_name}.npy"

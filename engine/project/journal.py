@@ -1,85 +1,104 @@
-"""Verdicts written down as they are given, so that a crash loses none.
+"""Unsaved work, written down as it is done, so that a crash loses none.
 
-The first line says what is being reviewed. Each line holds the marks that changed.
+Each line is JSON. The first holds the work as it was last saved, and each other line what changed.
 """
 
 import json
 import os
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
-from engine.project.records import from_json, to_json
-from engine.review.identity import Identity
-from engine.review.marks import Mark, Review, Verdict
+from engine.project.file import FORMAT_VERSION
+from engine.project.migration import migrate_journal
+from engine.project.parts import Json
+from engine.project.work import (
+    Work,
+    marks_json,
+    read_marks,
+    read_settings,
+    read_work,
+    settings_json,
+    work_json,
+)
+from engine.review import Review
 
 
 @dataclass(frozen=True)
 class Recovered:
-    subject: Path  # The project, or else the table.
+    project: Path | None
+    work: Work | None  # None from format 1 beside a project, which then has all but the verdicts.
     review: Review
+    base: Review  # The verdicts that the project had when it was last read or saved.
+
+    @property
+    def subject(self) -> Path:
+        """The project, or else the table."""
+        if self.project:
+            return self.project
+        assert self.work is not None
+        return self.work.source.path
 
 
 class Journal:
-    def __init__(self, path: Path, subject: Path) -> None:
-        self.path, self.subject = path, subject
-        self._written: Review | None = None
+    def __init__(self, path: Path, project: Path | None, base: Review) -> None:
+        self.path, self.project, self.base = path, project, base
+        self._written: Work | None = None
 
-    def record(self, review: Review) -> None:
-        line: dict[str, object] = {}
-        before = self._written
-        if before is None or (before.identity, before.elsewhere) != (
-            review.identity,
-            review.elsewhere,
-        ):
-            before = Review()
-            line = {
-                "subject": str(self.subject),
-                "identity": to_json(review.identity, str),
-                "elsewhere": [_entry(mark) for mark in review.elsewhere],
-            }
-        line["marks"] = [
-            *(
-                (row, _entry(m))
-                for row, m in review.marks.items()
-                if before.marks.get(row) is not m
-            ),
-            *((row, None) for row in before.marks if row not in review.marks),
-        ]
+    def record(self, work: Work) -> None:
+        lines, before = [], self._written
+        if before is None:
+            before = replace(work, review=self.base)
+            head = {"format": "isoscope-journal", "version": FORMAT_VERSION}
+            project = self.project and str(self.project)
+            lines.append({**head, "project": project, "work": work_json(before, str)})
+        old, new = before.review.by_key, work.review.by_key
+        changed = [m for key, m in new.items() if old.get(key) is not m and old.get(key) != m]
+        gone = [key for key in old if key not in new]
+        settings = settings_json(work.settings)
+        lines.append({"settings": settings, "review": marks_json(changed), "cleared": gone})
         self._written = None  # Should this write fail, the next one starts afresh.
         with self.path.open("a", encoding="ascii") as file:
-            file.write("\n" + json.dumps(line))
+            file.write("".join(f"\n{json.dumps(line)}" for line in lines))
             file.flush()
-            os.fsync(file.fileno())
-        self._written = review
+            if changed or gone:  # Dragging the cut must not wait for the disk.
+                os.fsync(file.fileno())
+        self._written = work
 
 
 def read_journal(path: Path) -> Recovered | None:
     """None if nothing can be made of it, so that a damaged journal keeps no file from opening."""
-    head: dict[str, Any] = {}
-    marks: dict[int, Any] = {}
     try:
-        for text in path.read_bytes().splitlines():
-            try:
-                line = json.loads(text)
-            except ValueError:  # The crash came in the middle of this line.
-                continue
-            if "subject" in line:
-                head, marks = line, {}
-            marks.update(line["marks"])
-        review = Review(
-            from_json(head["identity"], Identity | None, NotImplemented),
-            {row: _mark(*entry) for row, entry in marks.items() if entry},
-            tuple(_mark(*entry) for entry in head["elsewhere"]),
+        lines = list(_lines(path))
+        if not any("format" in line for line in lines):
+            lines = migrate_journal(lines)
+        # A head that the crash cut off from its changes says less than the one before it.
+        start = max(k for k, line in enumerate(lines[:-1]) if "format" in line)
+        head, *changes = (
+            line for k, line in enumerate(lines[start:]) if not k or "format" not in line
         )
-        return Recovered(Path(head["subject"]), review)
-    except (OSError, LookupError, TypeError, ValueError):
+        if head["version"] > FORMAT_VERSION:
+            return None
+        work = read_work(head["work"], Path()) if head["work"] else None
+        base = work.review if work else Review()
+        marks = base.by_key
+        for change in changes:
+            marks.update({mark.key: mark for mark in read_marks(change["review"])})
+            for key in change["cleared"]:
+                marks.pop(key, None)
+        review = Review(elsewhere=tuple(marks.values()))
+        if work:
+            work = replace(work, settings=read_settings(changes[-1]["settings"]), review=review)
+        return Recovered(
+            Path(head["project"]) if head["project"] or not work else None, work, review, base
+        )
+    except (OSError, LookupError, TypeError, ValueError, AttributeError):
         return None
 
 
-def _entry(mark: Mark) -> tuple[str, str, int, str, str, bool]:
-    return mark.row_id, mark.digest, mark.row, mark.verdict, mark.note, mark.shares_id
-
-
-def _mark(row_id: str, digest: str, row: int, verdict: str, note: str, shares_id: bool) -> Mark:
-    return Mark(row_id, digest, row, Verdict(verdict), note, shares_id)
+def _lines(path: Path) -> Iterator[Json]:
+    for text in path.read_bytes().splitlines():
+        try:
+            yield json.loads(text)
+        except ValueError:  # The crash came in the middle of this line.
+            continue

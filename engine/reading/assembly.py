@@ -15,20 +15,20 @@ from engine.cells.dates import order_votes
 from engine.cells.numbers import MarkVotes
 from engine.cells.options import DECIMAL_MARKS, ImportOptions
 from engine.cells.spelling import FileHabits, Spelling
-from engine.cells.tally import quoted
 from engine.core.arrays import read_only
 from engine.core.errors import ReadError
 from engine.core.features import Role
 from engine.core.libraries import load_library
 from engine.core.parallel import map_threads
 from engine.core.progress import Progress
-from engine.core.wording import counted, listed
+from engine.core.wording import counted, listed, quoted
 from engine.reading import limits
 from engine.reading.body import Body
 from engine.reading.delimited import DelimitedText
 from engine.reading.layout import find_layout
 from engine.reading.source import Block, Source
 from engine.table.column import Column
+from engine.table.places import Origin, Places
 from engine.table.table import Table
 
 _KEPT_CELLS = 1_000_000
@@ -150,16 +150,8 @@ class TableAssembler:
             for (k, spelling), room in zip(self._spellings.items(), rooms, strict=True)
         )
         source = self._source
-        return Table(
-            self._path,
-            columns,
-            rows,
-            starts,
-            self._asked,
-            source.options,
-            row_noun=source.row_noun,
-            sheets=source.sheets,
-        )
+        origin = Origin(self._path, self._asked, source.options, source.row_noun, source.sheets)
+        return Table(columns, Places.in_one(origin, rows), starts)
 
     def with_roles(self, table: Table, progress: Progress) -> Table:
         roles = map_threads(lambda column: column.infer()[0], table.columns, progress)
@@ -194,7 +186,7 @@ class TableAssembler:
         )
         return replace(
             table,
-            options=options,
+            places=Places.in_one(replace(table.source, options=options), table.source_rows),
             decimal_mark=options.decimal_mark or self._habits.decimal_mark or usual,
             notes=tuple(notes),
         )

@@ -85,7 +85,7 @@ def preview_file(path: Path, options: ImportOptions, progress: Progress = SILENT
             assembler = TableAssembler(path, options, _DETECT, progress, source)
             first = next(_grouped(assembler.blocks(keep=False), _PREVIEW_CELLS))
             table = assembler.with_roles(assembler.table(first), progress)
-            return replace(found, options=table.options, table=table)
+            return replace(found, options=table.source.options, table=table)
     except ReadError as error:
         load_library("engine.reading.workbook")
         from engine.reading.workbook import sheet_names

@@ -10,10 +10,9 @@ from numpy.typing import NDArray
 
 from engine.cells import arrow
 from engine.cells.blanks import SPACES, is_blank, trimmed
-from engine.cells.tally import quoted
 from engine.core.arrays import Flags
 from engine.core.errors import ReadError
-from engine.core.wording import counted, listed
+from engine.core.wording import are_years, counted, listed, quoted
 from engine.reading import limits
 from engine.reading.source import Record, Source
 
@@ -208,7 +207,7 @@ def _is_series(cells: list[str]) -> bool:
         return False
     numbers = np.array(list(map(int, cells)))
     steps = np.diff(numbers)
-    if ((numbers >= 1800) & (numbers <= 2100)).all():
+    if are_years(numbers):
         return bool((steps > 0).all() or (steps < 0).all())
     return (len(steps) >= 2 or cells == ["0", "1"]) and bool(steps.min() == steps.max() > 0)
 

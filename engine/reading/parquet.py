@@ -13,9 +13,9 @@ import pyarrow.parquet
 
 from engine.cells import arrow
 from engine.cells.options import ImportOptions
-from engine.cells.tally import quoted
 from engine.core.errors import ReadError
 from engine.core.parallel import map_threads
+from engine.core.wording import quoted
 from engine.reading import limits
 from engine.reading.source import HEAD_ROWS, Block, Record, Source
 

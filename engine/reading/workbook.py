@@ -26,12 +26,11 @@ from python_calamine import (
 
 from engine.cells import arrow
 from engine.cells.options import ImportOptions
-from engine.cells.tally import quoted
 from engine.core.errors import ReadError
 from engine.core.libraries import load_library
 from engine.core.parallel import call_in_process
 from engine.core.progress import Progress
-from engine.core.wording import listed
+from engine.core.wording import listed, quoted
 from engine.reading import limits
 from engine.reading.source import HEAD_ROWS, Block, Record, Source
 

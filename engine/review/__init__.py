@@ -1,5 +1,6 @@
-"""An analyst's verdicts and notes, which follow a row from file to file."""
+"""An analyst's verdicts and notes, which stay with the very rows that were judged."""
 
-from engine.review.marks import Mark, Review, Verdict
+from engine.review.marks import JudgedRow, Mark, Verdict
+from engine.review.review import Review
 
-__all__ = ["Mark", "Review", "Verdict"]
+__all__ = ["JudgedRow", "Mark", "Review", "Verdict"]

@@ -47,7 +47,7 @@ def study_stability(result: Result, seeds: int = 20, progress: Progress = SILENT
         step = under_one_name(progress.part(0.05, 1).part(k / seeds, (k + 1) / seeds))
         seed = (settings.seed + 1 + k) % 2**31
         fitted, scores = fit_model(
-            result.features, settings.method, settings.parameters, seed, step
+            result.cells, settings.method, settings.parameters, seed, step, explains=False
         )
         ranking = Ranking.of(scores)
         ranks[:, k] = ranking.ranks[rows]

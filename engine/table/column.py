@@ -11,12 +11,12 @@ from engine.cells.arrow import RowPicker, Strings
 from engine.cells.blanks import is_blank
 from engine.cells.categories import Categories, find_categories
 from engine.cells.headers import Hint, hint_of
-from engine.cells.numbers import Parsed
+from engine.cells.numbers import LEDGER_SIDES, Parsed
 from engine.cells.spelling import Irregularities, Spelling
-from engine.cells.tally import quoted
 from engine.core.arrays import Flags, Floats, Integers, read_only
 from engine.core.features import Role
 from engine.core.progress import stop_if_cancelled
+from engine.core.wording import quoted
 from engine.table.roles import infer_role
 
 
@@ -87,6 +87,15 @@ class Column:
         if role is Role.NUMBER:
             return self.numbers()
         return self.dates() if role is Role.DATE else self.levels().codes
+
+    def has_strays(self, role: Role) -> bool:
+        """Whether some cell, among those read so far in this role, was not of that kind."""
+        found = self.spelling.in_dates if role is Role.DATE else self.spelling.in_numbers
+        return role in (Role.NUMBER, Role.DATE) and found.strays.count > 0
+
+    def has_mixed_units(self, role: Role) -> bool:
+        """Whether equal numbers may still differ, as $5 and €5 do."""
+        return role is Role.NUMBER and len(self.spelling.in_numbers.affixes - LEDGER_SIDES) > 1
 
     def notes(self, role: Role) -> list[str]:
         """What the user should know of the cells that have been read in this role."""

@@ -7,13 +7,13 @@ from dataclasses import replace
 import numpy as np
 
 from engine.cells.categories import match_levels
-from engine.cells.tally import quoted
 from engine.core.arrays import Floats, read_only
 from engine.core.errors import AnalysisError, SettingsError
 from engine.core.features import Features, Field, Role
 from engine.core.parallel import map_threads
 from engine.core.progress import SILENT, Progress
-from engine.core.wording import listed
+from engine.core.scales import coarse
+from engine.core.wording import listed, quoted
 from engine.table.column import Column
 from engine.table.names import names_in
 from engine.table.table import Table
@@ -121,8 +121,14 @@ def _read(column: Column, field: Field, is_new: bool) -> tuple[Field, Floats, li
     if field.role is Role.DATE:
         return field, values, []
     if not is_new:
-        size = spelling.typical_size()
-        return replace(field, is_percent=spelling.is_percent(), typical_size=size), values, []
+        described = replace(
+            field,
+            is_percent=spelling.is_percent(),
+            typical_size=float(coarse(spelling.typical_size())),
+            is_clock=spelling.is_clock(),
+            currency=spelling.currency(),
+        )
+        return described, values, []
     if spelling.is_percent() == field.is_percent or not len(spelling.sample()):
         return field, values, []
 

@@ -7,8 +7,7 @@ import numpy as np
 
 from engine.core.arrays import Floats, Integers, sample_rows
 from engine.core.features import Role
-from engine.core.wording import counted, show_date, show_number
-from engine.pictures.ticks import are_years
+from engine.core.wording import are_years, counted, show_date, show_number
 from engine.table.column import Column
 
 BINS = 24

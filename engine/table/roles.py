@@ -13,7 +13,7 @@ from engine.cells.blanks import is_blank, trimmed
 from engine.cells.categories import level_keys
 from engine.cells.dates import NumericDate
 from engine.cells.headers import Hint
-from engine.cells.numbers import CLOCK, LEDGER_SIDES
+from engine.cells.numbers import LEDGER_SIDES
 from engine.cells.spelling import Irregularities
 from engine.core.arrays import Floats, Integers, sample_rows
 from engine.core.features import Role
@@ -106,7 +106,7 @@ def _role_of_numbers(column: "Column", sample: Floats) -> Verdict:
         return Role.NUMBER, "percentages"
     if affixes:
         return Role.NUMBER, f"amounts in {listed(sorted(affixes), 3)}"
-    if b":" in arrow.all_bytes(spelling.sample()) and spelling.unit() == CLOCK:
+    if spelling.is_clock():
         return Role.NUMBER, "times, as hours"
     if (finite != np.floor(finite)).any():
         return Role.NUMBER, "numbers with decimals"

@@ -12,31 +12,43 @@ import pyarrow.compute as pc
 
 from engine.cells import arrow
 from engine.cells.arrow import RowPicker, Strings
-from engine.cells.options import ImportOptions
-from engine.cells.tally import quoted
 from engine.core.arrays import Flags, Integers
 from engine.core.errors import SettingsError
+from engine.core.outputs import Input
 from engine.core.parallel import map_threads
 from engine.core.progress import SILENT, Progress, stop_if_cancelled
-from engine.core.wording import listed
+from engine.core.wording import listed, quoted
 from engine.table.column import Column
+from engine.table.places import Origin, Places
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    path: Path
     columns: tuple[Column, ...]
-    source_rows: Integers  # The line, or the sheet row, where each row starts.
+    places: Places
     chunk_starts: Integers  # The first row of each chunk. All columns are chunked alike.
-    asked: ImportOptions  # These open the same file again, and suit next week's too.
-    options: ImportOptions  # As resolved. None where the file does not say, or columns differ.
     decimal_mark: str = "."  # The one to write numbers with beside these cells.
-    row_noun: str = "line"  # What `source_rows` counts.
     notes: tuple[str, ...] = ()
-    sheets: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.source_rows)
+
+    @property
+    def source(self) -> Origin:
+        """The first, which gives the table its name and its exports their form."""
+        return self.places.sources[0]
+
+    @property
+    def path(self) -> Path:
+        return self.source.path
+
+    @property
+    def inputs(self) -> list[Input]:
+        return [Input(source.path) for source in self.places.sources]
+
+    @property
+    def source_rows(self) -> Integers:
+        return self.places.lines
 
     @property
     def names(self) -> list[str]:
@@ -62,15 +74,15 @@ class Table:
 
     def subset(self, rows: Integers) -> "Table":
         """A copy of some rows, which lets the rest of a batch be freed."""
-        return self._with_cells([[text] for text in self.take(rows)], self.source_rows[rows])
+        return self._with_cells([[text] for text in self.take(rows)], self.places.take(rows))
 
-    def _with_cells(self, chunks: list[list[Strings]], source_rows: Integers) -> "Table":
+    def _with_cells(self, chunks: list[list[Strings]], places: Places) -> "Table":
         starts = np.cumsum([0, *map(len, chunks[0][:-1])])
         columns = tuple(
-            Column(c.name, pa.chunked_array(text), source_rows, starts, c.spelling, c.stored_type)
+            Column(c.name, pa.chunked_array(text), places.lines, starts, c.spelling, c.stored_type)
             for c, text in zip(self.columns, chunks, strict=True)
         )
-        return replace(self, columns=columns, source_rows=source_rows, chunk_starts=starts)
+        return replace(self, columns=columns, places=places, chunk_starts=starts)
 
     def rows_containing(self, text: str, progress: Progress = SILENT) -> Integers:
         """The rows that have `text` in some cell, in either case."""
@@ -96,4 +108,4 @@ def concatenate(tables: Sequence[Table]) -> Table:
     """Batches of one file, or subsets of them, as one table with the notes of the last."""
     same_columns = zip(*(table.columns for table in tables), strict=True)
     chunks = [[chunk for c in columns for chunk in c.text.chunks] for columns in same_columns]
-    return tables[-1]._with_cells(chunks, np.concatenate([t.source_rows for t in tables]))
+    return tables[-1]._with_cells(chunks, Places.join([t.places for t in tables]))

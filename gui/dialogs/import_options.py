@@ -149,7 +149,9 @@ class ImportDialog(QDialog):
             columns = f" of the first {len(sheet.columns)} columns" * (
                 len(sheet.columns) < len(table.columns)
             )
-            self.status.setText(f"The first rows{columns}, by their {table.row_noun} in the file")
+            self.status.setText(
+                f"The first rows{columns}, by their {table.source.row_noun} in the file"
+            )
         text = preview.problem if table is None else "\n".join(table.notes[:50])
         self.notes.setText(text)
         self._notes_area.setVisible(bool(text))

@@ -1,6 +1,7 @@
 """Exports the rows that are on screen when the user asks."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
@@ -10,6 +11,7 @@ from engine.core.arrays import Integers
 from engine.core.progress import Progress
 from engine.core.wording import counted
 from engine.export.rows import export_rows
+from engine.review.shortlist import Shortlist
 from gui.dialogs.files import ask_to_save
 from gui.state.document import Document
 
@@ -22,7 +24,7 @@ class Exporter:
     ) -> None:
         self._window, self._document, self._announce = window, document, announce
 
-    def ask_to_export(self, kind: str, pick_rows: Callable[[Result], Integers]) -> None:
+    def ask_to_export(self, kind: str, pick_rows: Callable[[Result], Integers | Shortlist]) -> None:
         """The rows are picked once the file is named, as a running analysis may end meanwhile."""
         if (table := self._document.table) is not None:
             stem = f"{table.path.stem}-{kind}"
@@ -40,12 +42,12 @@ class Exporter:
         document = self._document
         if (result := document.result) is None:
             return
-        source_hash, review = document.source_hash, document.review
+        source_hash, review, inputs = document.source_hash, document.review, document.inputs
 
         def write(progress: Progress) -> None:
             from engine.export.report import write_report
 
-            write_report(result, path, source_hash, review, progress)
+            write_report(result, path, source_hash, review, progress, inputs)
 
         document.jobs.start(
             path,
@@ -54,13 +56,11 @@ class Exporter:
             title="Writing the report",
         )
 
-    def export(self, path: Path, pick_rows: Callable[[Result], Integers]) -> None:
+    def export(self, path: Path, pick_rows: Callable[[Result], Integers | Shortlist]) -> None:
         if (result := self._document.result) is None:
             return
-        rows, review = pick_rows(result), self._document.review
-        self._document.jobs.start(
-            path,
-            lambda progress: export_rows(result, path, rows, progress, review.export_columns()),
-            lambda _: self._announce(f"Exported {counted(len(rows), 'row')} to {path}"),
-            title="Exporting",
-        )
+        picked, extra = pick_rows(result), self._document.review.export_columns()
+        rows, tally = (picked.rows, picked.tally) if isinstance(picked, Shortlist) else (picked, "")
+        done = f"Exported {counted(len(rows), 'row')} to {path}{f' ({tally})' * bool(tally)}"
+        work = partial(export_rows, result, path, rows, extra=extra, inputs=self._document.inputs)
+        self._document.jobs.start(path, work, lambda _: self._announce(done), title="Exporting")

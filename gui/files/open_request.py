@@ -4,21 +4,16 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from engine.analysis.result import Result, SavedModel
-from engine.analysis.run import (
-    analyse,
-    restore,
-    settings_for,
-)
+from engine.analysis.run import analyse, restore, settings_for
 from engine.analysis.settings import Settings
 from engine.cells.options import ImportOptions
 from engine.core.errors import AnalysisError, IsoscopeError, SettingsError
+from engine.core.outputs import Input, file_hash
 from engine.core.progress import Progress
 from engine.core.thresholds import Threshold
-from engine.project.file import file_hash
 from engine.reading.files import read_table
 from engine.review import Review
 from engine.table.table import Table
-from gui.files.recovery import abandoned_journals
 
 
 @dataclass(frozen=True)
@@ -32,28 +27,16 @@ class Request:
     model: SavedModel | None = None
     is_own_model: bool = False  # The model was fitted on this very file.
     review: Review = field(default_factory=Review)
+    earlier_files: tuple[Input, ...] = ()
     project_path: Path | None = None
+    base: Review = field(default_factory=Review)  # The verdicts that the project has on disk.
     continues: bool = False  # It goes on with the open work, and takes over its verdicts.
     is_saved: bool = True
-    journal: Path | None = None  # Where the verdicts were recovered from.
+    journal: Path | None = None  # Where the work was recovered from.
+    caveat: str = ""  # To tell once it is open.
 
     def judged_by(self, model: SavedModel) -> "Request":
         return replace(self, settings=replace(model.settings, threshold=Threshold()), model=model)
-
-    def with_recovered(self) -> "Request":
-        """With the verdicts that a crash left unsaved, if there are any."""
-        subject = (self.project_path or self.path).resolve()
-        for journal, recovered in abandoned_journals():
-            if recovered.subject != subject:
-                continue
-            review = recovered.review
-            if len(self.review) and subject.stat().st_mtime > journal.stat().st_mtime:
-                # The project was saved since, from another window, and those verdicts count too.
-                if review.identity != self.review.identity:
-                    continue
-                review = self.review.joined(review)
-            return replace(self, review=review, is_saved=False, journal=journal)
-        return self
 
 
 @dataclass(frozen=True)

@@ -14,18 +14,27 @@ from engine.analysis.run import (
 )
 from engine.cells.options import ImportOptions
 from engine.core.errors import IsoscopeError
+from engine.core.outputs import PROJECT_SUFFIX, Input
 from engine.core.paths import user_path
-from engine.core.progress import Progress
 from engine.core.wording import counted, listed
-from engine.project.file import SUFFIX, Project, file_hash, load_project
+from engine.project.file import other_files
+from engine.project.journal import Recovered
 from engine.reading.files import SUFFIXES
+from engine.review import Review
 from engine.samples import Sample
 from engine.table.names import names_in
 from gui.dialogs.files import ask_to_open
 from gui.dialogs.messages import tell
 from gui.files.open_request import Opened, Request, read_and_analyse
-from gui.files.preferences import data_folder, recent_files, set_recent_files
-from gui.files.recovery import abandoned_journals
+from gui.files.preferences import (
+    data_folder,
+    recent_files,
+    remember_source,
+    set_recent_files,
+    source_folders,
+)
+from gui.files.recovery import abandoned_journals, journal_of, remove_journal
+from gui.files.resuming import Resumed, resume
 from gui.files.saving import Saver
 from gui.state.document import Document, Edits
 
@@ -38,20 +47,17 @@ class Opener:
         self._given_up = document.review  # The verdicts that the user last agreed to leave.
 
     def ask_to_open(self) -> None:
-        ask_to_open(self._window, "Open", (*SUFFIXES, SUFFIX), self.open_path)
+        ask_to_open(self._window, "Open", (*SUFFIXES, PROJECT_SUFFIX), self.open_path)
 
     def open_path(self, path: Path) -> None:
         path = user_path(path)
-        if path.suffix.lower() == SUFFIX:
-            self._after_asking(partial(self._open_project, path))
-        else:
-            self._after_asking(lambda: self._open(Request(path).with_recovered()))
+        self._after_asking(partial(self._open_or_resume, Request(path)))
 
     def open_sample(self, sample: Sample) -> None:
         folder = data_folder("samples")
 
         def open_written(path: Path) -> None:
-            self._open(Request(path, settings=sample.settings).with_recovered())
+            self._open_or_resume(Request(path, settings=sample.settings))
 
         self._after_asking(
             lambda: self._document.jobs.start(_JOB, lambda _: sample.write(folder), open_written)
@@ -77,37 +83,31 @@ class Opener:
         document = self._document
         if (table := document.table) is not None:
             request = Request(
-                table.path, table.asked, settings=document.settings, model=document.model
+                table.path, table.source.asked, settings=document.settings, model=document.model
             )
             self._ask_import_options(self._continuing(request))
 
     def close(self) -> None:
         def clear() -> None:
             self._document.jobs.drop(_JOB)
-            self._saver.begin(None, Edits())
+            self._saver.begin(None, Edits(), Review())
             self._document.load(None, None, Edits())
 
         self._saver.after_asking(clear)
 
     def offer_recovery(self) -> None:
-        """After a crash, offer to go back to the verdicts that were not saved."""
-        if not (found := next(abandoned_journals(), None)):
+        """After a crash, offer to go back to the work that was not saved."""
+        if not (crashed := next(abandoned_journals(), None)):
             return
-        journal, subject, review = found[0], found[1].subject, found[1].review
-
-        def recover_on(path: Path) -> None:
-            self._open(Request(path, review=review, is_saved=False, journal=journal))
-
-        recover = partial(self.open_path, subject)
-        if not subject.is_file():
-            recover = partial(
-                ask_to_open, self._window, f"Locate {subject.name}", SUFFIXES, recover_on
-            )
+        journal, recovered = crashed
+        count, name = len(recovered.review), recovered.subject.name
+        kept = f"review of {counted(count, 'row')} in" if count else "work on"
+        recover = partial(self._after_asking, partial(self._resume, recovered.project, crashed))
         tell(
             self._window,
             "Isoscope was not closed in the usual way.",
-            f"Your review of {counted(len(review), 'row')} in {subject.name} was kept.",
-            {"Recover": recover, "Discard": partial(journal.unlink, missing_ok=True)},
+            f"Your {kept} {name} was kept.",
+            {"Recover": recover, "Discard": partial(remove_journal, journal)},
             closing="Later",
             icon=QMessageBox.Icon.Information,
         )
@@ -126,69 +126,48 @@ class Opener:
             request = replace(request, earlier=result.saved_model().options)
         return replace(request, continues=True)
 
-    def _open_project(self, path: Path) -> None:
-        def work(progress: Progress) -> tuple[Project, list[Path], Path | None]:
-            project = load_project(path, progress)
-            places = project.source_places(path)
-            return project, places, _unchanged(project, places, progress)
+    def _open_or_resume(self, request: Request) -> None:
+        path, crashed = request.path, journal_of(request.path)
+        if path.suffix.lower() == PROJECT_SUFFIX:
+            self._resume(path, crashed)
+        elif crashed:
+            self._resume(None, crashed)
+        else:
+            self._open(request)
 
+    def _resume(self, path: Path | None, crashed: tuple[Path, Recovered] | None) -> None:
+        name = path.name if path else "Your work"
         self._document.jobs.start(
             _JOB,
-            work,
-            lambda found: self._open_source(path, *found),
+            partial(resume, path, crashed, source_folders()),
+            self._open_source,
             title="Opening",
-            failed=lambda error: tell(self._window, f"{path.name} was not opened.", str(error)),
+            failed=lambda error: tell(self._window, f"{name} was not opened.", str(error)),
         )
 
-    def _open_source(
-        self, project_path: Path, project: Project, places: list[Path], unchanged: Path | None
-    ) -> None:
-        source = unchanged or (places[0] if places else Path(project.source))
-        request = Request(source, review=project.review, project_path=project_path).with_recovered()
-        if source.resolve() not in project.source_places(project_path):
-            request = replace(request, is_saved=False)  # The project has yet to learn this place.
-        if not (unchanged and project.is_fitted_on_source):
-            request = replace(request, earlier=project.model.options)
-        if unchanged:
-            self._open(
-                replace(
-                    request,
-                    options=project.options,
-                    settings=project.settings,
-                    model=project.model,
-                    is_own_model=project.is_fitted_on_source,
-                )
-            )
+    def _open_source(self, resumed: Resumed) -> None:
+        if resumed.unchanged:
+            self._open(resumed.as_it_was())
             return
 
         def located(path: Path) -> None:
-            self._document.jobs.start(
-                _JOB,
-                partial(_unchanged, project, [path]),
-                partial(self._open_source, project_path, project, [path]),
-                title="Opening",
-            )
+            seek = partial(replace(resumed, is_located=True).sought, [path])
+            self._document.jobs.start(_JOB, seek, self._open_source, title="Opening")
 
         locate = partial(ask_to_open, self._window, "Locate the table", SUFFIXES, located)
-        choices: dict[str, Callable[[], object]] = {"Locate…": locate}
-        heading = f"{source.name} is no longer where it was."
-        text = f"It was at {project.source}. Locate it, or choose a newer file to use in its place."
-        if places:
-            # The other options may not suit a file saved anew, and `earlier` covers them.
-            options = ImportOptions(header_row=project.options.header_row)
-            request = replace(request, options=options, is_saved=False)
-            settings = replace(project.settings, roles=project.model.roles)
-            choices = {
-                "Score it": partial(self._open, request.judged_by(project.model)),
-                "Fit again": partial(self._open, replace(request, settings=settings)),
-                **choices,
-            }
-            heading = f"{source.name} is not as it was when the project was saved."
+        choices: dict[str, Callable[[], object]] = {}
+        heading = f"{resumed.source.name} is no longer where it was."
+        text = "Locate it, or choose a newer file to use in its place."
+        if resumed.places:
+            if resumed.project.model:
+                choices["Score it"] = partial(self._open, resumed.scored())
+            choices["Fit again"] = partial(self._open, resumed.fitted_again())
+            heading = f"{resumed.source.name} is not as it was when you last worked on it."
             text = (
                 "Score it with the saved model, fit again with the saved settings, or locate the "
-                "original. Your verdicts follow their rows either way."
+                "original. Your verdicts stay with the rows that are unchanged."
             )
-        tell(self._window, heading, text, choices, closing="Cancel")
+        tell(self._window, heading, text, {**choices, "Locate…": locate}, closing="Cancel")
 
     def _ask_import_options(self, request: Request) -> None:
         from gui.dialogs.import_options import ask_import_options
@@ -234,11 +213,23 @@ class Opener:
         document, saver, table = self._document, self._saver, opened.table
         # Verdicts can be given, and the project saved, while a file is opening.
         if request.continues:
+            if document.table is None:
+                return
             if document.review is not request.review:
                 self._open(request)
                 return
             is_saved = saver.project_path is None and not saver.has_unsaved_work
-            request = replace(request, project_path=saver.project_path, is_saved=is_saved)
+            earlier = (
+                Input(document.table.path.absolute(), document.source_hash),
+                *document.earlier_files,
+            )
+            request = replace(
+                request,
+                project_path=saver.project_path,
+                base=saver.base,
+                is_saved=is_saved,
+                earlier_files=other_files(table.inputs, earlier),
+            )
         elif document.review is not self._given_up:
             self._after_asking(partial(self._show, request, opened))
             return
@@ -246,12 +237,15 @@ class Opener:
         edits = Edits(settings_for(table, request.settings), opened.review)
         if request.path.parent != data_folder("samples") or request.project_path:
             set_recent_files([request.project_path or request.path, *recent_files()])
-        saver.begin(request.project_path, edits if request.is_saved else None)
-        document.load(
-            table, result, edits, opened.source_hash, "" if result else str(opened.outcome)
-        )
-        if request.journal:
-            request.journal.unlink(missing_ok=True)  # This window's own journal has them now.
+        saver.begin(request.project_path, edits if request.is_saved else None, request.base)
+        if request.project_path:
+            remember_source(table.path)
+        problem = "" if result else str(opened.outcome)
+        document.load(table, result, edits, opened.source_hash, problem, request.earlier_files)
+        if request.journal and saver.recovery.is_recording:
+            remove_journal(request.journal)  # This window's own journal has it all now.
+        if request.caveat:
+            tell(self._window, f"{table.path.name} was fitted again.", request.caveat)
         found = names_in(table, request.settings.roles)
         lacking = [name for name in model_roles(request.settings.roles) if name not in found]
         if lacking and not request.model:
@@ -260,7 +254,3 @@ class Opener:
                 f"{table.path.name} was analysed without {listed(lacking)}.",
                 "It has no such column.",
             )
-
-
-def _unchanged(project: Project, places: list[Path], progress: Progress) -> Path | None:
-    return next((p for p in places if file_hash(p, progress) == project.source_hash), None)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QSettings, QStandardPaths
 
-_MOST_RECENT_FILES = 8
+_MOST_RECENT_FILES, _MOST_FOLDERS = 8, 20
 
 
 def data_folder(name: str = "") -> Path:
@@ -21,10 +21,27 @@ def preferences() -> QSettings:
 
 
 def recent_files() -> list[Path]:
-    names = preferences().value("recent", [], list)
-    return [Path(name) for name in names] if isinstance(names, list) else []
+    return _paths("recent")
 
 
 def set_recent_files(paths: list[Path]) -> None:
+    _set_paths("recent", paths, _MOST_RECENT_FILES)
+
+
+def source_folders() -> list[Path]:
+    """Where projects' tables have been. A project itself holds no absolute path."""
+    return [*_paths("source_folders"), *(path.parent for path in recent_files())]
+
+
+def remember_source(path: Path) -> None:
+    _set_paths("source_folders", [path.parent, *_paths("source_folders")], _MOST_FOLDERS)
+
+
+def _paths(key: str) -> list[Path]:
+    names = preferences().value(key, [], list)
+    return [Path(name) for name in names] if isinstance(names, list) else []
+
+
+def _set_paths(key: str, paths: list[Path], most: int) -> None:
     unique = dict.fromkeys(str(path.absolute()) for path in paths)
-    preferences().setValue("recent", list(unique)[:_MOST_RECENT_FILES])
+    preferences().setValue(key, list(unique)[:most])

@@ -1,13 +1,18 @@
-"""Keeps unsaved verdicts on disk until they are saved or discarded."""
+"""Keeps unsaved work on disk until it is saved or discarded."""
 
 import secrets
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QLockFile
 
+from engine.analysis.result import SavedModel
 from engine.core.errors import WriteError
+from engine.core.outputs import PROJECT_SUFFIX
+from engine.project.file import Project, save_project
 from engine.project.journal import Journal, Recovered, read_journal
+from engine.project.work import Work
 from engine.review import Review
 from gui.files.preferences import data_folder
 
@@ -18,29 +23,54 @@ class Recovery:
     def __init__(self) -> None:
         self._journal: Journal | None = None
         self._lock: QLockFile | None = None
+        self._subject: tuple[object, ...] = ()
 
-    def record(self, subject: Path, review: Review) -> None:
+    @property
+    def is_recording(self) -> bool:
+        return self._journal is not None
+
+    def record(
+        self, work: Work, model: SavedModel | None, project: Path | None, base: Review
+    ) -> None:
+        """`model` is another file's, which could not be fitted again from this work."""
+        subject = work.sources, work.earlier_files, model, project, id(base)
         try:
-            if self._journal and self._journal.subject == subject:
-                self._journal.record(review)
+            if self._journal and self._subject == subject:
+                self._journal.record(work)
                 return
-            journal = Journal(data_folder("recovery") / f"{secrets.token_hex(8)}.journal", subject)
+            journal = Journal(
+                data_folder("recovery") / f"{secrets.token_hex(8)}.journal", project, base
+            )
             lock = _lock_for(journal.path)
             lock.tryLock(0)
-            journal.record(review)
-        except OSError as error:
+            if model:
+                save_project(
+                    Project(replace(work, review=Review()), model), model_beside(journal.path)
+                )
+            journal.record(work)
+        except (OSError, WriteError) as error:
+            cause = f"{error.strerror}." if isinstance(error, OSError) else error
             raise WriteError(
-                f"Your verdicts cannot be kept safe from a crash: {error.strerror}. "
+                f"Your work cannot be kept safe from a crash: {cause} "
                 "Save the project somewhere else soon."
             ) from error
         self.discard()
-        self._journal, self._lock = journal, lock
+        self._journal, self._lock, self._subject = journal, lock, subject
 
     def discard(self) -> None:
         if self._journal and self._lock:
-            self._journal.path.unlink(missing_ok=True)
+            remove_journal(self._journal.path)
             self._lock.unlock()
-        self._journal = self._lock = None
+        self._journal, self._lock, self._subject = None, None, ()
+
+
+def model_beside(journal: Path) -> Path:
+    return journal.with_suffix(PROJECT_SUFFIX)
+
+
+def remove_journal(journal: Path) -> None:
+    for path in journal, model_beside(journal):
+        path.unlink(missing_ok=True)
 
 
 def abandoned_journals() -> Iterator[tuple[Path, Recovered]]:
@@ -52,6 +82,14 @@ def abandoned_journals() -> Iterator[tuple[Path, Recovered]]:
             lock.unlock()
             if recovered := read_journal(path):
                 yield path, recovered
+
+
+def journal_of(subject: Path) -> tuple[Path, Recovered] | None:
+    """The newest abandoned one for a project, or for a table that was open without one."""
+    subject = subject.resolve()
+    return next(
+        (each for each in abandoned_journals() if each[1].subject.resolve() == subject), None
+    )
 
 
 def _lock_for(journal: Path) -> QLockFile:

@@ -2,16 +2,22 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal, Slot
 from PySide6.QtWidgets import QMessageBox, QWidget
 
 from engine.core.errors import WriteError
-from engine.project.file import SUFFIX, Project, save_project
+from engine.core.outputs import PROJECT_SUFFIX
+from engine.core.progress import Progress
+from engine.core.wording import counted
+from engine.project.file import Project, save_project
+from engine.project.work import SourceFile, Work
+from engine.review import Review
 from gui.dialogs.files import ask_to_save
 from gui.dialogs.messages import tell
-from gui.files.preferences import recent_files, set_recent_files
+from gui.files.preferences import recent_files, remember_source, set_recent_files
 from gui.files.recovery import Recovery
 from gui.state.document import Change, Document, Edits
 
@@ -21,13 +27,15 @@ def _nothing() -> None:
 
 
 class Saver(QObject):
-    saved = Signal(object)  # The project's path.
+    saved = Signal(object)  # What to tell the user.
 
     def __init__(self, window: QWidget, document: Document) -> None:
         super().__init__(window)
         self._window, self._document = window, document
         self.project_path: Path | None = None
+        self.base = Review()  # The project's verdicts when this window last read or wrote them.
         self.recovery = Recovery()
+        self._unprotected: Review | None = None
         self._saved: Edits | None = Edits()  # None if nothing that is open has been saved so.
         document.changed.connect(self._on_changed)
 
@@ -43,9 +51,9 @@ class Saver(QObject):
             )
         return edits != saved
 
-    def begin(self, project_path: Path | None, saved: Edits | None) -> None:
+    def begin(self, project_path: Path | None, saved: Edits | None, base: Review) -> None:
         """Call before the document loads other work, with what of it is already on disk."""
-        self.project_path, self._saved = project_path, saved
+        self.project_path, self._saved, self.base = project_path, saved, base
 
     def after_asking(self, then: Callable[[], object]) -> None:
         """Do something that ends the present work, unless the user would rather keep it."""
@@ -70,46 +78,73 @@ class Saver(QObject):
 
     def save_as(self, then: Callable[[], object] = _nothing) -> None:
         if (table := self._document.table) is not None:
-            stem, kinds = (self.project_path or table.path).stem, {SUFFIX: "Isoscope project"}
-            ask_to_save(self._window, "Save project", stem, kinds, lambda p: self.save_to(p, then))
+            stem, kinds = (
+                (self.project_path or table.path).stem,
+                {PROJECT_SUFFIX: "Isoscope project"},
+            )
+            ask_to_save(self._window, "Save project", stem, kinds, lambda p: self._warn(p, then))
+
+    def _warn(self, path: Path, then: Callable[[], object]) -> None:
+        result, save = self._document.result, partial(self.save_to, path, then)
+        if result and (caution := Project.of(result, "").caution):
+            heading = "This project gives its rows away."
+            tell(self._window, heading, caution, {"Save": save}, closing="Cancel")
+        else:
+            save()
 
     def save_to(self, path: Path, then: Callable[[], object] = _nothing) -> None:
         document = self._document
         if (result := document.result) is None:
             return
-        edits, source_hash = Edits(result.settings, document.review), document.source_hash
+        edits = Edits(result.settings, document.review)
+        project = Project.of(result, document.source_hash, edits.review, document.earlier_files)
+        is_same = self.project_path is not None and self.project_path.resolve() == path.resolve()
+        base = self.base if is_same else Review()
 
-        def on_saved(_: None) -> None:
+        def save(progress: Progress) -> tuple[Work, Review]:
+            work = save_project(project, path, progress, base)
+            is_ours = work.review == edits.review
+            return work, edits.review if is_ours else work.review.on(result.table)
+
+        def on_saved(outcome: tuple[Work, Review]) -> None:
+            work, review = outcome
+            is_current = document.review is edits.review
             set_recent_files([path, *recent_files()])
+            remember_source(result.table.path)
             if document.table is result.table:
-                self.begin(path, edits)
-                self._keep_verdicts()
-            self.saved.emit(path)
-            if document.review is edits.review:
+                document.earlier_files = work.earlier_files
+                # What others saved stays on disk either way, and is shown after the next save.
+                kept = review if is_current else edits.review
+                self.begin(path, replace(edits, review=kept), kept)
+                if kept is not edits.review:
+                    document.take_over(kept)
+                self._keep_work()
+            others = len(work.review.by_key.keys() - edits.review.by_key.keys())
+            joined = f", with {counted(others, 'verdict')} that it already had" * bool(others)
+            self.saved.emit(f"Saved {path}{joined}. {project.caution}".strip())
+            if is_current:
                 then()
             elif then is not _nothing:  # More verdicts were given while it was saving.
                 self.after_asking(then)
 
-        document.jobs.start(
-            path,
-            lambda progress: save_project(
-                Project.of(result, source_hash, edits.review), path, progress
-            ),
-            on_saved,
-            title="Saving",
-        )
+        document.jobs.start(path, save, on_saved, title="Saving")
 
     @Slot(object)
     def _on_changed(self, changes: Change) -> None:
-        if Change.REVIEW in changes:
-            self._keep_verdicts()
+        if changes & (Change.REVIEW | Change.SETTINGS):
+            self._keep_work()
 
-    def _keep_verdicts(self) -> None:
-        table, review = self._document.table, self._document.review
-        if table is None or (review is self._saved.review if self._saved else not len(review)):
+    def _keep_work(self) -> None:
+        document = self._document
+        if (table := document.table) is None or not self.has_unsaved_work:
             self.recovery.discard()
             return
+        source = SourceFile(table.path.absolute(), document.source_hash, table.source.asked)
+        work = Work((source,), document.settings, {}, document.review, document.earlier_files)
+        project = self.project_path and self.project_path.absolute()
         try:
-            self.recovery.record((self.project_path or table.path).resolve(), review)
+            self.recovery.record(work, document.model, project, self.base)
         except WriteError as error:
-            self._document.jobs.failed.emit(error)
+            if work.review is not self._unprotected:  # Not on every frame while the cut is dragged.
+                self._unprotected = work.review
+                document.jobs.failed.emit(error)

@@ -4,10 +4,9 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QLineEdit, QToolButton
 
-from engine.cells.tally import quoted
 from engine.core.features import Role
-from engine.core.wording import counted
-from engine.norms.peers import suggest_group
+from engine.core.wording import counted, quoted
+from engine.norms.group_advice import suggest_group
 from gui.panels.column_list import ColumnList
 from gui.panels.repeats import RepeatsRow
 from gui.state.document import Change, Document
@@ -77,7 +76,9 @@ class DatasetPanel(Panel):
             self.title.setText(table.path.name)
             parts = [counted(len(table), "row"), counted(len(table.columns), "column")]
             self.shape.setText(
-                " · ".join(parts + [table.options.sheet or ""] * (len(table.sheets) > 1))
+                " · ".join(
+                    parts + [table.source.options.sheet or ""] * (len(table.source.sheets) > 1)
+                )
             )
             self.search.clear()
             self.search.setVisible(len(table.columns) >= _SEARCH_FROM_COLUMNS)

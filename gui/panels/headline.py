@@ -31,7 +31,9 @@ class Headline(Panel):
 
     def refresh(self, changes: Change) -> None:
         document, result = self.document, self.document.result
-        summary, _, detail = (result.summary if result else "No result yet").partition(": ")
+        shortlist = document.shortlist
+        text = "No result yet" if shortlist is None else shortlist.summary
+        summary, _, detail = text.partition(": ")
         detail = detail.capitalize()
         if document.model:
             judged = f"Judged by the model of {document.model.source_name}"

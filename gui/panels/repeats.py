@@ -1,11 +1,10 @@
 """Counts the rows that occur more than once, and narrows the table to them."""
 
+from dataclasses import replace
 from functools import partial
 
-from engine.cells.headers import names_an_earlier_result
-from engine.core.features import Role
 from engine.core.wording import counted, listed
-from engine.table.repeats import Repeats, find_repeats
+from engine.findings.twins import Repeats, find_repeats, matched_names
 from gui.dialogs.choose_columns import ChooseColumns
 from gui.state.document import Change, Document
 from gui.state.following import Panel
@@ -24,20 +23,17 @@ class RepeatsRow(Panel):
             "Match on…",
             self._ask_for_columns,
             "link",
-            "Choose the columns in which rows must agree. At first, all but the IDs.",
+            "Choose the columns in which rows must agree. At first, all of them.",
         )
-        self._roles = document.settings.roles
-        self._chosen: list[str] = []
-        self._names: list[str] | None = None
+        self._chosen = document.settings.match_on
+        self._names: list[str] = []
         self._found: Repeats | None = None
         self._filter: RowFilter | None = None
         self.setLayout(row(self.link, self.status, None, self.match, spacing=2))
 
     def refresh(self, changes: Change) -> None:
-        if Change.TABLE in changes:
-            self._chosen, self._names = [], None
-        if Change.TABLE in changes or self.document.settings.roles != self._roles:
-            self._roles = self.document.settings.roles
+        if Change.TABLE in changes or self.document.settings.match_on != self._chosen:
+            self._chosen = self.document.settings.match_on
             self._count()
         if changes & (Change.FILTER | Change.SCORES):
             self._show()
@@ -50,24 +46,20 @@ class RepeatsRow(Panel):
         if (table := self.document.table) is not None:
             text = "A row is repeated if another agrees with it in all the ticked columns."
             ChooseColumns(
-                self, "Repeated rows", text, table.names, self._names or [], self._match_on
+                self, "Repeated rows", text, table.names, self._names, self._match_on
             ).open()
 
     def _match_on(self, chosen: list[str]) -> None:
-        self._chosen = chosen
-        self._count()
+        self.document.edit(replace(self.document.settings, match_on=tuple(chosen)))
 
     def _count(self) -> None:
-        table, roles = self.document.table, self.document.roles
-        if table is None:
+        self._found = None
+        if (table := self.document.table) is None:
             self.document.jobs.drop(_JOB)
             return
-        names = [name for name in roles if not names_an_earlier_result(name)]
-        names = self._chosen or [name for name in names if roles[name] is not Role.ID] or names
-        if names != self._names:
-            self._names, self._found = names, None
-            self.document.jobs.start(_JOB, partial(find_repeats, table, names), self._on_found)
-            self._show()
+        self._names = matched_names(table, self._chosen)
+        self.document.jobs.start(_JOB, partial(find_repeats, table, self._names), self._on_found)
+        self._show()
 
     def _on_found(self, found: Repeats) -> None:
         self._found = found
@@ -88,7 +80,7 @@ class RepeatsRow(Panel):
             self.link.setEnabled(self.document.result is not None)
             self.link.setToolTip(
                 tooltip(
-                    f"{found.summary}, matched on {listed(self._names or [])}. A payment made "
+                    f"{found.summary}, matched on {listed(self._names)}. A payment made "
                     "twice looks normal to every method. Click to show them in the table."
                 )
             )

@@ -3,13 +3,17 @@
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QLineEdit
 
+from engine.core.wording import shortened
 from engine.review import Verdict
+from engine.review.history import history_of
 from gui.state.document import Change, Document
 from gui.state.following import Panel
-from gui.widgets.controls import ElidedLabel, button, column, row
+from gui.state.selection import Selection
+from gui.widgets.controls import ElidedLabel, button, column, label, row
 from gui.widgets.theme import icon
 
 _LONGEST_NOTE = 2_000
+_MOST_LINES, _LONGEST_LINE = 2, 160
 
 
 class ReviewPanel(Panel):
@@ -29,7 +33,26 @@ class ReviewPanel(Panel):
         self.note.setAccessibleName("Note")
         self.note.textEdited.connect(self._on_typed)
         self.tally = ElidedLabel(kind="muted")
-        self.setLayout(column(row(*self.buttons.values()), self.note, self.tally, spacing=5))
+        self.history = label(kind="muted", wrap=True)
+        self.note.returnPressed.connect(self._resume)
+        self._step: tuple[Selection, Selection] | None = None  # The row judged, and the next.
+        buttons = row(*self.buttons.values())
+        self.setLayout(column(self.history, buttons, self.note, self.tally, spacing=5))
+
+    def moved_on_from(self, judged: Selection) -> None:
+        self._step = judged, self.document.selection
+
+    def go_back_for_note(self) -> None:
+        """A note that follows a verdict is about that row, though the table has moved on."""
+        if self._step and self.document.selection is self._step[1]:
+            self.document.select(self._step[0].rows)
+            self._step = self.document.selection, self._step[1]
+        self.follower.catch_up()
+
+    def _resume(self) -> None:
+        step, self._step = self._step, None
+        if step and self.document.selection is step[0]:
+            self.document.select(step[1].rows)
 
     def refresh(self, changes: Change) -> None:
         document = self.document
@@ -39,7 +62,18 @@ class ReviewPanel(Panel):
         for verdict, each in self.buttons.items():
             each.setChecked(len(selection) == 1 and mark is not None and mark.verdict is verdict)
         many = f"Note on all {len(selection):,} selected rows"
-        self.note.setPlaceholderText(many if len(selection) > 1 else "Note")
+        table, current = document.table, selection.current
+        one, history = "Note", []
+        if table and current is not None and len(selection) == 1:
+            one, history = (
+                f"Note on {table.places.name(current)}",
+                history_of(document.review, table, current),
+            )
+        self.note.setPlaceholderText(many if len(selection) > 1 else one)
+        self.history.setText(
+            "\n".join(shortened(line, _LONGEST_LINE) for line in history[:_MOST_LINES])
+        )
+        self.history.setVisible(bool(history))
         if Change.SELECTION in changes or not self.note.hasFocus():
             self.note.setText(mark.note if mark and len(selection) == 1 else "")
         if Change.REVIEW in changes:

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFrame, QLayout
 from engine.analysis.result import Result
 from engine.core.wording import counted, show_number
 from engine.pictures.row_details import ColumnPart, Member, RowDetails, row_details
-from gui.panels.drivers import DriversPanel
+from gui.panels.findings import FindingsPanel
 from gui.state.document import Change, Document
 from gui.state.following import Panel
 from gui.widgets.bars import BarButton, DistributionStrip, Tag
@@ -40,7 +40,7 @@ class WhyPanel(Panel):
         self.tags: list[Tag] = []
         self.strip: DistributionStrip | None = None
         self.more = button("", self._show_more, "link")
-        self.drivers = DriversPanel(document)
+        self.findings = FindingsPanel(document)
         self._shown: RowDetails | None = None
         self._most_columns, self._colour = _FIRST_COLUMNS, "accent"
 
@@ -56,7 +56,7 @@ class WhyPanel(Panel):
         )
         body = scrolling(column(self.sentence, self._details, None, spacing=8))
         title = label("Why this row", "title")
-        layout = column(column(title, self.place, spacing=1), body, self.drivers)
+        layout = column(column(title, self.place, spacing=1), body, self.findings)
         layout.setStretch(1, 1)
         self.setLayout(layout)
 

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QMenu
 from shiboken6 import isValid
 
 from engine.core.errors import WriteError
-from engine.core.outputs import atomic_write
+from engine.core.outputs import Kind, atomic_write
 from gui.dialogs.files import ask_to_save
 from gui.plots.band import Key, TextBand
 from gui.plots.pens import pens_scaled
@@ -105,7 +105,7 @@ class Picture(pg.GraphicsLayoutWidget):
             if not isValid(self):
                 raise WriteError("A new result replaced the picture meanwhile. Save it again.")
             data = self.encoded(path.suffix)
-            with atomic_write(path) as file:
+            with atomic_write(path, Kind.PICTURE, self.document.inputs) as file:
                 file.write(data)
         except WriteError as error:
             self.document.jobs.failed.emit(error)

@@ -14,8 +14,10 @@ from engine.analysis.settings import Settings
 from engine.core.arrays import Integers
 from engine.core.errors import IsoscopeError
 from engine.core.features import Role
+from engine.core.outputs import Input
 from engine.core.thresholds import Rule, Threshold
 from engine.review import Review, Verdict
+from engine.review.shortlist import Shortlist
 from engine.table.table import Table
 from gui.state.history import History
 from gui.state.jobs import Jobs
@@ -57,6 +59,7 @@ class Document(QObject):
         self.history = History(Edits())
         self.table: Table | None = None
         self.source_hash = ""
+        self.earlier_files: tuple[Input, ...] = ()  # Fitted on or reviewed before this one.
         self.model: SavedModel | None = None  # Set while judging against another file's model.
         self.result: Result | None = None  # Always of `table`.
         self.problem = ""  # Why the settings gave no result. An earlier one stays on show.
@@ -77,6 +80,16 @@ class Document(QObject):
         """As the settings have them, which the result may not reflect yet."""
         return {} if self.table is None else roles_for(self.table, self.settings, self.model)
 
+    @property
+    def inputs(self) -> list[Input]:
+        """The files that no output may replace."""
+        return [*(self.table.inputs if self.table else ()), *self.earlier_files]
+
+    @property
+    def shortlist(self) -> Shortlist | None:
+        result = self.result
+        return Shortlist(result.ranking, result.cut, self.review) if result else None
+
     def load(
         self,
         table: Table | None,
@@ -84,10 +97,11 @@ class Document(QObject):
         edits: Edits,
         source_hash: str = "",
         problem: str = "",
+        earlier_files: tuple[Input, ...] = (),
     ) -> None:
         self.jobs.drop(_ANALYSIS)
         self.table, self.result, self.problem = table, result, problem
-        self.source_hash = source_hash
+        self.source_hash, self.earlier_files = source_hash, earlier_files
         self.model = result.judged_by if result else None
         self.history = History(edits)
         self.row_filter = None
@@ -140,6 +154,11 @@ class Document(QObject):
             record(work())
         else:
             self.jobs.start(("mark", gesture or object()), work, record, title="Marking")
+
+    def take_over(self, review: Review) -> None:
+        """With verdicts from another window, which no undo may then take back."""
+        self.history = History(replace(self.history.state, review=review))
+        self.changed.emit(Change.REVIEW)
 
     def undo(self) -> None:
         before = self.history.state
@@ -200,7 +219,8 @@ class Document(QObject):
         if previous is None:
             self.selection = self._top_row()
             changes |= Change.SELECTION
-        if self.row_filter and self.row_filter.follows_flags:
+        shown = self.row_filter
+        if shown and (shown.follows_flags or (shown.follows_scores and Change.SCORES in changes)):
             self.row_filter = None
             changes |= Change.FILTER
         self.changed.emit(changes)

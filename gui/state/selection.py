@@ -37,5 +37,5 @@ class RowFilter:
     title: str
     rows: Integers
     keeps_order: bool = False  # Show them in this order, until the user sorts by a column.
-    # Whether it describes the scores and flags, and so lapses when they change.
-    follows_flags: bool = False
+    follows_scores: bool = False  # It lapses when they change,
+    follows_flags: bool = False  # or as soon as the cut moves.

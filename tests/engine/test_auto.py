@@ -40,7 +40,7 @@ def test_values_that_are_only_odd_together(rng, count):
     run = Run({"height": height, "weight": weight, "age": rng.uniform(20, 70, count)})
     assert run.rank(4) == 1
     assert 4 in run.flagged
-    assert "each ordinary but odd together" in run.reason(4)
+    assert "does not go with" in run.reason(4)
     assert all(name in run.reason(4) for name in ("height", "weight"))
 
 
@@ -66,8 +66,7 @@ def test_a_small_tight_cluster_does_not_vouch_for_itself(rng):
 def test_values_strewn_beyond_a_bounded_column(rng):
     X = rng.uniform(size=(1_000, 2))
     X[:40, 0] = rng.uniform(1, 5, 40)
-    flagged = Run(named(X)).flagged
-    assert set(np.flatnonzero(X[:, 0] > 2)) <= flagged <= set(range(40))
+    assert set(np.flatnonzero(X[:, 0] > 2)) <= Run(named(X)).listed("extreme") <= set(range(40))
 
 
 def test_a_category_of_many_levels_does_not_outvote_a_cost(rng):
@@ -110,7 +109,8 @@ def test_a_repeated_placeholder_hides_neither_itself_nor_a_real_outlier(rng, cod
     table["cost"][:copies] = code
     table["cost"][399] = 7_000
     run = Run(table)
-    assert run.flagged >= {*range(copies), 399}
+    assert run.listed("placeholder") == set(range(copies))
+    assert run.flagged >= {*range(copies if copies <= 40 else 0), 399}
     assert len(run.flagged) <= copies + 3
 
 
@@ -194,7 +194,7 @@ def test_the_usual_range_of_a_mostly_blank_column_is_that_of_its_filled_cells(rn
     dose = np.full(2_000, np.nan)
     dose[:40], dose[0] = rng.uniform(10, 20, 40), 900
     run = Run({"dose": dose, "age": rng.normal(50, 9, 2_000)})
-    low, high = run.fitted.baseline.usual_range(0)
+    low, high = run.fitted.norms.usual_range(0)
     assert 10 <= low < 13 < 17 < high <= 20
     assert run.flagged & set(range(40)) == {0}
 

@@ -25,7 +25,9 @@ def matched(save):
     def match(earlier_lines, new_lines):
         earlier = read_table(save(*earlier_lines, name="earlier.csv"))
         fields = extract_features(earlier, column_roles(earlier, {})).fields
-        return match_features(read_table(save(*new_lines), earlier=earlier.options), fields, None)
+        return match_features(
+            read_table(save(*new_lines), earlier=earlier.source.options), fields, None
+        )
 
     return match
 

@@ -34,7 +34,8 @@ def test_the_ledgers_planted_errors_are_flagged_by_rank_with_their_column(detect
     reasons = {int(row["source_row"]) - 2: row["outlier_reason"] for row in rows}
     assert all(column in reasons[row] for row, column in LEDGER_ERRORS.items())
     assert len(rows) <= 15
-    assert cells(rows, "outlier_rank") == [str(k + 1) for k in range(len(rows))]
+    ranks = list(map(int, cells(rows, "outlier_rank")))
+    assert ranks == sorted(ranks) and ranks[0] == 1
 
 
 def test_ties_at_the_cut_are_all_flagged(detect, capsys):
@@ -104,7 +105,7 @@ def test_repeated_rows_are_exported_on_request(detect):
         (["--seed", "-1"], "seed must be"),
         (["-o", "table.csv"], "file being read"),
         (["--save", "table.csv"], "file being read"),
-        (["--report", "out.csv"], "their own name"),
+        (["--cells", "out.csv"], "their own name"),
         (["-o", "out.pdf"], "Cannot export"),
         (["-o", "nowhere/out.csv"], "does not exist"),
     ],

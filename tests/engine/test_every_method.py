@@ -11,7 +11,7 @@ from engine.core.features import Features, Field, Role
 from engine.core.parameters import resolve
 from engine.core.progress import Cancelled, Progress
 from engine.detectors import METHOD_NAMES, find_method
-from engine.project.records import from_json, to_json
+from engine.project.parts import from_json, to_json
 
 VARIANTS = {name: (name, {}) for name in METHOD_NAMES} | {
     "robust mahalanobis": ("mahalanobis", {"estimate": "robust"}),
@@ -149,9 +149,9 @@ def test_fitting_can_be_cancelled(fit, cloud):
 
 def test_a_saved_model_scores_as_it_did(fit, cloud):
     fitted, scores = fit(cloud)
-    arrays = []
-    text = json.dumps(to_json(fitted, lambda array: arrays.append(array) or str(len(arrays) - 1)))
-    loaded = from_json(json.loads(text), FittedModel, lambda name: arrays[int(name)].copy())
+    arrays = {}
+    text = json.dumps(to_json(fitted, arrays, "fitted"))
+    loaded = from_json(json.loads(text), FittedModel, lambda name: arrays[name].copy())
     assert loaded.automatic_cut == fitted.automatic_cut
     np.testing.assert_allclose(score(loaded, cloud), scores, rtol=1e-12)
 

@@ -116,7 +116,7 @@ def test_a_cancel_leaves_the_old_file(result, tmp_path, suffix, share):
 
 
 def test_refusals(result, write_csv, tmp_path, monkeypatch):
-    with pytest.raises(WriteError, match="is the file being read"):
+    with pytest.raises(WriteError, match="is a file being read"):
         export_rows(result, result.table.path, ALL)
     with pytest.raises(WriteError, match=r"End its name in \.csv"):
         export_rows(result, tmp_path / "out.xls", ALL)

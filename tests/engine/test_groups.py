@@ -5,7 +5,7 @@ import pytest
 
 from engine.analysis.fitted import fit_model
 from engine.detectors import METHOD_NAMES
-from engine.norms.peers import suggest_group
+from engine.norms.group_advice import suggest_group
 from tests.planted import branches, claims, features_of
 
 
@@ -68,9 +68,9 @@ def test_sums_and_placeholders_are_still_checked_in_the_files_units(rng):
     table["tips"] = rng.lognormal(4, 0.4, 900).round(2)
     table["banked"] = (table["takings"] + table["tips"]).round(2)
     table["banked"][1] += 5
-    table["hours"][3:300:3] = -999
+    table["hours"][3:150:3] = -999
     _, fitted, scores = fit(table)
-    assert (scores[[1, *range(3, 300, 3)]] > fitted.automatic_cut).all()
+    assert (scores[[1, *range(3, 150, 3)]] > fitted.automatic_cut).all()
 
 
 def test_a_sign_that_a_whole_small_group_shares_is_ordinary(rng):

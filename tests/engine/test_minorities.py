@@ -1,4 +1,4 @@
-"""Rows of another kind are left alone, and errors among and beside them are not."""
+"""Rows of another kind are noted, and errors among and beside them are not."""
 
 import numpy as np
 import pytest
@@ -24,7 +24,7 @@ def test_a_compact_minority_is_noted_and_hides_no_error(rng, pallets):
     run = Run(table)
     assert {200, 201} <= run.flagged
     assert len(run.flagged) <= 5
-    assert run.fitted.notes[0].startswith(f"{pallets} rows with mass from")
+    assert run.listed("extreme") >= set(range(pallets))
 
 
 def test_a_few_such_rows_are_flagged(rng):
@@ -38,10 +38,12 @@ def test_as_many_slipped_decimals_are_no_minority(rng, factor):
     assert Run(table).flagged >= set(range(70))
 
 
-def test_many_refunds_are_ordinary(rng):
+def test_many_refunds_are_noted(rng):
     table = claims(rng, 3_000)
     table["cost"][:45] *= -1
-    assert len(Run(table).flagged) <= 3
+    run = Run(table)
+    assert len(run.flagged) <= 3
+    assert run.listed("sign") == set(range(45))
 
 
 def test_a_category_vouches_for_its_own_rows_alone(rng):
@@ -64,8 +66,9 @@ def test_a_few_blanks_are_ordinary_where_other_columns_have_many(rng):
 
 
 @pytest.mark.parametrize("factor", [-1, 1 / 2.54])
-def test_heights_with_a_wrong_sign_or_in_inches_are_no_minority(rng, factor):
+def test_heights_with_a_wrong_sign_or_in_inches_are_listed(rng, factor):
     height = rng.normal(172, 9, 3_000)
     weight = 0.9 * height - 83 + rng.normal(0, 6, 3_000)
     height[:60] *= factor
-    assert Run({"height": height.round(), "weight": weight.round(1)}).flagged >= set(range(60))
+    run = Run({"height": height.round(), "weight": weight.round(1)})
+    assert run.listed("sign" if factor < 0 else "extreme") >= set(range(60))

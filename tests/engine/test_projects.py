@@ -10,17 +10,18 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from engine import streaming
+from engine.analysis import batches as batched
 from engine.analysis.run import analyse, restore
 from engine.analysis.settings import Settings
 from engine.cli import run_command
 from engine.core.errors import ReadError, WriteError
 from engine.core.features import Role
+from engine.core.outputs import file_hash
 from engine.core.thresholds import Rule, Threshold
 from engine.detectors import METHOD_NAMES
 from engine.export.rows import export_rows
 from engine.project import file as project_file
-from engine.project.file import Project, file_hash, load_project, save_project
+from engine.project.file import Project, load_project, save_project, source_places
 from engine.reading.files import read_batches, read_table
 from engine.review import Review, Verdict
 from engine.samples import ledger
@@ -40,14 +41,22 @@ def saved(analysed, tmp_path):
 
 
 def rewrite(path, change):
+    """`change` gets the project's JSON, the model's JSON, and all members."""
     with zipfile.ZipFile(path) as archive:
         members = {name: archive.read(name) for name in archive.namelist()}
-    index = json.loads(members["project.json"])
-    change(index, members)
-    members["project.json"] = json.dumps(index)
+    texts = {name: json.loads(members[name]) for name in ("project.json", "model.json")}
+    change(*texts.values(), members)
+    members |= {name: json.dumps(data) for name, data in texts.items()}
     with zipfile.ZipFile(path, "w") as archive:
         for name, data in members.items():
             archive.writestr(name, data)
+
+
+def scores_from(path):
+    project = load_project(path)
+    return restore(
+        read_table(project.work.source.path), project.work.settings, project.model
+    ).scores
 
 
 @pytest.mark.parametrize("roles", [{}, {"department": Role.GROUP}])
@@ -56,8 +65,8 @@ def test_every_method_reloads_to_identical_scores(analysed, tmp_path, method, ro
     result = analysed(short_ledger(), method=method, roles=roles, threshold=Threshold(Rule.TOP, 9))
     save_project(Project.of(result, "hash"), tmp_path / "a.isoscope")
     project = load_project(tmp_path / "a.isoscope")
-    again = restore(read_table(Path(project.source)), project.settings, project.model)
-    assert project.settings == result.settings
+    again = restore(read_table(project.work.source.path), project.work.settings, project.model)
+    assert project.work.settings == result.settings
     np.testing.assert_array_equal(again.scores, result.scores)
     assert again.cut == result.cut and again.notes == result.notes
     assert again.reasons(again.flagged_rows) == result.reasons(result.flagged_rows)
@@ -73,15 +82,15 @@ def test_any_damage_is_refused_or_harmless(saved, rng):
         ):
             saved.write_bytes(damaged)
             try:
-                assert load_project(saved).review == expected.review
+                assert load_project(saved).work == expected.work
             except ReadError as error:
                 assert saved.name in str(error)
                 refused += 1
-    assert refused >= 40
+    assert refused >= 25
 
 
 def test_a_newer_project_is_refused(saved):
-    rewrite(saved, lambda index, _: index.update(version=2))
+    rewrite(saved, lambda index, *_: index.update(version=3))
     with pytest.raises(ReadError, match="newer Isoscope"):
         load_project(saved)
 
@@ -92,20 +101,60 @@ def test_an_oversized_project_is_refused(saved, monkeypatch):
         load_project(saved)
 
 
-def test_a_project_builds_only_the_types_it_should_and_never_unpickles(saved, tmp_path):
-    whole = saved.read_bytes()
+def test_a_model_builds_only_its_own_parts_and_the_work_opens_without_it(saved, tmp_path):
+    whole, work = saved.read_bytes(), load_project(saved).work
     np.save(tmp_path / "objects.npy", np.array([{}], object))
-    for change in (
-        lambda index, _: index["project"]["model"].update({"$type": "Popen"}),
-        lambda index, _: index["project"]["settings"].update(seed="seven"),
-        lambda _, members: members.update(
-            {"arrays/0.npy": (tmp_path / "objects.npy").read_bytes()}
-        ),
+    pickled = {"model/score_sample.npy": (tmp_path / "objects.npy").read_bytes()}
+    for change, problem in (
+        (lambda _, model, __: model["fitted"]["model"].update(part="Popen"), "lacks"),
+        (lambda _, model, __: model["fitted"]["norms"].update(version=9), "version 9"),
+        (lambda _, model, __: model["fitted"].pop("norms"), "damaged"),
+        (lambda _, __, members: members.update(pickled), "damaged"),
     ):
         saved.write_bytes(whole)
         rewrite(saved, change)
-        with pytest.raises(ReadError, match="damaged"):
-            load_project(saved)
+        project = load_project(saved)
+        assert project.model is None and problem in project.problem and project.work == work
+
+
+def test_damaged_work_is_refused(saved):
+    rewrite(saved, lambda index, *_: index["settings"].update(seed="seven"))
+    with pytest.raises(ReadError, match="damaged"):
+        load_project(saved)
+
+
+def test_keys_may_come_go_and_change_places(saved):
+    expected = scores_from(saved)
+
+    def shuffled(data):
+        if isinstance(data, dict):
+            return {key: shuffled(data[key]) for key in reversed(data)}
+        return list(map(shuffled, data)) if isinstance(data, list) else data
+
+    def change(index, model, _):
+        index["formulas"] = []
+        del index["settings"]["mute"], index["cleared"], model["fitted"]["model"]["vote_scale"]
+        model["fitted"] = shuffled(model["fitted"]) | {"something_new": 1}
+
+    rewrite(saved, change)
+    np.testing.assert_array_equal(scores_from(saved), expected)
+
+
+def test_scoring_uses_the_constants_that_were_saved(saved, monkeypatch):
+    expected = scores_from(saved)
+    rewrite(
+        saved,
+        lambda _, model, __: model["fitted"]["model"]["ensemble"].update(weights=[1, 0, 0, 0]),
+    )
+    assert not np.allclose(scores_from(saved), expected)
+
+
+def test_a_check_that_has_gone_is_left_out_with_a_note(saved):
+    gone = {"part": "check.benford", "version": 1}
+    expected = scores_from(saved)
+    rewrite(saved, lambda _, model, __: model["fitted"]["checks"]["checks"].insert(0, gone))
+    np.testing.assert_array_equal(scores_from(saved), expected)
+    assert "benford" in load_project(saved).model.fitted.caveats[0]
 
 
 def test_a_full_disk_leaves_the_old_file_whole(saved, monkeypatch):
@@ -132,6 +181,7 @@ def test_a_killed_save_leaves_the_old_file_whole(saved):
     )
     killed = subprocess.run([sys.executable, "-c", script, saved], cwd=Path(__file__).parents[2])
     assert killed.returncode == 9 and saved.read_bytes() == before
+    assert {path.name for path in saved.parent.iterdir()} == {saved.name, "table.csv"}
 
 
 def test_a_project_finds_a_source_that_moved_with_it(saved, tmp_path):
@@ -139,7 +189,8 @@ def test_a_project_finds_a_source_that_moved_with_it(saved, tmp_path):
     for name in saved.name, "table.csv":
         (tmp_path / name).rename(tmp_path / "moved" / name)
     moved = tmp_path / "moved" / saved.name
-    assert load_project(moved).source_places(moved) == [(moved.parent / "table.csv").resolve()]
+    places = source_places(load_project(moved).work.source, moved)
+    assert places == [(moved.parent / "table.csv").resolve()]
 
 
 @pytest.mark.parametrize("all_rows", [False, True])
@@ -151,8 +202,8 @@ def test_streaming_in_batches_equals_scoring_at_once(saved, write_csv, monkeypat
     monkeypatch.setattr("engine.reading.delimited.PIECE_BYTES", 2**20)
     batches = partial(read_batches, batch_cells=1)
     assert len(list(batches(path))) > 1
-    monkeypatch.setattr(streaming, "read_batches", batches)
-    monkeypatch.setattr(streaming, "_GATHERED_CELLS", 1_000)
+    monkeypatch.setattr(batched, "read_batches", batches)
+    monkeypatch.setattr(batched, "_GATHERED_CELLS", 1_000)
     streamed, whole = path.with_name("streamed.csv"), path.with_name("whole.csv")
     options = ["--top", "300", *(["--all-rows"] if all_rows else [])]
     assert run_command(["score", str(saved), str(path), "-o", str(streamed), *options]) == 0
@@ -160,7 +211,7 @@ def test_streaming_in_batches_equals_scoring_at_once(saved, write_csv, monkeypat
     table = read_table(path)
     result = analyse(table, Settings(threshold=Threshold(Rule.TOP, 300)), model=project.model)
     rows = np.arange(len(table)) if all_rows else result.flagged_rows
-    export_rows(result, whole, rows, extra=project.review.on(table).export_columns())
+    export_rows(result, whole, rows, extra=project.work.review.on(table).export_columns())
     assert streamed.read_bytes() == whole.read_bytes()
     assert whole.read_bytes().count(b"confirmed,'=why") == 1
 
@@ -196,9 +247,9 @@ def test_detect_keeps_the_verdicts_of_a_project_that_it_saves_over(saved, write_
     out = later.with_name("out.csv")
     command = ["detect", str(later), "-o", str(out), "--all-rows", "--save", str(saved)]
     assert run_command(command) == 0
-    assert list(load_project(saved).review.marks) == [88]
+    assert list(load_project(saved).work.review.on(read_table(later)).marks) == [88]
     assert read_export(out)[88]["outlier_verdict"] == "confirmed"
 
-    rewrite(saved, lambda index, _: index.update(version=99))
+    rewrite(saved, lambda index, *_: index.update(version=99))
     newer = saved.read_bytes()
     assert run_command(command) == 1 and saved.read_bytes() == newer

@@ -83,7 +83,7 @@ def test_the_only_accent_may_be_the_last_byte(tmp_path):
 def test_the_first_accent_may_come_late(read, monkeypatch, encoding):
     monkeypatch.setattr(delimited, "_HEAD_BYTES", 500)
     table = read("a,b", *["x,1"] * 9000, "café,2", encoding=encoding)
-    assert cells(table)[-1] == ["café", "2"] and table.options.encoding == encoding
+    assert cells(table)[-1] == ["café", "2"] and table.source.options.encoding == encoding
 
 
 @pytest.mark.parametrize("delimiter", [";", "\t", "|", " ", "   ", ", "])
@@ -121,7 +121,7 @@ def test_marks_inside_cells_are_not_delimiters(read, lines, first):
 def test_title_rows(read, above):
     table = read(*above, HEADER, *ROWS)
     assert_is_the_table(table, "above the table: line 1")
-    assert table.options.header_row == len(above) + 1 == table.source_rows[0] - 1
+    assert table.source.options.header_row == len(above) + 1 == table.source_rows[0] - 1
 
 
 @pytest.mark.parametrize(

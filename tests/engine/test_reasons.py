@@ -5,8 +5,9 @@ import pytest
 
 from engine.analysis.fitted import fit_model
 from engine.core.progress import Cancelled, Progress
+from engine.core.thresholds import Rule, Threshold
 from engine.detectors import METHOD_NAMES
-from engine.pictures.row_details import driving_columns, row_details
+from engine.pictures.row_details import row_details
 from tests.planted import claims, features_of, named
 
 
@@ -32,12 +33,10 @@ def test_nothing_stands_out_in_an_ordinary_row(rng, method):
 
 
 @pytest.mark.parametrize("method", ["auto", "forest", "knn"])
-def test_a_row_flagged_by_the_users_own_cut_has_a_reason(rng, method):
-    rows = features_of(claims(rng, 300))
-    fitted, scores = fit_model(rows, method)
-    cut = np.quantile(scores, 0.7)
-    reasons = np.array(fitted.reasons(rows, scores=scores, cut=cut))
-    assert np.array_equal(reasons != "nothing stands out", scores > cut)
+def test_a_row_flagged_by_the_users_own_cut_has_a_reason(rng, analysed, method):
+    result = analysed(claims(rng, 300), method=method, threshold=Threshold(Rule.SHARE, 0.3))
+    assert "nothing stands out" not in result.reasons(result.flagged_rows)
+    assert set(result.reasons(result.ranking.order[-100:])) == {"nothing stands out"}
 
 
 def test_the_quoted_range_holds_about_95_in_100_ordinary_values(rng):
@@ -93,47 +92,34 @@ def test_a_reason_does_not_depend_on_the_rows_beside_it(rng):
         assert fitted.reasons(rows.take(np.array([row]))) == [together[row]]
 
 
-def test_explaining_can_be_cancelled(rng):
-    rows = features_of(claims(rng, 300))
-    fitted, scores = fit_model(rows, "auto")
+def test_explaining_can_be_cancelled(rng, analysed):
+    result = analysed(claims(rng, 300))
 
     def cancel(step, done):
         raise Cancelled
 
     with pytest.raises(Cancelled):
-        fitted.reasons(rows, Progress(cancel), scores)
+        result.reasons(np.arange(300), Progress(cancel))
 
 
-def test_the_forests_shares_come_from_its_paths(rng):
-    rows = features_of(named(rng.normal(size=(300, 4))))
-    fitted, _ = fit_model(rows, "forest")
-    savings = fitted.model.forest.contributions(rows.values)
+def test_the_forests_shares_come_from_its_paths(rng, analysed):
+    result = analysed(named(rng.normal(size=(300, 4))), method="forest")
+    savings = result.fitted.model.forest.contributions(result.features.values)
     telling = savings.sum(1) > 0
-    shares = fitted.explain(rows).contributions
+    shares = result.explain(np.arange(300)).contributions
     assert np.allclose(shares[telling], savings[telling] / savings[telling].sum(1, keepdims=True))
 
 
-def test_a_portrait_sets_the_value_against_its_column(rng, analysed):
+def test_a_rows_details_set_the_value_against_its_column(rng, analysed):
     table = claims(rng, 500)
     table["cost"][4] = 90_000
-    portrait = row_details(analysed(table), 4, most_columns=5)
-    cost = portrait.columns[0]
-    assert (cost.name, cost.value) == ("cost", "90,000")
-    assert sum(part.share for part in portrait.columns) == pytest.approx(1)
+    details = row_details(analysed(table), 4, most_columns=5)
+    cost = details.columns[0]
+    assert (cost.name, cost.value) == ("cost", "90000.0")
+    assert sum(part.share for part in details.columns) == pytest.approx(1)
     assert cost.distribution.position > 1
     assert 495 <= cost.distribution.counts.sum() < 500
-    assert "Extreme value" in [member.name for member in portrait.members if member.has_found]
-
-
-def test_driving_columns_share_out_the_flagged_rows(rng, analysed):
-    table = claims(rng, 500)
-    table["cost"][:3], table["nights"][10] = -999, 400
-    result = analysed(table)
-    drivers = dict(driving_columns(result))
-    assert list(drivers)[:1] == ["cost"]
-    assert {0, 1, 2} <= set(drivers["cost"])
-    assert 10 in drivers["nights"]
-    assert sorted(np.concatenate(list(drivers.values()))) == sorted(result.flagged_rows)
+    assert "Extreme value" in [member.name for member in details.members if member.has_found]
 
 
 def test_percentages_are_quoted_as_percentages(rng, analysed):

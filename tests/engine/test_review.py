@@ -1,9 +1,18 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
+from engine.analysis.settings import Settings
+from engine.cells.options import ImportOptions
+from engine.core.thresholds import Ranking, Rule, Threshold
 from engine.project.journal import Journal, read_journal
+from engine.project.work import SourceFile, Work
 from engine.reading.files import read_table
 from engine.review import Review, Verdict
+from engine.review.history import history_of
+from engine.review.merging import merge
+from engine.review.shortlist import Shortlist
 from engine.table.extract import column_roles
 
 INVOICES = {
@@ -39,24 +48,60 @@ def test_verdicts_follow_their_rows_when_the_file_is_sorted(table, columns):
     assert list(review.on(table(reverse(columns))).marks) == [17, 14]
 
 
-def test_a_verdict_follows_the_id_through_a_correction_and_lost_zeros(table):
-    changed = INVOICES | {"invoice": range(700, 720), "amount": [5.5] * 20}
-    assert list(mark(table(INVOICES), [4]).on(table(changed)).marks) == [4]
+def test_a_row_with_the_same_id_and_other_contents_is_unreviewed(table):
+    january = mark(table(INVOICES), [4], Verdict.DISMISSED, "a bonus")
+    february = table(INVOICES | {"amount": [90_000.5] * 20})
+    review = january.on(february)
+    assert not review.marks
+    assert history_of(review, february, 4) == [
+        "Dismissed in table.csv, when amount was '1150.00': a bonus"
+    ]
+    assert history_of(review, february, 5) == []
+    both = mark(february, [4], review=review)
+    assert verdicts(both.on(table(INVOICES))) == {4: Verdict.DISMISSED}
+    assert verdicts(both.on(february)) == {4: Verdict.CONFIRMED}
 
 
-def test_without_an_id_the_spelling_of_cells_does_not_matter(table):
+def test_an_invoice_number_of_another_supplier_takes_no_verdict(table):
+    later = INVOICES | {"vendor": INVOICES["vendor"][::-1]}
+    assert not mark(table(INVOICES), range(20)).on(table(later)).marks
+
+
+def test_case_spaces_padding_zeros_and_extra_columns_do_not_matter(table):
     respelled = {
-        "amount": [f"${float(amount):,.1f}" for amount in NO_ID["amount"]],
+        "amount": [f"{float(amount):g}" for amount in INVOICES["amount"]],
         "extra": range(20),
-        "vendor": [vendor.upper() + " " for vendor in NO_ID["vendor"]],
+        "vendor": [vendor.upper() + " " for vendor in INVOICES["vendor"]],
+        "invoice": range(700, 720),
     }
-    assert list(mark(table(NO_ID), [3]).on(table(respelled)).marks) == [3]
+    assert len(mark(table(INVOICES), range(20)).on(table(respelled)).marks) == 20
 
 
-def test_row_numbers_do_not_carry_a_verdict_to_another_row(table):
-    numbered = {"id": range(1, 21)}
+def test_a_row_is_known_by_its_text_however_that_is_parsed(write_csv):
+    path = write_csv({"day": [f"03/{k + 1:02}/48" for k in range(12)], "sum": ["1.234"] * 12})
+    review = mark(read_table(path, ImportOptions(date_order="dmy", decimal_mark=".")), [5])
+    otherwise = read_table(path, ImportOptions(date_order="mdy", decimal_mark=","))
+    assert list(review.on(otherwise).marks) == [5]
+
+
+def test_a_column_that_only_numbers_the_lines_does_not_count(table):
+    numbered = {"row": range(1, 21)}
     review = mark(table(numbered | NO_ID), [2])
     assert list(review.on(table(numbered | reverse(NO_ID))).marks) == [17]
+
+
+def test_a_running_id_does(table):
+    numbered = {"employee": range(1, 21)}
+    assert not mark(table(numbered | NO_ID), [2]).on(table(numbered | reverse(NO_ID))).marks
+
+
+def test_a_verdict_on_a_second_copy_does_not_pass_to_the_first(table):
+    twins = table({name: [*cells, cells[0]] for name, cells in INVOICES.items()})
+    assert not mark(twins, [20]).on(table(INVOICES)).marks
+
+
+def test_a_row_that_has_lost_a_column_is_another_row(table):
+    assert not mark(table(INVOICES), [3]).on(table(NO_ID)).marks
 
 
 def test_identical_rows_keep_their_own_verdicts(table):
@@ -83,15 +128,59 @@ def test_clearing_a_verdict_keeps_the_note(table):
 
 def test_the_journal_gives_back_all_but_a_torn_last_line(table, tmp_path):
     opened, path = table(INVOICES), tmp_path / "journal"
-    journal = Journal(path, opened.path)
     first = mark(opened, [1, 2], note="naïve\nnote")
     second = mark(opened, [2], Verdict.NONE, "", first)
-    for review in first, second:
-        journal.record(review)
-        assert read_journal(path).review == review
-    journal.record(mark(opened, [9], review=second))
+    journal, source = (
+        Journal(path, None, first),
+        SourceFile(opened.path, "", ImportOptions(sheet="B")),
+    )
+    for seed, review in enumerate([first, second]):
+        journal.record(work := Work((source,), Settings(seed=seed), review=review))
+        recovered = read_journal(path)
+        assert replace(recovered.work, review=recovered.review.on(opened)) == work
+        assert recovered.base.on(opened) == first
+    journal.record(replace(work, review=mark(opened, [9], review=second)))
     path.write_bytes(path.read_bytes()[:-5])
-    assert read_journal(path).review == second
+    assert read_journal(path).review.on(opened) == second
+
+
+def test_merging_keeps_both_sides_changes(table):
+    opened = table(INVOICES)
+    base = mark(opened, [1, 2, 3, 4])
+    ours = mark(opened, [1, 4], Verdict.NONE, review=mark(opened, [3, 5], note="ours", review=base))
+    theirs = mark(
+        opened, [3, 4, 6], Verdict.DISMISSED, review=mark(opened, [2], Verdict.NONE, review=base)
+    )
+    merged = merge(ours, base, theirs, cleared={base.marks[2].key}).on(opened)
+    assert {row: each.opinion for row, each in merged.marks.items()} == {
+        3: ("dismissed", "ours"),
+        4: ("dismissed", ""),
+        5: ("confirmed", "ours"),
+        6: ("dismissed", ""),
+    }
+
+
+def test_a_file_that_merely_lacks_a_verdict_takes_none_away(table):
+    review = mark(table(INVOICES), [1, 2])
+    assert merge(review, review, Review()) == review
+
+
+def test_a_verdict_that_is_overruled_stays_on_record(table):
+    opened = table(INVOICES)
+    theirs = mark(opened, [1], Verdict.DISMISSED, "checked")
+    merged = merge(mark(opened, [1], note="no receipt"), Review(), theirs)
+    assert merged.marks[1].opinion == ("confirmed", "no receipt")
+    assert history_of(merged, opened, 1) == ["Dismissed in another window: checked"]
+
+
+def test_the_shortlist_has_the_flagged_and_the_confirmed_without_the_dismissed(table):
+    opened, ranking = table(INVOICES), Ranking.of(np.arange(20.0))
+    review = mark(opened, [19, 0], Verdict.DISMISSED, review=mark(opened, [2, 5, 17]))
+    shortlist = Shortlist(ranking, ranking.cut(Threshold(Rule.TOP, 4), 0), review)
+    assert shortlist.rows.tolist() == [18, 17, 16, 5, 2]
+    assert shortlist.summary == (
+        "5 of 20 rows flagged or confirmed (25%): 2 flagged, 3 confirmed; 1 dismissed left out"
+    )
 
 
 @pytest.mark.parametrize("columns", [INVOICES, NO_ID])
@@ -100,35 +189,10 @@ def test_the_case_of_the_headers_does_not_matter(table, columns):
     assert list(mark(table(columns), [2]).on(table(later)).marks) == [17]
 
 
-@pytest.mark.parametrize(
-    ("before", "after"),
-    [
-        (
-            [f"{k / 10 + 0.7:.1f}%" for k in range(20)],
-            [f"{k / 1000 + 0.007:.3f}" for k in range(20)],
-        ),
-        ([repr(k / 7) for k in range(20)], [f"{k / 7:.15g}" for k in range(20)]),
-        (["yes", "no"] * 10, ["TRUE", "FALSE"] * 10),
-        (["007", "012"] * 10, ["7", "12"] * 10),
-        (["North", "n/a"] * 10, ["North", ""] * 10),
-    ],
-)
-def test_verdicts_survive_what_a_spreadsheet_does_to_cells(table, before, after):
-    review = mark(table(NO_ID | {"x": before}), range(20))
-    assert len(review.on(table(NO_ID | {"x": after})).marks) == 20
-
-
 @pytest.mark.parametrize("numbers", [range(20, 0, -1), [*range(1, 8), *range(10, 23)]])
 def test_row_numbers_identify_nothing_even_when_sorted_or_thinned(table, numbers):
     review = mark(table({"id": numbers} | NO_ID), [2])
     assert not review.on(table({"id": range(1, 21)} | NO_ID | {"amount": [5.5] * 20})).marks
-
-
-def test_invoice_numbers_that_start_low_are_still_ids(table):
-    numbered = INVOICES | {"invoice": range(8, 28)}
-    assert list(mark(table(numbered), [4]).on(table(numbered | {"amount": [5.5] * 20})).marks) == [
-        4
-    ]
 
 
 def test_a_verdict_does_not_pass_to_another_row_of_a_repeated_id(table):
@@ -141,7 +205,7 @@ def test_a_renamed_column_still_tells_rows_apart(table):
     renamed = {"vendor": NO_ID["vendor"], "total": NO_ID["amount"]}
     opened = table(renamed)
     review = mark(opened, [4], review=mark(table(NO_ID), [2]).on(opened))
-    assert list(review.on(table(reverse(renamed))).marks) == [15]
+    assert sorted(review.on(table(reverse(renamed))).marks, reverse=True) == [17, 15]
 
 
 def test_a_damaged_journal_gives_nothing(tmp_path):

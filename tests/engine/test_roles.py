@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from engine.core.features import Role
+from engine.findings.twins import find_repeats
 from engine.reading.files import read_table
 from engine.table.extract import column_roles, extract_features
 from engine.table.profile import profile_column
-from engine.table.repeats import find_repeats
 
 RNG = np.random.default_rng(0)
 N = 300

@@ -48,7 +48,7 @@ def test_a_workbook_reads_as_its_sheet_shows(report, monkeypatch, is_large):
     assert first_row(table) == ["0027", "2025-03-01", "1.125", "TRUE", "0,5"]
     assert table.column("weight").numbers()[0] == 1.125 and table.column("fee").numbers()[0] == 0.5
     assert table.source_rows.tolist() == list(range(6, 16))
-    assert table.sheets == ("Cover", "Sales") and table.options.sheet == "Sales"
+    assert table.source.sheets == ("Cover", "Sales") and table.source.options.sheet == "Sales"
     said = " ".join(table.notes)
     assert all(
         x in said for x in ("not 'Cover'", "row 3", "total row: row 16", "'#DIV/0!' on row 15")
@@ -58,7 +58,7 @@ def test_a_workbook_reads_as_its_sheet_shows(report, monkeypatch, is_large):
 def test_the_sheet_can_be_chosen(report):
     assert read_table(report, ImportOptions(sheet="Cover")).names == ["Remark"]
     assert read_table(report, earlier=ImportOptions(sheet="Cover")).names == ["Remark"]
-    assert read_table(report, earlier=ImportOptions(sheet="Gone")).options.sheet == "Sales"
+    assert read_table(report, earlier=ImportOptions(sheet="Gone")).source.options.sheet == "Sales"
     with pytest.raises(ReadError, match="no sheet 'Costs', only 'Cover' and 'Sales'"):
         read_table(report, ImportOptions(sheet="Costs"))
 

@@ -1,11 +1,16 @@
 import gc
+import threading
+from weakref import WeakSet
 
 import pytest
-from PySide6.QtCore import QCoreApplication, QEvent, Qt
-from PySide6.QtWidgets import QFileDialog, QLineEdit, QMessageBox
+from PySide6.QtCore import QCoreApplication, QEvent, Qt, QTimer
+from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox
+from shiboken6 import getCppPointer, isValid
 
 from engine.samples import SAMPLES
 from gui.window import MainWindow
+
+_timers = WeakSet()
 
 
 class Driver:
@@ -65,11 +70,49 @@ class Driver:
     def answer(self, caption):
         next(b for b in self.message.buttons() if b.text() == caption).click()
 
+    def press(self, key):
+        self.window.activateWindow()
+        self.qtbot.waitUntil(self.window.isActiveWindow)
+        self.qtbot.keyClick(self.window.workspace.rows.view, key)
+        self.settle()
+
+    def crash(self):
+        """End without closing: the journal stays, and its lock goes as with the process."""
+        if lock := self.window.saver.recovery._lock:
+            lock.unlock()
+        self.quit()
+
     def quit(self):
+        if not isValid(self.window):
+            return
         self.document.jobs.close()
         self.window.hide()
         self.window.deleteLater()
         QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+
+def _alive():
+    """The widgets, threads and running timers that there are. Imports keep a thread for good."""
+    threads = (t for t in threading.enumerate() if not t.name.startswith("import"))
+    timers = (t for t in _timers if isValid(t) and t.isActive())
+    objects = *QApplication.topLevelWidgets(), *timers
+    return {*threads, *((type(each).__name__, getCppPointer(each)[0]) for each in objects)}
+
+
+@pytest.fixture(autouse=True)
+def nothing_left_over(monkeypatch, qapp):
+    start, before = QTimer.start, _alive()
+
+    def watched(timer, *interval):
+        _timers.add(timer)
+        start(timer, *interval)
+
+    monkeypatch.setattr(QTimer, "start", watched)
+    yield
+    QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    if _alive() - before:
+        gc.collect()
+    assert not _alive() - before, "These outlived the window."
 
 
 @pytest.fixture(autouse=True)

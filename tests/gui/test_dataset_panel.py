@@ -63,9 +63,6 @@ def test_a_role_is_changed_by_mouse_or_keyboard(app, rng):
 def test_repeats_filter_the_table(app, rng):
     app.open(payments(rng))
     repeats = app.window.workspace.dataset.repeats
-    assert repeats.link.text() == "2 repeated rows"
-    repeats.link.click()
-    assert app.document.row_filter.rows.tolist() == [7, 40]
 
     def match_on(start, *places):
         repeats.match.click()
@@ -75,6 +72,12 @@ def test_repeats_filter_the_table(app, rng):
             dialog.list.item(place).setCheckState(Qt.CheckState.Checked)
         dialog.accept()
         app.settle()
+
+    assert repeats.status.text() == "No repeated rows"
+    match_on("None", *range(1, len(app.document.table.columns)))
+    assert repeats.link.text() == "2 repeated rows"
+    repeats.link.click()
+    assert app.document.row_filter.rows.tolist() == [7, 40]
 
     match_on("None", 1)
     assert app.document.row_filter.rows[:3].tolist() == [0, 3, 6]

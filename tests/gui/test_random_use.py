@@ -160,10 +160,10 @@ def check_screen_against_a_fresh_export(app, path, read_export):
     app.qtbot.wait(250)  # A search starts after a pause in typing.
     app.settle()
     assert workspace.rows.model.result.scores is result.scores
-    assert result.summary.startswith(workspace.headline.summary.text())
+    assert document.shortlist.summary.startswith(workspace.headline.summary.text())
     app.run("export_shown")
     app.choose_file(path)
-    exported = read_export(path, result.table.options.delimiter or ",")
+    exported = read_export(path, result.table.source.options.delimiter or ",")
     shown = workspace.rows.shown_rows
     assert [int(row["source_row"]) for row in exported] == result.table.source_rows[shown].tolist()
     painted = workspace.rows.model.result.flags[shown].tolist()

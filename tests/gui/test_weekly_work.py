@@ -1,8 +1,6 @@
-import os
 import subprocess
 import sys
 import threading
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,22 +12,13 @@ from engine.analysis.settings import Settings
 from engine.cells.options import ImportOptions
 from engine.core.features import Role
 from engine.core.thresholds import Rule, Threshold
-from engine.project.file import Project, load_project, save_project
-from engine.project.journal import Journal
+from engine.project.file import Project, save_project
 from engine.reading.files import read_table
 from engine.review import Verdict
 from engine.samples import ledger
 from gui.files import exporting
-from gui.files.preferences import data_folder
 from gui.files.recovery import abandoned_journals
 from gui.panels.rows.panel import Show
-
-
-def press(app, key):
-    app.window.activateWindow()
-    app.qtbot.waitUntil(app.window.isActiveWindow)
-    app.qtbot.keyClick(app.window.workspace.rows.view, key)
-    app.settle()
 
 
 def verdicts_by_invoice(app):
@@ -42,9 +31,9 @@ def verdicts_by_invoice(app):
 def week_one(app, write_csv, tmp_path):
     """A saved project with two verdicts, whose window has been closed."""
     result = app.open(write_csv(ledger(), "week1.csv"))
-    press(app, Qt.Key.Key_C)
+    app.press(Qt.Key.Key_C)
     app.qtbot.keyClicks(app.window.workspace.review.note, "Dad's card")
-    press(app, Qt.Key.Key_D)
+    app.press(Qt.Key.Key_D)
     first, second = result.table.column("invoice").cells(result.ranking.order[:2])
     given = {first: (Verdict.CONFIRMED, ""), second: (Verdict.DISMISSED, "Dad's card")}
     assert verdicts_by_invoice(app) == given
@@ -79,7 +68,7 @@ def test_two_weeks_of_work(week_one, start_app, write_csv, read_export, tmp_path
     rows.show_choice.choose(Show.TO_REVIEW)
     assert len(rows.shown_rows) == len(second.flagged_rows) - 2
     app.run("select_all")
-    press(app, Qt.Key.Key_C)
+    app.press(Qt.Key.Key_C)
     assert len(rows.shown_rows) == 0
     app.run("undo")
     assert verdicts_by_invoice(app) == given
@@ -94,9 +83,8 @@ def test_two_weeks_of_work(week_one, start_app, write_csv, read_export, tmp_path
     app.run("export_flagged")
     app.choose_file(tmp_path / "out.csv")
     exported = read_export(tmp_path / "out.csv")
-    assert [r["outlier_note"] for r in exported if r["outlier_verdict"] != "confirmed"] == [
-        "Dad's card"
-    ]
+    assert {row["outlier_verdict"] for row in exported} == {"confirmed"}
+    assert len(exported) == len(second.flagged_rows) - 1
 
 
 def test_refitting_on_another_file_keeps_settings_and_verdicts(week_one, start_app, write_csv):
@@ -139,7 +127,7 @@ def test_a_changed_source_is_noticed(week_one, start_app, write_csv, choice, is_
 
 def test_cancelling_the_question_keeps_the_work(app, write_csv):
     app.open("ledger")
-    press(app, Qt.Key.Key_C)
+    app.press(Qt.Key.Key_C)
     app.window.opener.open_path(write_csv({"size": [1.5, 2.5, 9.5]}))
     app.answer("Cancel")
     app.settle()
@@ -204,21 +192,6 @@ def test_a_verdict_given_while_a_project_opens_is_asked_about(week_one, start_ap
     assert len(app.document.review) == 1 and app.window.saver.project_path is None
 
 
-def test_recovery_keeps_what_another_window_saved_since(week_one, start_app):
-    project, first, _ = week_one
-    saved, (lost, later) = load_project(project), first.ranking.order[[[5], [6]]]
-    journal = Journal(data_folder("recovery") / "crashed.journal", project.resolve())
-    journal.record(saved.review.marked(first.table, first.roles, lost, Verdict.CONFIRMED))
-    os.utime(journal.path, (0, 0))
-    review = saved.review.marked(first.table, first.roles, later, Verdict.DISMISSED)
-    save_project(replace(saved, review=review), project)
-    app = start_app()
-    app.open(project)
-    assert (
-        set(app.document.review.marks) == {*review.marks, *lost} and len(app.document.review) == 4
-    )
-
-
 def test_commands_use_the_present_rows_while_the_picture_is_enlarged(app, read_export, tmp_path):
     app.open("ledger")
     app.window.workspace.rows.show_choice.choose(Show.FLAGGED)
@@ -235,7 +208,7 @@ def test_commands_use_the_present_rows_while_the_picture_is_enlarged(app, read_e
 def test_closing_does_not_drop_an_export_without_asking(app, monkeypatch, tmp_path):
     app.open("copula")
     release = threading.Event()
-    monkeypatch.setattr(exporting, "export_rows", lambda *_: release.wait(3))
+    monkeypatch.setattr(exporting, "export_rows", lambda *_, **__: release.wait(3))
     app.window.exporter.export(tmp_path / "out.csv", lambda result: result.flagged_rows)
     app.window.close()
     release.set()

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 
-from engine.core.thresholds import Rule, Threshold
 from engine.samples import LEDGER_ERRORS
 from tests.planted import named
 
@@ -47,30 +46,21 @@ def test_every_column_can_be_reached(app, why):
     assert not why.more.isVisible()
 
 
-def test_a_click_on_a_driving_column_filters_the_table_and_another_undoes_it(app, why):
-    bar = next(bar for bar in why.drivers.bars if bar.name == "net")
+def test_a_click_on_a_finding_filters_the_table_and_another_undoes_it(app, why):
+    bar = next(bar for bar in why.findings.bars if bar.name == "Very high values of net")
     click(app, bar)
-    assert sorted(app.document.row_filter.rows) == [311, 1733]
-    assert app.window.workspace.rows.view.model().rowCount() == 2
+    assert sorted(app.document.row_filter.rows) == [311]
+    assert app.window.workspace.rows.view.model().rowCount() == 1
     click(app, bar)
     assert app.document.row_filter is None
     assert not bar.isChecked()
-
-
-def test_the_driving_columns_follow_the_cut(app, why):
-    def counted():
-        return sum(int(bar.figure) for bar in why.drivers.bars)
-
-    for count in 40, 0:
-        app.document.set_threshold(Threshold(Rule.TOP, count))
-        app.qtbot.waitUntil(lambda count=count: counted() == count)
 
 
 def test_another_method_has_shares_but_no_members(app, why):
     app.document.set_method("forest")
     select(app, 311)
     assert why.bars[0].name in ("net", "tax", "total")
-    assert not why.tags
+    assert [tag.name for tag in why.tags] == ["Extreme value"]
 
 
 def test_with_no_selection_it_says_what_it_needs(app, why):

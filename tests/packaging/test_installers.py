@@ -10,7 +10,7 @@ from PySide6.QtGui import QImage, QImageReader
 
 import icons
 import product
-from engine.project.file import SUFFIX
+from engine.core.outputs import PROJECT_SUFFIX as SUFFIX
 from engine.reading.files import SUFFIXES
 from macos.details import ENTITLEMENTS, info_plist
 from windows.user_path import edited_path

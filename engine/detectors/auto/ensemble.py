@@ -7,32 +7,39 @@ import numpy as np
 from engine.core.arrays import Floats, Integers
 from engine.core.encoder import Encoder
 from engine.core.features import Features
+from engine.core.grid import Singles, on_grid
+from engine.core.parts import part
 from engine.core.progress import Progress
-from engine.detectors.auto.grid import Singles, on_grid
-from engine.detectors.auto.members import MOST_SPREADS, Ellipsoid, Neighbours, Tails
+from engine.core.scales import coarse
+from engine.detectors.auto.members import MOST_SPREADS, Shape, Subsamples, Tails
 from engine.forest import Forest, grow_forest
-from engine.norms.fences import smallest_group
 
-_WEIGHTS = (1, 4, 1, 1)
+MEMBERS = (
+    ("Forest", "Isolation Forest: random splits soon leave the row alone."),
+    ("Neighbours", "The row is far from the nearest of the ordinary rows."),
+    ("Shape", "Mahalanobis distance: the row lies outside the overall shape of the data."),
+    ("Tails", "Several of the row's cells are in the tails of their columns."),
+)
 _FEW_DRAWS = 10
 _CORE_SHARE = 2 / 3
-_HIGH_VOTE = 1.8
-_ALL_EXAMINED = 5_000  # In a table up to this size, every row gets the closer look.
+_FOREST_TICKS = 8  # To a spread. Finer cuts would close in on the rows that they lie between.
 
 
+@part("auto.ensemble")
 @dataclass(frozen=True, eq=False)
 class Ensemble:
     encoder: Encoder
     partners: Integers  # For each column, the one that best predicts it when it is blank,
     slopes: Floats  # and how.
     forest: Forest
-    neighbours: Neighbours
-    ellipsoid: Ellipsoid
+    neighbours: Subsamples
+    ellipsoid: Shape
     tails: Tails
     centres: Floats  # Of each member's logarithm.
     spreads: Floats
-    high_vote: float = 0.0  # Only rows above it are worth a closer look.
-    cluster_vote: float = np.inf  # Above it lies a small set of rows, well clear of the rest.
+    weights: tuple[float, ...] = (1, 4, 1, 1)
+    most_spreads: float = MOST_SPREADS
+    least_distance: float = 0.05  # Added before a logarithm is taken.
 
     @classmethod
     def fit(cls, sample: Features, row_count: int, seed: int, progress: Progress) -> "Ensemble":
@@ -46,17 +53,20 @@ class Ensemble:
         # Fewer trees and subsamples add a little noise, and save a large table much time.
         is_large = row_count > 100_000 or len(sample.fields) > 200
         forest = grow_forest(
-            filled, 50 if is_large else 100, seed=seed, progress=progress.part(0.3, 0.5)
+            _rounded(encoder, filled),
+            50 if is_large else 100,
+            seed=seed,
+            progress=progress.part(0.3, 0.5),
         )
 
         # The distances are measured from the most ordinary rows, so outliers cannot vouch for
         # each other.
-        first_look = Neighbours.fit(matrix, _FEW_DRAWS, rng).distances(matrix)
+        first_look = Subsamples.fit(matrix, _FEW_DRAWS, rng).distances(matrix)
         core = matrix[:, first_look <= np.quantile(first_look, _CORE_SHARE, method="higher")]
         progress(0.6)
-        ellipsoid = Ellipsoid.fit(core, rng)
+        ellipsoid = Shape.fit(core, rng)
         draws = _FEW_DRAWS if is_large else 3 * _FEW_DRAWS
-        neighbours = Neighbours.fit(core[:, np.argsort(ellipsoid.axes[-1] @ core)], draws, rng)
+        neighbours = Subsamples.fit(core, draws, rng, ellipsoid.axes[-1])
         progress(0.8)
         fitted = cls(
             encoder,
@@ -72,53 +82,37 @@ class Ensemble:
         logs = fitted.votes(sample)
         low, centres, high = np.quantile(logs, [0.16, 0.5, 0.84], axis=1)
         spreads = np.max([high - centres, (high - low) / 2, np.full(4, 0.01)], axis=0)
-        vote = np.sort(combine((logs - centres[:, None]) / spreads[:, None]))
-        high_vote = min(_HIGH_VOTE, float(np.quantile(vote, 0.96)))
-        return replace(
-            fitted,
-            centres=centres,
-            spreads=spreads,
-            high_vote=high_vote if row_count > _ALL_EXAMINED else -np.inf,
-            cluster_vote=_cluster_vote(vote),
-        )
+        return replace(fitted, centres=centres, spreads=spreads)
+
+    def combined(self, votes: Floats) -> Floats:
+        weighted = [weight * vote for weight, vote in zip(self.weights, votes, strict=True)]
+        return np.asarray(sum(weighted)) / sum(self.weights)
 
     def votes(self, rows: Features) -> Floats:
         """(members, rows) in spreads above the fitted rows' median."""
         filled = _filled(rows, self.encoder, self.partners, self.slopes)
-        matrix = _standardised(self.encoder, filled)
+        matrix = _standardised(self.encoder, filled, self.most_spreads)
         raw = [
             self.forest.score(filled, threads=1),
-            self.neighbours.distances(matrix) + 0.05,
-            self.ellipsoid.distances(matrix) + 0.05,
-            self.tails.totals(matrix) + 0.05,
+            self.neighbours.distances(matrix) + self.least_distance,
+            self.ellipsoid.distances(matrix) + self.least_distance,
+            self.tails.totals(matrix) + self.least_distance,
         ]
         return (np.log(raw) - self.centres[:, None]) / self.spreads[:, None]
 
 
-def combine(votes: Floats) -> Floats:
-    weighted = [weight * vote for weight, vote in zip(_WEIGHTS, votes, strict=True)]
-    return np.asarray(sum(weighted)) / sum(_WEIGHTS)
+def _rounded(encoder: Encoder, filled: Floats) -> Floats:
+    ticks = encoder.spreads / _FOREST_TICKS
+    with np.errstate(all="ignore"):
+        rounded = encoder.medians + coarse(np.rint((filled - encoder.medians) / ticks)) * ticks
+    return np.where(np.isfinite(rounded), rounded, filled)
 
 
-def _cluster_vote(ascending: Floats) -> float:
-    """Where the votes thin out and then bunch up again, if the bunch is too small to be a group.
-
-    In a smooth tail there are always more rows just below a level than there are above it.
-    """
-    levels = np.arange(2.5, 8, 0.1)
-    above = len(ascending) - np.searchsorted(ascending, levels)
-    just_below = np.searchsorted(ascending, levels) - np.searchsorted(ascending, levels - 0.5)
-    bumps = np.flatnonzero(above >= 2 * just_below + 5)
-    if not len(bumps) or above[bumps[0]] + just_below[bumps[0]] >= smallest_group(len(ascending)):
-        return np.inf
-    return float(levels[bumps[0]])
-
-
-def _standardised(encoder: Encoder, filled: Floats) -> Singles:
+def _standardised(encoder: Encoder, filled: Floats, most: float = MOST_SPREADS) -> Singles:
     """(columns, rows)"""
     with np.errstate(over="ignore"):
         matrix = (filled.T - encoder.medians[:, None]) / encoder.spreads[:, None]
-    return on_grid(matrix, MOST_SPREADS)
+    return on_grid(matrix, most)
 
 
 def _filled(rows: Features, encoder: Encoder, partners: Integers, slopes: Floats) -> Floats:

@@ -1,12 +1,14 @@
 """Auto's members besides the forest. Each takes (columns, rows) standardised values on the grid."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from engine.core.arrays import Floats, Integers
-from engine.detectors.auto.grid import Singles, by_tiles, product
+from engine.core.averaging import FEWEST_AVERAGED, group_means, like_groups
+from engine.core.grid import Singles, by_tiles, on_grid, product
+from engine.core.parts import part
 
 MOST_SPREADS = 3.5  # No one cell decides a vote: the checks see to extreme cells.
 _BINS = 128
@@ -16,40 +18,38 @@ _MOST_AXES = 64
 _RIDGE = 0.05  # Added to every variance, so that a direction with none does not decide alone.
 
 
+@part("auto.neighbours")
 @dataclass(frozen=True, eq=False)
-class Neighbours:
+class Subsamples:
     """The mean distance to the nearest row of many small subsamples (Sugiyama and Borgwardt, 2013).
 
     A tight cluster of outliers seldom gets into a small subsample, so it cannot hide itself.
+    Each point is the average of a few like rows, so that the model holds no row.
     """
 
     points: Singles  # (points, columns): for each size, position by position, draw by draw.
     sizes: tuple[int, ...]
-    own_distances: Floats  # Each point's result when it is not its own neighbour.
 
     @classmethod
-    def fit(cls, matrix: Singles, draws: int, rng: np.random.Generator) -> "Neighbours":
-        """Of `draws` subsamples of each size. Rows in order along a main axis work best."""
-        count = matrix.shape[1]
+    def fit(
+        cls, matrix: Singles, draws: int, rng: np.random.Generator, axis: Floats | None = None
+    ) -> "Subsamples":
+        """Of `draws` subsamples of each size, which are best spread along the main `axis`."""
+        most = FEWEST_AVERAGED * draws * max(_SUBSAMPLE_SIZES)
+        rows = matrix.T[rng.permutation(matrix.shape[1])[:most]]
+        groups = like_groups(rows)
+        means = on_grid(group_means(rows, groups).T, MOST_SPREADS).T
+        order = np.arange(len(means)) if axis is None else np.argsort(means @ axis)
+        count = len(means)
         sizes = tuple(min(size, max(count // 2, 2), count) for size in _SUBSAMPLE_SIZES)
-        rows = np.concatenate([_subsamples(count, size, draws, rng).T.ravel() for size in sizes])
-        fitted = cls(np.ascontiguousarray(matrix.T[rows]), sizes, np.zeros(len(rows)))
-        squares = fitted._weights @ _extended(fitted.points.T)
-        if count > 1:
-            squares[rows[:, None] == rows] = np.inf
-        return replace(fitted, own_distances=_mean_root(fitted._nearest(squares)))
+        drawn = order[np.concatenate([_subsamples(count, n, draws, rng).T.ravel() for n in sizes])]
+        return cls(means[drawn], sizes)
 
     def distances(self, matrix: Singles) -> Floats:
         return by_tiles(_extended(matrix), self._distances, _TILE_ROWS)
 
     def _distances(self, tile: Singles) -> Floats:
-        squares = product(self._weights, tile)
-        nearest = self._nearest(squares)
-        matched: Integers = np.flatnonzero(nearest.min(0) == 0)
-        distances = _mean_root(nearest)
-        if len(matched):
-            distances[matched] = self.own_distances[squares[:, matched].argmin(0)]
-        return distances
+        return _mean_root(self._nearest(product(self._weights, tile)))
 
     def _nearest(self, squares: Singles) -> Singles:
         """(subsamples, rows) from (points, rows)."""
@@ -65,11 +65,18 @@ class Neighbours:
     def _weights(self) -> Singles:
         """Times an extended row, this gives the squared distance to each point."""
         ones = np.ones(len(self.points), np.float32)
-        return np.column_stack([-2 * self.points, ones, (self.points**2).sum(1)])
+        return np.column_stack(
+            [
+                -2 * self.points,
+                ones,
+                (self.points**2).sum(1),
+            ]
+        )
 
 
+@part("auto.shape")
 @dataclass(frozen=True, eq=False)
-class Ellipsoid:
+class Shape:
     """The Mahalanobis distance. In a wide table, all but the main axes share one variance."""
 
     centre: Floats
@@ -78,7 +85,7 @@ class Ellipsoid:
     other_variance: float
 
     @classmethod
-    def fit(cls, matrix: Singles, rng: np.random.Generator) -> "Ellipsoid":
+    def fit(cls, matrix: Singles, rng: np.random.Generator) -> "Shape":
         width, count = matrix.shape
         centre = matrix.mean(1, keepdims=True)
         centred = matrix - centre
@@ -108,6 +115,7 @@ class Ellipsoid:
         return np.sqrt(by_tiles(matrix, squares, 16 * _TILE_ROWS).clip(0))
 
 
+@part("auto.tails")
 @dataclass(frozen=True, eq=False)
 class Tails:
     """Adds up how far into its column's tail each cell is, after Li and others' ECOD (2022)."""

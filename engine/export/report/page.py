@@ -1,5 +1,6 @@
 """The report's sections."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 from xml.etree.ElementTree import Element, tostring
@@ -11,7 +12,7 @@ from engine.analysis.result import Result
 from engine.core.arrays import Integers
 from engine.core.errors import SettingsError
 from engine.core.features import Role
-from engine.core.outputs import atomic_write
+from engine.core.outputs import PAGE_START, Input, Kind, atomic_write
 from engine.core.parameters import resolve
 from engine.core.progress import SILENT, Progress
 from engine.core.thresholds import Rule
@@ -20,7 +21,8 @@ from engine.detectors import find_method
 from engine.evaluation.measures import evaluate, show_measure
 from engine.export.report.figures import contour_map, evaluation_curves, histogram
 from engine.export.report.markup import Child, facts, table, tag
-from engine.review import Review, Verdict
+from engine.review import Review
+from engine.review.shortlist import Shortlist
 from resources import FOLDER
 
 MOST_LISTED_ROWS = 100
@@ -35,8 +37,10 @@ def write_report(
     source_hash: str,
     review: Review | None = None,
     progress: Progress = SILENT,
+    inputs: Sequence[Input] = (),
 ) -> None:
     review, name = review or Review(), result.table.path.name
+    shortlist = Shortlist(result.ranking, result.cut, review)
     head = tag(
         "head",
         tag("meta", charset="utf-8"),
@@ -50,36 +54,31 @@ def write_report(
         "body",
         tag("p", f"Isoscope {__version__} · {written}", class_="quiet"),
         tag("h1", f"Unusual rows in {name}"),
-        tag("p", f"{result.summary}. {_tally(result, review)}", class_="lead"),
+        tag("p", f"{shortlist.summary}.", class_="lead"),
         tag("div", contour_map(result, progress.part(0, 0.7)), histogram(result), class_="figures"),
-        *_row_sections(result, review, progress.part(0.7, 0.9)),
+        *_row_sections(result, shortlist, progress.part(0.7, 0.9)),
         _evaluation_section(result),
         _section("Method", facts(_method_facts(result))),
         _section("File", facts(_file_facts(result, source_hash))),
     )
     progress(1)
     page = tostring(tag("html", head, body, lang="en"), encoding="unicode", method="html")
-    with atomic_write(path, [result.table.path]) as file:
-        file.write(f"<!DOCTYPE html>\n{page}\n".encode(errors="replace"))
+    with atomic_write(path, Kind.REPORT, [*result.table.inputs, *inputs]) as file:
+        file.write(f"{PAGE_START}\n{page}\n".encode(errors="replace"))
 
 
 def _section(title: str, *parts: Child, style: str = "whole") -> Element:
     return tag("section", tag("h2", title), *parts, class_=style)
 
 
-def _tally(result: Result, review: Review) -> str:
-    verdicts = [mark.verdict for row, mark in review.marks.items() if result.flags[row]]
-    counts = [f"{verdicts.count(v):,} {v}" for v in Verdict if v and v in verdicts]
-    return f"Of those, {listed(counts)}." if counts else ""
-
-
-def _row_sections(result: Result, review: Review, progress: Progress) -> list[Element]:
-    flagged = result.flagged_rows
+def _row_sections(result: Result, shortlist: Shortlist, progress: Progress) -> list[Element]:
+    flagged, review = shortlist.rows, shortlist.review
     top = flagged if len(flagged) else result.ranking.order[:_ROWS_IF_NONE_FLAGGED]
-    title = "Flagged rows" if len(flagged) else "The highest scores, none of them flagged"
+    title = "Flagged or confirmed rows" if shortlist.tally else "Flagged rows"
+    title = title if len(flagged) else "The highest scores, none of them flagged"
     reviewed = np.setdiff1d(np.array(list(review.marks), np.intp), top[:MOST_LISTED_ROWS])
     sections = []
-    for heading, rows in (title, top), ("Other reviewed rows", result.by_rank(reviewed)):
+    for heading, rows in (title, top), ("Other reviewed rows", result.ranking.by_rank(reviewed)):
         if len(rows):
             more = f"The first {MOST_LISTED_ROWS} of {len(rows):,}. An export holds them all."
             notice = tag("p", more, class_="quiet") if len(rows) > MOST_LISTED_ROWS else None
@@ -110,7 +109,7 @@ def _rows_table(result: Result, review: Review, rows: Integers, progress: Progre
             verdict = tag("b", mark.verdict.title(), class_=mark.verdict)
             line.append(tag("div", verdict, tag("div", mark.note), class_="verdict"))
         lines.append(line if mark or not review.marks else [*line, None])
-    titles = ["Rank", "Score", result.table.row_noun.title(), "Reason"]
+    titles = ["Rank", "Score", result.table.source.row_noun.title(), "Reason"]
     return table(titles + ["Verdict"] * bool(review.marks), lines, numbers=(0, 1, 2))
 
 
@@ -161,7 +160,7 @@ def _file_facts(result: Result, source_hash: str) -> list[tuple[str, Child]]:
     source = result.table
     by_role = {role: [n for n, its in result.roles.items() if its is role] for role in Role}
     notes = tag("ul", *(tag("li", note) for note in result.notes)) if result.notes else "None"
-    sheet = f", sheet {source.options.sheet}" if source.options.sheet else ""
+    sheet = f", sheet {name}" if (name := source.source.options.sheet) else ""
     return [
         ("Name", source.path.name + sheet),
         ("SHA-256", tag("code", source_hash)),

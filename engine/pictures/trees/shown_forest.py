@@ -12,8 +12,7 @@ from engine.core.errors import AnalysisError
 from engine.core.features import Features
 from engine.core.progress import SILENT, Progress
 from engine.core.wording import counted, show_number
-from engine.detectors.auto.method import AutoModel
-from engine.detectors.forest import ForestModel
+from engine.detectors.base import OwnForest
 from engine.forest import Forest, grow_forest
 from engine.pictures.trees.path import Path
 from engine.pictures.trees.terms import Category, Quantity, Sides, Terms
@@ -111,30 +110,20 @@ class ShownForest:
         return self.result.table.column(name).cells(np.array([row]))[0]
 
 
-def _own_forest(result: Result) -> tuple[Features, Encoder, Forest, str] | None:
-    features, model = result.features, result.fitted.model
-    if result.fitted.group_field or not isinstance(model, ForestModel | AutoModel):
-        return None
-    seen = result.fitted.baseline.prepare(features)
-    if seen is not features and not np.array_equal(seen.values, features.values, equal_nan=True):
-        return None  # Later dates were put back in time.
-    if isinstance(model, ForestModel):
-        return features, model.encoder, model.forest, ""
-    if model.ensemble.slopes.any():
-        return None  # Blanks were filled from other columns.
-    if len(model.voters) < len(features.fields):
-        features = features.select(model.voters.tolist())
-    note = "This forest is one part of Auto's score."
-    return features, model.ensemble.encoder, model.ensemble.forest, note
+def _own_forest(result: Result) -> OwnForest | None:
+    features, seen = result.features, result.fitted.norms.prepare(result.features)
+    if seen.values is features.values or np.array_equal(seen.values, features.values, True):
+        return result.fitted.model.own_forest(features)
+    return None  # The forest saw them relative to their peers, or put back in time.
 
 
-def _default_forest(result: Result, progress: Progress) -> tuple[Features, Encoder, Forest, str]:
+def _default_forest(result: Result, progress: Progress) -> OwnForest:
     encoder = Encoder.fit(result.features)
     progress(0.3)
     matrix = encoder.filled(result.features)
     forest = grow_forest(matrix, seed=result.settings.seed, progress=progress.part(0.4, 0.8))
     note = "A default forest, grown for this view. It does not give the scores."
-    return result.features, encoder, forest, note
+    return OwnForest(result.features, encoder, forest, note)
 
 
 def pick_tree(lengths: Floats, share: float) -> int:

@@ -9,8 +9,7 @@ import numpy as np
 
 from engine.core.arrays import Floats
 from engine.core.features import DAY, Field, Role
-from engine.core.wording import show_date, show_number
-from engine.pictures.ticks import are_years
+from engine.core.wording import are_years, show_date, show_number
 
 _MOST_NAMED = 2
 

@@ -79,10 +79,8 @@ def examine(
     result: Result, prepared: Prepared, row: int, height_limit: int | None, progress: Progress
 ) -> RowOutcome:
     comparison, at = prepared.comparer.compare(row, height_limit, progress), np.array([row])
-    (leading,) = result.fitted.leading_columns(
-        result.features.take(at), scores=result.scores[at], cut=result.cut.score
-    )
-    name = result.features.names[leading] if leading >= 0 else None
+    names, blamed = result.features.names, result.explain(at).reasons[0].columns
+    name = next((names[column] for column in blamed if 0 <= column < len(names)), None)
     tables = {
         "splits": phrasing.splits_table(comparison),
         "left": phrasing.rows_left_table(comparison),

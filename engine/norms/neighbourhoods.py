@@ -1,4 +1,4 @@
-"""Whether a row that looks unusual as a whole is alone, or one of a minority like it."""
+"""Whether a row has others near it."""
 
 import math
 from dataclasses import dataclass, replace
@@ -7,74 +7,80 @@ from functools import cached_property
 import numpy as np
 
 from engine.core.arrays import Floats, Integers
-from engine.detectors.auto.grid import Singles, by_tiles, on_grid, product
+from engine.core.averaging import FEWEST_AVERAGED, group_means, like_groups
+from engine.core.grid import Singles, by_tiles, on_grid, product
+from engine.core.parts import part
 from engine.norms import fences
 
-_MOST_POINTS = 768
+_MOST_POINTS = 512
 _NEIGHBOUR_SHARE = 0.7 * fences.GROUP_SHARE  # So that any group supplies them all.
 _LEAST_GAP = 3.2  # Normal rows keep within this of their neighbours, in any number of columns.
 _EMPTY_SPACE = 6  # A gap this many times the neighbours' own spacing is wide at any scale.
 _MOST_SPREADS = 12
-_FEWEST_ROWS = 10
+_FEWEST_NEIGHBOURS = 2
+_FEWEST_ROWS = 2 * FEWEST_AVERAGED
 
 
+@part("neighbourhoods")
 @dataclass(frozen=True, eq=False)
-class Company:
+class Neighbourhoods:
     """Takes (rows, columns) standardised values, in which NaN cells are passed over.
 
     A row's gap is how much farther it is from its nearest rows than they are from theirs.
     """
 
-    points: Singles
-    radii: Floats  # Each point's mean distance to its nearest others.
+    points: Singles  # Each is the average of a few like rows.
+    radii: Floats  # Those rows' mean distance to their nearest points.
     neighbour_count: int
     grain: float  # Counts and ratings lie on a grid, whose spacing is no gap.
     gap_limit: float
-    leeway: float = 1.0
+    empty_space: float = _EMPTY_SPACE
+    most_spreads: float = _MOST_SPREADS
 
     @classmethod
-    def fit(cls, sample: Floats, grains: Floats, rng: np.random.Generator) -> "Company | None":
+    def fit(
+        cls, sample: Floats, grains: Floats, rng: np.random.Generator
+    ) -> "Neighbourhoods | None":
         if len(sample) < _FEWEST_ROWS or sample.shape[1] < 2:
             return None
         most = _MOST_POINTS if sample.shape[1] <= 200 else _MOST_POINTS // 3
-        sample = sample[rng.permutation(len(sample))[: 3 * most]]
-        points = on_grid(sample[:most].T, _MOST_SPREADS).T.copy()
-        count = max(round(_NEIGHBOUR_SHARE * len(points)), 3)
+        sample = sample[rng.permutation(len(sample))[: FEWEST_AVERAGED * most]]
+        held = np.nan_to_num(on_grid(sample.T, _MOST_SPREADS).T)
+        groups = like_groups(held)
+        points = on_grid(group_means(held, groups).T, _MOST_SPREADS).T.copy()
+        count = min(max(round(_NEIGHBOUR_SHARE * len(points)), _FEWEST_NEIGHBOURS), len(points))
         grain = max(float(np.sqrt(np.square(np.minimum(grains, 2)).sum())), 0.1)
         fitted = cls(points, np.zeros(len(points)), count, grain, math.inf)
-        distances, neighbours = fitted._nearest(sample)
+        radii = group_means(fitted._nearest(sample)[0], groups)
         # A cluster too small to be a group must not excuse its own members.
-        radii = distances[: len(points)]
-        radii = np.minimum(radii, np.quantile(radii, 1 - fences.GROUP_SHARE))
+        radii = np.minimum(radii, np.quantile(radii, 1 - fences.GROUP_SHARE, method="lower"))
         # Where columns move together, ordinary rows stretch further along that direction.
-        by_chance = math.sqrt(points.shape[1] / len(points))
-        stretch = max(_main_spread(np.nan_to_num(points)) - by_chance, 1)
-        limit = _LEAST_GAP * stretch**0.6 * (1 + 4 / len(points))
-        fitted = replace(fitted, radii=radii, gap_limit=limit)
-        strengths = fitted._strengths(distances, neighbours)
-        return replace(fitted, leeway=fences.thinned_out(strengths, len(sample)))
+        by_chance = math.sqrt(held.shape[1] / len(held))
+        stretch = max(_main_spread(held) - by_chance, 1)
+        limit = _LEAST_GAP * stretch**0.6 * (1 + 4 / len(held))
+        return replace(fitted, radii=radii, gap_limit=limit)
 
     def strengths(self, standard: Floats) -> Floats:
         """(rows,) above 1 for a row that is alone."""
-        return self._strengths(*self._nearest(standard)) / self.leeway
+        return self._strengths(*self._nearest(standard))
 
     def offsets(self, standard: Floats) -> Floats:
         """(rows, columns) how far each cell is from those of the row's nearest rows."""
         total = np.zeros(standard.shape)
         for neighbours in self._nearest(standard)[1].T:
             total += np.nan_to_num(
-                standard.clip(-_MOST_SPREADS, _MOST_SPREADS) - self.points[neighbours]
+                standard.clip(-self.most_spreads, self.most_spreads) - self.points[neighbours]
             )
         return np.abs(total) / self.neighbour_count
 
     def _strengths(self, distances: Floats, neighbours: Integers) -> Floats:
         spacing = self.radii[neighbours].mean(1)
-        emptiness = distances / (_EMPTY_SPACE * np.maximum(spacing, self.grain))
+        emptiness = distances / (self.empty_space * np.maximum(spacing, self.grain))
         return np.maximum((distances - spacing) / self.gap_limit, emptiness)
 
     def _nearest(self, standard: Floats) -> tuple[Floats, Integers]:
-        """The mean distance to the nearest points, less one exact match, and which they are."""
-        values = on_grid(np.nan_to_num(standard.T), _MOST_SPREADS)
+        """The mean distance to the nearest points, and which they are."""
+        values = on_grid(np.nan_to_num(standard.T), self.most_spreads)
         extended = np.vstack([values, values**2, ~np.isnan(standard.T)])
         count = self.neighbour_count
 
@@ -82,21 +88,16 @@ class Company:
             squares = np.ascontiguousarray(product(self._weights, tile).T)
             # With its number in its lowest bits, one partial sort finds a point and its distance.
             keys = squares.view(np.int32) & ~1023 | np.arange(len(self.points), dtype=np.int32)
-            keys = np.sort(np.partition(keys, count, axis=1)[:, : count + 1], axis=1)
+            keys = np.sort(np.partition(keys, count - 1, axis=1)[:, :count], axis=1)
             closest = (keys & ~1023).view(np.float32)
-            is_match = closest[:, :1] == 0
-            closest = np.where(is_match, closest[:, 1:], closest[:, :-1])
-            which = np.where(is_match, keys[:, 1:], keys[:, :-1]) & 1023
-            return np.vstack([np.sqrt(closest).mean(1), which.T])
+            return np.vstack([np.sqrt(closest).mean(1), (keys & 1023).T])
 
         found = by_tiles(extended, nearest, 256)
         return found[0], np.ascontiguousarray(found[1:].T, np.intp)
 
     @cached_property
     def _weights(self) -> Singles:
-        """A point's empty cell counts as lying at the centre."""
-        values = np.nan_to_num(self.points)
-        return np.hstack([-2 * values, np.ones_like(values), values**2])
+        return np.hstack([-2 * self.points, np.ones_like(self.points), self.points**2])
 
 
 def _main_spread(points: Singles) -> float:

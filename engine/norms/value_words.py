@@ -1,33 +1,32 @@
-"""Cells, ranges and formulas as a reason spells them."""
+"""Values, ranges and formulas as a sentence spells them."""
 
 import math
 
+import numpy as np
+
 from engine.core.features import DAY, Field, Role
-from engine.core.wording import shortened, show_date, show_number
-from engine.norms.equation import Identity
+from engine.core.wording import are_years, quoted, show_date, show_number
+from engine.norms.equation import Equation
 
-_LONGEST_LEVEL = 40
 _MOST_TERMS = 4
-
-
-def quoted(level: str) -> str:
-    text = " ".join(level.split())
-    return f"'{shortened(text, _LONGEST_LEVEL)}'"
-
-
-def times(count: int) -> str:
-    return "once" if count == 1 else f"{count:,} times"
+_MOST_HOURS = 1e6
 
 
 class ValueWords:
     """Spells the values of one column, as precisely as its usual range calls for."""
 
-    def __init__(self, field: Field, low: float, high: float, rounding: float) -> None:
+    def __init__(
+        self, field: Field, low: float, high: float, rounding: float, period: float = 0
+    ) -> None:
+        self._period = period
         self._factor, self._suffix = (100, "%") if field.is_percent else (1, "")
         rounding = float(f"{rounding * self._factor:g}")
         self._field, self._rounding = field, min(rounding, 1)
-        self._is_year = rounding == 1 and low >= 1800 and high <= 2100
+        self._is_year = (
+            rounding == 1 and math.isfinite(high - low) and are_years(np.array([low, high]))
+        )
         self._has_times = not high - low > 10 * DAY
+        self._has_seconds = not high - low > 1
         size = max(abs(low), abs(high))
         self._digits = 3 + max(int(math.log10(size / (high - low))), 0) if high > low else 6
 
@@ -38,6 +37,8 @@ class ValueWords:
             return quoted(self._field.levels[int(value)])
         if self._field.role is Role.DATE:
             return show_date(value)
+        if self._field.is_clock:
+            return self.about(value)
         value = float(f"{value * self._factor:.15g}")
         if self._rounding == 0.01 and abs(value) < 1e13 and value % 1 and value == round(value, 2):
             return f"{value:,.2f}{self._suffix}"
@@ -49,6 +50,10 @@ class ValueWords:
         """A value that was worked out, and so has no digits of its own."""
         if self._field.role is Role.DATE:
             return show_date(value if self._has_times else value // DAY * DAY)
+        value = value % self._period if self._period else value
+        if self._field.is_clock and 0 <= value < _MOST_HOURS:
+            minutes, seconds = divmod(round(value * 3600), 60)
+            return f"{minutes // 60}:{minutes % 60:02}" + f":{seconds:02}" * self._has_seconds
         value *= self._factor
         if math.isfinite(value):
             value = float(f"{round(value) if self._rounding == 1 else value:.{self._digits}g}")
@@ -64,14 +69,14 @@ class ValueWords:
         return show_number(value, min(digits, 15)) + self._suffix * math.isfinite(value)
 
 
-def formula(identity: Identity, names: list[str]) -> str:
+def formula(equation: Equation, names: list[str]) -> str:
     """Such as "net + fee - discount", or "the sum of Jan to Dec"."""
-    terms = [(names[k], w) for k, w in zip(identity.terms, identity.weights, strict=True)]
+    terms = [(names[k], w) for k, w in zip(equation.terms, equation.weights, strict=True)]
     if len(terms) > _MOST_TERMS:
-        is_sum = not identity.is_product and all(weight == 1 for _, weight in terms)
+        is_sum = not equation.is_product and all(weight == 1 for _, weight in terms)
         return f"{'the sum of' if is_sum else 'what follows from'} {terms[0][0]} to {terms[-1][0]}"
-    if identity.is_product:
-        text = show_number(math.exp(min(identity.constant, 700)), 4) if identity.constant else "1"
+    if equation.is_product:
+        text = show_number(math.exp(min(equation.constant, 700)), 4) if equation.constant else "1"
         for name, weight in sorted(terms, key=lambda term: term[1] < 0):
             power = "" if abs(weight) == 1 else f"^{show_number(abs(weight), 3)}"
             text += f" {'×' if weight > 0 else '/'} {name}{power}"
@@ -80,8 +85,8 @@ def formula(identity: Identity, names: list[str]) -> str:
         (weight, name if abs(weight) == 1 else f"{show_number(abs(weight), 4)} × {name}")
         for name, weight in terms
     ]
-    if identity.constant:
-        parts.append((identity.constant, show_number(abs(identity.constant))))
+    if equation.constant:
+        parts.append((equation.constant, show_number(abs(equation.constant))))
     parts.sort(key=lambda part: part[0] < 0)
     return " ".join(f"{'+' if weight > 0 else '-'} {text}" for weight, text in parts).removeprefix(
         "+ "

@@ -1,0 +1,81 @@
+"""A file of any length judged by a saved model, with one batch in memory at a time.
+
+The first pass keeps what is known about the rows, and later passes fetch those that are asked for.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from engine.analysis.judging import judge
+from engine.analysis.result import Outcome, SavedModel
+from engine.analysis.run import matched_cells, roles_in
+from engine.analysis.settings import Settings
+from engine.cells.options import ImportOptions
+from engine.core.arrays import Integers
+from engine.core.drafts import stamp_of
+from engine.core.errors import ReadError
+from engine.core.parallel import row_blocks
+from engine.core.progress import SILENT, Progress
+from engine.findings.cells import Cells
+from engine.reading.files import read_batches
+from engine.table.table import Table, concatenate
+
+# Rows that are wanted out of order are gathered first, in as many passes as this limit takes.
+_GATHERED_CELLS = 5_000_000
+
+Batches = Callable[[Progress], Iterator[tuple[Table, int]]]  # Each with the place of its first row.
+
+
+@dataclass(frozen=True, eq=False)
+class BatchedResult(Outcome):
+    batches: Batches
+
+    def parts(self, rows: Integers, progress: Progress) -> Iterator[tuple[Cells, slice]]:
+        if len(rows) == len(self.scores) and (np.diff(rows) == 1).all():
+            for table, start in self.batches(progress):
+                yield matched_cells(table, self.fitted), slice(start, start + len(table))
+            return
+        for block in row_blocks(len(rows), _GATHERED_CELLS // len(self.table.columns) + 1):
+            wanted, subsets = np.unique(rows[block]), []
+            step = progress.part(block.start / len(rows), block.stop / len(rows))
+            for table, start in self.batches(step):
+                first, end = np.searchsorted(wanted, [start, start + len(table)])
+                if first < end:
+                    subsets.append(table.subset(wanted[first:end] - start))
+                if end == len(wanted):
+                    break
+            cells = matched_cells(concatenate(subsets), self.fitted)
+            yield cells.take(np.searchsorted(wanted, rows[block])), block
+
+
+def analyse_in_batches(
+    path: Path,
+    options: ImportOptions,
+    settings: Settings,
+    model: SavedModel,
+    progress: Progress = SILENT,
+    visit: Callable[[Table, int], object] = lambda table, start: None,
+) -> BatchedResult:
+    """`visit` sees each batch of the first pass, with the place of its first row."""
+    stamp, forms = stamp_of(path), list[Table]()
+
+    def batches(progress: Progress) -> Iterator[tuple[Table, int]]:
+        start = 0
+        for table in read_batches(path, options, model.fields, progress, model.options):
+            if stamp_of(path) != stamp:
+                raise ReadError(f"{path.name} changed while it was being scored.")
+            yield table, start
+            start += len(table)
+
+    def first_pass() -> Iterator[Cells]:
+        for table, start in batches(progress):
+            visit(table, start)
+            yield matched_cells(table, model.fitted)
+            forms[:] = [table.subset(np.arange(1))]
+
+    judgement = judge(model.fitted, first_pass(), settings)
+    roles = roles_in(forms[0], model.roles)
+    return BatchedResult(forms[0], settings, roles, model.fitted, judgement, model, batches)

@@ -1,0 +1,149 @@
+"""From a fitted model and a file's rows, whole or in batches, to scores and findings."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.analysis.fitted import FittedModel
+from engine.analysis.settings import Settings
+from engine.cells.categories import name_key
+from engine.cells.headers import money_rank
+from engine.core.arrays import Floats, read_only
+from engine.core.errors import SettingsError
+from engine.core.features import Features, Field, Role
+from engine.core.progress import SILENT, Progress
+from engine.core.thresholds import Ranking
+from engine.core.wording import counted, listed, quoted
+from engine.findings.cells import Cells
+from engine.findings.check import Choices
+from engine.findings.hits import Hits, Level
+from engine.findings.listing import Findings
+from engine.table.places import Places
+
+
+class RowByRow(NamedTuple):
+    """What each row shows alone, before any choice of the user's."""
+
+    scores: Floats
+    hits: Hits
+
+
+@dataclass(frozen=True, eq=False)
+class Judgement:
+    scores: Floats
+    ranking: Ranking
+    findings: Findings
+    places: Places
+    amount: Field | None
+    notes: tuple[str, ...]
+    row_by_row: RowByRow
+
+
+def judge(
+    fitted: FittedModel,
+    batches: Iterable[Cells],
+    settings: Settings,
+    progress: Progress = SILENT,
+    known: RowByRow | None = None,
+    is_new: bool = True,
+) -> Judgement:
+    """`known` spares the work for a table that comes as one batch."""
+    choices = _choices(fitted.all_fields, settings)
+    scores, hits, gathered, places, amounts = [], [], [], [], []
+    notes, start = _Notes(fitted, is_new), 0
+    for cells in batches:
+        assert cells.table is not None
+        scores.append(known.scores if known else fitted.model_scores(cells, progress.part(0, 0.6)))
+        found = known.hits if known else fitted.hits(cells, scores[-1], progress.part(0.6, 0.8))
+        hits.append(found.moved(start))
+        gathered += fitted.checks.gather(cells, fitted.norms, choices, progress.part(0.8, 0.9))
+        places.append(cells.table.places)
+        if choices.amount is not None:
+            amounts.append(cells.values[:, choices.amount].copy())
+        notes.add(cells.features)
+        start += len(cells)
+    row_by_row = RowByRow(scores[0] if known else np.concatenate(scores), Hits.join(hits))
+    scores.clear()
+    progress(0.9)
+    every = Hits.join([row_by_row.hits, fitted.checks.compare(gathered, row_by_row.scores)])
+    every = every.where(~np.isin(every.checks, fitted.checks.numbers_of(settings.mute)))
+    is_asked = np.isin(every.checks, fitted.checks.numbers_of(settings.flag))
+    every = replace(every, levels=np.where(is_asked, np.int8(Level.CERTAIN), every.levels))
+    heeds, checks = fitted.model.heeds_checks, fitted.checks.checks
+    final = read_only(fitted.lifted(row_by_row.scores, every if heeds else every.where(is_asked)))
+    progress(0.95)
+    findings = Findings.of(
+        every,
+        checks,
+        fitted.all_fields,
+        np.concatenate(amounts) if amounts else None,
+        [heeds or check.key in settings.flag for check in checks],
+    )
+    amount = None if choices.amount is None else fitted.fields[choices.amount]
+    whole = places[0] if len(places) == 1 else Places.join(places)
+    return Judgement(final, Ranking.of(final), findings, whole, amount, notes.all(), row_by_row)
+
+
+def find_amount(fields: Sequence[Field]) -> int | None:
+    """The column that holds each row's sum of money, going by its name and its currency."""
+
+    def merit(column: int) -> tuple[int, float, str]:
+        field = fields[column]
+        is_money = field.role is Role.NUMBER and not (field.is_percent or field.is_clock)
+        rank = money_rank(field.name) + bool(field.currency)
+        return is_money * rank, field.typical_size, field.name
+
+    best = max(range(len(fields)), key=merit)
+    return best if merit(best)[0] else None
+
+
+def _choices(fields: Sequence[Field], settings: Settings) -> Choices:
+    places = {name_key(f.name): k for k, f in enumerate(fields)} | {
+        f.name: k for k, f in enumerate(fields)
+    }
+
+    def place(name: str) -> int | None:
+        return places.get(name, places.get(name_key(name)))
+
+    amount = find_amount(fields) if settings.amount is None else place(settings.amount)
+    if settings.amount and (amount is None or fields[amount].role is not Role.NUMBER):
+        raise SettingsError(
+            f"The amount must be a Number column, and {quoted(settings.amount)} is not."
+        )
+    match_on = tuple(k for k in map(place, settings.match_on) if k is not None)
+    return Choices(None if settings.amount == "" else amount, match_on)
+
+
+class _Notes:
+    """On how the rows were scored, gathered batch by batch."""
+
+    def __init__(self, fitted: FittedModel, is_new: bool) -> None:
+        self._fitted, self._is_new = fitted, is_new
+        self._blanks = np.zeros(len(fitted.fields), int)
+        self._on_reading: dict[str, None] = {}
+        self._on_model = fitted.notes
+        self._sizes: list[int] = []
+
+    def add(self, rows: Features) -> None:
+        self._blanks += [np.count_nonzero(np.isnan(column)) for column in rows.values.T]
+        self._on_reading |= dict.fromkeys(rows.notes)
+        if self._is_new and not self._sizes:
+            self._on_model = self._fitted.notes_on(rows)
+        self._sizes.append(len(rows))
+
+    def all(self) -> tuple[str, ...]:
+        scope = f"In the first {self._sizes[0]:,} rows: " * (len(self._sizes) > 1)
+        on_model = (scope + note for note in self._on_model)
+        return *self._on_reading, *self._blank_notes(), *on_model, *self._fitted.caveats
+
+    def _blank_notes(self) -> list[str]:
+        """A blank category is a level like any other, so only numbers and dates are counted."""
+        counts = zip(self._fitted.fields, self._blanks.tolist(), strict=True)
+        found = {f.name: n for f, n in counts if n and f.role is not Role.CATEGORY}
+        if not found:
+            return []
+        blanks = counted(sum(found.values()), "blank cell")
+        columns = listed([f"{name} ({count:,})" for name, count in found.items()])
+        return [f"{blanks} filled in with a typical value for scoring: {columns}."]

@@ -1,0 +1,125 @@
+"""A row with no others near it, or one of a small cluster that is odd in many columns."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from engine.core.arrays import Floats, Integers
+from engine.core.averaging import FEWEST_AVERAGED
+from engine.core.hashing import row_hashes
+from engine.findings.cells import Cells
+from engine.findings.check import Check, Clause
+from engine.findings.hits import Hit, Hits
+from engine.findings.phrases import Phrases
+from engine.norms.fences import NEAR_MISS, smallest_group
+from engine.norms.neighbourhoods import Neighbourhoods
+from engine.norms.norms import Norms
+from engine.norms.rarity import handful
+
+_SAMPLE_CELLS, _FEWEST_SAMPLED, _MOST_SAMPLED = 2_000_000, 1_000, 8_192
+_ALL_EXAMINED = 5_000  # In a table up to this size, every row gets the closer look.
+_HIGH_VOTE, _EXAMINED_SHARE = 1.8, 0.04
+_CLUSTER_VOTES = np.arange(2.5, 8, 0.1)
+_CLUSTER_GAP, _FEWEST_IN_CLUSTER = 0.5, 5
+_ODD_SPREADS, _BROAD_SHARE = 2, 0.1
+_MOST_NAMED = 3
+_COLUMN_BITS = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Apart(Check):
+    """A hit's detail holds up to two more of the columns that set the row apart."""
+
+    key = "apart"
+    label = "Stands apart"
+    help = "No other rows are like this one, though no one cell of it is wrong."
+    titles = ("Rows that stand apart",)
+
+    columns: Integers  # The numbers and dates that are not sums, nor mostly blank or zero.
+    neighbourhoods: Neighbourhoods
+    recurring: Integers  # Hashes of the values that many rows have, and so are not alone.
+    high_vote: float  # Only rows above it are worth the closer look.
+    cluster_vote: float  # Above it lies a small set of rows, well clear of the rest.
+
+    @classmethod
+    def fit(cls, cells: Cells, norms: Norms) -> Self | None:
+        if cells.votes is None:
+            return None
+        count = max(min(_SAMPLE_CELLS // cells.values.shape[1], _MOST_SAMPLED), _FEWEST_SAMPLED)
+        sample, numbers = cells.take(cells.features.sample(count)), norms.prepared_numbers
+        totals = sample.read_by(norms).prepared.totals
+        is_measured = 2 * numbers.other_counts >= len(cells)
+        columns = np.array(
+            [k for k in cells.features.by_name if is_measured[k] and k not in totals], np.intp
+        )
+        grains = (numbers.each.grain / numbers.each.spread)[columns]
+        found = Neighbourhoods.fit(
+            _standard(sample, norms, columns), grains, np.random.default_rng(0)
+        )
+        if found is None or sample.votes is None:
+            return None
+        hashes, copies = np.unique(_hashes(sample.values, columns), return_counts=True)
+        recurring = hashes[copies >= max(handful(len(sample)), FEWEST_AVERAGED)]
+        votes = np.sort(sample.votes)
+        high_vote = min(_HIGH_VOTE, float(np.quantile(votes, 1 - _EXAMINED_SHARE)))
+        high_vote = high_vote if len(cells) > _ALL_EXAMINED else -math.inf
+        return cls(columns, found, recurring, high_vote, _cluster_vote(votes))
+
+    def find(self, cells: Cells, norms: Norms) -> Hits:
+        assert cells.votes is not None
+        rows = np.flatnonzero(cells.votes > self.high_vote)
+        if len(self.recurring):
+            rows = rows[~np.isin(_hashes(cells.values[rows], self.columns), self.recurring)]
+        standard = _standard(cells.take(rows), norms, self.columns)
+        # A rare category or a seldom used column also makes a cluster, but not a broad one.
+        is_broad = (np.abs(standard) > _ODD_SPREADS).sum(1) >= max(
+            2, _BROAD_SHARE * len(self.columns)
+        )
+        in_cluster = is_broad * cells.votes[rows] / self.cluster_vote
+        strengths = np.maximum(self.neighbourhoods.strengths(standard), in_cluster.clip(0) ** 2)
+        odd = np.flatnonzero(strengths > NEAR_MISS)
+        offsets = self.neighbourhoods.offsets(standard[odd])
+        best = np.argsort(-offsets, axis=1, kind="stable")[:, :_MOST_NAMED]
+        sizes = np.take_along_axis(offsets, best, 1)
+        others = (self.columns[best[:, 1:]] + 1) * (2 * sizes[:, 1:] > sizes[:, :1])
+        details = (others << _COLUMN_BITS * np.arange(others.shape[1])).sum(1)
+        return Hits.of(rows[odd], self.columns[best[:, 0]], strengths[odd], detail=details)
+
+    def explain(self, hit: Hit, say: Phrases) -> Clause:
+        columns = [hit.column, *self.related(hit)]
+        if not any(say.out_of_range(hit.row, column) for column in columns):
+            return Clause(say.together(hit.row, columns))
+        if len(columns) == 1:
+            return Clause(say.out_of_range(hit.row, hit.column))
+        return Clause(f"{say.cells_of(hit.row, columns)} set the row apart{say.among(hit.row)}")
+
+    def related(self, hit: Hit) -> list[int]:
+        return [code - 1 for code in reversed(divmod(hit.detail, 1 << _COLUMN_BITS)) if code]
+
+
+def _standard(cells: Cells, norms: Norms, columns: Integers) -> Floats:
+    """Cells that are wrong by themselves are left to the checks that name them."""
+    return norms.prepared_numbers.ordinary(cells.read_by(norms).measured()[:, columns], columns)
+
+
+def _hashes(values: Floats, columns: Integers) -> Integers:
+    return row_hashes(values.T[columns], len(values)).view(np.int64)
+
+
+def _cluster_vote(ascending: Floats) -> float:
+    """Where the votes thin out and then bunch up again, if the bunch is too small to be a group.
+
+    In a smooth tail there are always more rows just below a level than there are above it.
+    """
+    below = np.searchsorted(ascending, _CLUSTER_VOTES)
+    above = len(ascending) - below
+    just_below = below - np.searchsorted(ascending, _CLUSTER_VOTES - _CLUSTER_GAP)
+    bumps = np.flatnonzero(above >= 2 * just_below + _FEWEST_IN_CLUSTER)
+    if not len(bumps) or above[bumps[0]] + just_below[bumps[0]] >= smallest_group(len(ascending)):
+        return math.inf
+    return float(_CLUSTER_VOTES[bumps[0]])
+
+
+CHECK = Apart

@@ -1,0 +1,88 @@
+"""A breach of a sum or product that nearly all rows obey."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from engine.core.arrays import Flags, Floats, Integers
+from engine.findings.cells import Cells
+from engine.findings.check import Check, Clause
+from engine.findings.hits import Hit, Hits, Level
+from engine.findings.phrases import Phrases
+from engine.norms.blame import Witnesses, ties_of
+from engine.norms.equation import Equation
+from engine.norms.norms import Norms, pattern_rows
+from engine.norms.value_words import formula
+
+_CLEARLY_BETTER = 9  # In squared spreads, for one correction against all the others.
+_MOST_SUSPECTS = 6  # Among more parts, no one of them can be singled out.
+_MOST_DECADES = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Arithmetic(Check):
+    """A hit's detail is twice the equation's number, plus 1 if the blame is clear."""
+
+    key = "arithmetic"
+    label = "Arithmetic"
+    help = "A sum or product that other rows obey does not hold."
+    titles = ("{} does not add up",)
+
+    witnesses: tuple[Witnesses, ...] = ()  # For each equation.
+    equations: tuple[Equation, ...] = ()
+    strength: float = 1.5
+    clearly_better: float = _CLEARLY_BETTER
+
+    @classmethod
+    def fit(cls, cells: Cells, norms: Norms) -> Self | None:
+        if not norms.equations:
+            return None
+        sample = cells.values[pattern_rows(cells.features)]
+        standard = norms.numbers.ordinary(sample, np.arange(sample.shape[1]))
+        ties = ties_of(standard)
+        witnesses = (Witnesses.fit(standard, ties, each.columns) for each in norms.equations)
+        return cls(tuple(witnesses), norms.equations)
+
+    def find(self, cells: Cells, norms: Norms) -> Hits:
+        hits = []
+        for number, equation in enumerate(self.equations):
+            rows, decades = equation.breaches(cells.values)
+            blamed, is_clear = self._blame(number, cells.values[rows], norms)
+            strengths = self.strength + decades.clip(max=_MOST_DECADES) / _MOST_DECADES
+            hits.append(
+                Hits.of(rows, blamed, strengths, Level.CERTAIN, detail=2 * number + is_clear)
+            )
+        return Hits.join(hits)
+
+    def explain(self, hit: Hit, say: Phrases) -> Clause:
+        equation = self.equations[hit.detail // 2].solved_for(hit.column)
+        expected = float(equation.expected(say.cells.values[hit.row : hit.row + 1])[0])
+        rounding = say.norms.numbers.each.rounding[hit.column]
+        expected = round(expected, round(-math.log10(rounding))) if rounding else expected
+        shown = say.words(hit.column).cell(expected)
+        text = f"{say.cell(hit.row, hit.column)} is not {formula(equation, say.names)}"
+        suggestion = shown.replace(",", "") if hit.detail % 2 else ""
+        return Clause(f"{text}, which is {shown}", suggestion)
+
+    def related(self, hit: Hit) -> list[int]:
+        return [k for k in self.equations[hit.detail // 2].columns if k != hit.column]
+
+    def _blame(self, number: int, values: Floats, norms: Norms) -> tuple[Integers, Flags]:
+        """The cell whose correction leaves each row most ordinary. In doubt it is the total."""
+        equation = self.equations[number]
+        if not self.witnesses or len(equation.columns) > _MOST_SUSPECTS or not len(values):
+            return np.full(len(values), equation.target), np.zeros(len(values), bool)
+        witnesses, misfits = self.witnesses[number], []
+        for place, column in enumerate(equation.columns):
+            mended = values[:, witnesses.columns]
+            mended[:, place] = equation.solved_for(column).expected(values)
+            misfits.append(witnesses.misfits(norms.numbers.standardise(mended, witnesses.columns)))
+        best, second = np.sort(misfits, axis=0)[:2]
+        is_clear = second - best > self.clearly_better
+        is_part = misfits[0] - best > self.clearly_better
+        return np.array(equation.columns)[np.argmin(misfits, axis=0) * is_part], is_clear
+
+
+CHECK = Arithmetic

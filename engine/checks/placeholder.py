@@ -1,0 +1,103 @@
+"""A value that stands for "missing": -999, 1900-01-01, or a 0 that no reading could be."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from engine.core.arrays import Floats, Integers
+from engine.core.features import Role
+from engine.core.wording import percent
+from engine.findings.cells import Cells
+from engine.findings.check import Check, Clause
+from engine.findings.hits import Hit, Hits, Level
+from engine.findings.phrases import Phrases
+from engine.norms.norms import Norms
+from engine.norms.strays import looks_like_placeholder
+
+_CODE, _NONE = range(2)
+_MOST_FLAGGED_SHARE = 0.1
+_MOST_NOTED_SHARE = 0.6  # Where more of the amounts are 0, that is simply what is usual.
+_FEW_ROWS = 10  # So many are flagged in a table of any size.
+_ZERO_STRENGTH = 1.1
+_SAMPLE_ROWS = 5_000
+_FEWEST_DISTINCT = 20
+_NEAREST_SHARE = 0.01
+_FAR_FROM_ZERO = 0.45  # Of the median, for all but the nearest values.
+_MOST_STEPS_TO_ZERO = 3  # Counts reach 0 step by step.
+
+
+@dataclass(frozen=True, eq=False)
+class Placeholder(Check):
+    key = "placeholder"
+    label = "Placeholder"
+    help = "A cell holds a code, such as -999 or an impossible 0, in place of a value."
+    titles = "Placeholders in {}", "Zeros in {}"
+
+    # An entry for each code:
+    columns: Integers
+    codes: Floats
+    shares: Floats
+    causes: Integers
+    strength: float = 3.0
+    most_flagged_share: float = _MOST_FLAGGED_SHARE
+
+    @classmethod
+    def fit(cls, cells: Cells, norms: Norms) -> Self | None:
+        numbers, found = norms.numbers, []
+        sample = cells.values[cells.features.sample(_SAMPLE_ROWS)]
+        for column in cells.columns_of(Role.NUMBER, Role.DATE):
+            codes = numbers.placeholders[:, column]
+            causes = dict.fromkeys(codes[~np.isnan(codes)].tolist(), _CODE)
+            spike, is_date = float(numbers.spikes[column]), cells.fields[column].role is Role.DATE
+            if (cause := _spike_cause(spike, sample[:, column], is_date)) is not None:
+                causes[spike] = cause
+            for code, cause in causes.items():
+                share = np.count_nonzero(cells.values[:, column] == code) / len(cells)
+                if cause == _CODE or share <= _MOST_NOTED_SHARE:
+                    found.append((column, code, share, cause))
+        if not found:
+            return None
+        columns, codes, shares, kinds = map(np.array, zip(*found, strict=True))
+        return cls(columns, codes, shares, kinds)
+
+    def find(self, cells: Cells, norms: Norms) -> Hits:
+        hits = []
+        for k, column in enumerate(self.columns.tolist()):
+            rows, cause = np.flatnonzero(cells.values[:, column] == self.codes[k]), self.causes[k]
+            most = max(self.most_flagged_share, _FEW_ROWS / norms.numbers.row_count)
+            level = Level.CERTAIN if cause == _CODE and self.shares[k] <= most else Level.NOTED
+            strength = self.strength if cause == _CODE else _ZERO_STRENGTH
+            hits.append(Hits.of(rows, column, strength, level, cause=cause, detail=k))
+        return Hits.join(hits)
+
+    def explain(self, hit: Hit, say: Phrases) -> Clause:
+        cell, share = say.cell(hit.row, hit.column), percent(self.shares[hit.detail])
+        usual = say.words(hit.column).span(*say.norms.usual_range(hit.column))
+        if hit.cause == _NONE:
+            return Clause(f"{cell} occurs in {share} of rows, and the others are usually {usual}")
+        often = f", in {share} of rows" * (hit.level == Level.NOTED)
+        return Clause(f"{cell} looks like a placeholder{often} (usually {usual})")
+
+
+def _spike_cause(spike: float, sample: Floats, is_date: bool) -> int | None:
+    """What the value is that is too common to be measured with the others, if it is no reading."""
+    others = np.unique(sample[np.isfinite(sample) & (sample != spike)], return_counts=True)
+    distinct, rest = others[0], np.repeat(*others)
+    if math.isnan(spike) or len(distinct) < _FEWEST_DISTINCT:
+        return None
+    low, middle, high = np.quantile(rest, [_NEAREST_SHARE, 0.5, 1 - _NEAREST_SHARE])
+    gap = max(low - spike, spike - high)
+    if gap <= _MOST_STEPS_TO_ZERO * np.median(np.diff(distinct)) and spike:
+        return None
+    if spike:
+        is_code = looks_like_placeholder(spike, is_date) or spike < 0 <= low
+        return _CODE if is_code else None
+    if gap > _FAR_FROM_ZERO * abs(middle):
+        return _CODE
+    is_count = np.abs(distinct).min() <= _MOST_STEPS_TO_ZERO * np.diff(distinct).min()
+    return _NONE if gap > 0 and not is_count else None
+
+
+CHECK = Placeholder

@@ -1,0 +1,40 @@
+"""The rows that the method puts first. Some always do, so they are only noted."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.core.arrays import Floats
+from engine.findings.cells import Cells
+from engine.findings.check import Choices, Clause, TableCheck
+from engine.findings.hits import WHOLE_ROW, Hit, Hits, Level
+from engine.findings.phrases import Phrases
+from engine.norms.norms import Norms
+
+_COUNT = 10
+_STRENGTH = 1.01
+
+
+@dataclass(frozen=True, eq=False)
+class Unusual(TableCheck):
+    key = "unusual"
+    label = "Most unusual"
+    help = "The method puts the row among the first, whether or not a check finds fault with it."
+    titles = ("The most unusual rows as a whole",)
+    is_in_reasons = False
+
+    def gather(self, cells: Cells, norms: Norms, choices: Choices) -> dict[str, np.ndarray]:
+        return {}
+
+    def compare(self, gathered: dict[str, np.ndarray], scores: Floats) -> Hits:
+        count = min(_COUNT, max(len(scores) // _COUNT, 1))
+        least = np.partition(scores, -count)[-count]
+        rows = np.flatnonzero((scores >= least) & (scores > scores.min()))
+        rows = rows[np.argsort(-scores[rows], kind="stable")[:count]]
+        return Hits.of(rows, WHOLE_ROW, np.linspace(_STRENGTH, 1, len(rows), False), Level.NOTED)
+
+    def explain(self, hit: Hit, say: Phrases) -> Clause:
+        return Clause("among the most unusual rows as a whole")
+
+
+CHECK = Unusual

@@ -1,0 +1,78 @@
+"""The files and the lines that `detect` and `score` both give."""
+
+from argparse import Namespace
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from engine.analysis.result import Outcome
+from engine.cli.terminal import say
+from engine.core.arrays import Integers
+from engine.core.errors import SettingsError
+from engine.core.outputs import Input, Kind, check_destination
+from engine.core.progress import Progress
+from engine.core.wording import counted, show_amount
+from engine.export.cells import export_cells
+from engine.export.formats import check_export
+from engine.export.rows import export_rows
+from engine.review.shortlist import Shortlist
+
+_MOST_LISTED = 20
+
+
+def check_outputs(arguments: Namespace, inputs: Sequence[Input]) -> None:
+    exports: list[Path] = list(filter(None, [arguments.output, arguments.cells]))
+    for path in exports:
+        check_export(path, inputs)
+    others = {Kind.PROJECT: vars(arguments).get("save"), Kind.REPORT: vars(arguments).get("report")}
+    for kind, other in others.items():
+        if other:
+            check_destination(other, kind, inputs)
+    paths = [*exports, *filter(None, others.values())]
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise SettingsError("The files that are written each need their own name.")
+
+
+def write_exports(
+    result: Outcome,
+    shortlist: Shortlist,
+    arguments: Namespace,
+    inputs: Sequence[Input],
+    progress: Progress,
+    rows: Integers | None = None,
+) -> list[str]:
+    """Writes `rows`, or else those that the arguments ask for. Returns what to say about it."""
+    tally = ""
+    if rows is None:
+        rows = np.arange(len(result.scores)) if arguments.all_rows else shortlist.rows
+        tally = f" ({shortlist.tally})" * (bool(shortlist.tally) and not arguments.all_rows)
+    share = 0.5 if arguments.cells else 1
+    extra = shortlist.review.export_columns()
+    export_rows(result, arguments.output, rows, progress.part(0, share), extra, inputs)
+    lines = [f"Wrote {counted(len(rows), 'row')} to {arguments.output}{tally}"]
+    if arguments.cells:
+        count = export_cells(result, arguments.cells, progress.part(share, 1), inputs)
+        lines.append(f"Wrote {counted(count, 'cell')} of the findings to {arguments.cells}")
+    return lines
+
+
+def print_findings(result: Outcome, examples: Sequence[str] = ()) -> None:
+    amount = result.judgement.amount
+    for number, finding in enumerate(result.findings[:_MOST_LISTED]):
+        level, size = (
+            "Flagged" if finding.is_flagged else "Noted",
+            counted(len(finding.rows), "row"),
+        )
+        if amount and finding.total:
+            size += f", {show_amount(finding.total, amount.currency)}"
+        first = result.judgement.places.name(finding.rows[0])
+        example = f": {examples[number]}" if examples else ""
+        about = f"{finding.title} ({finding.check.key}; {size})"
+        say(f"{number + 1:2}. {level}: {about}. See {first}{example}")
+    if (more := len(result.findings) - _MOST_LISTED) > 0:
+        say(f"And {counted(more, 'more finding')}. --cells writes them all.")
+
+
+def examples_of(result: Outcome) -> list[str]:
+    return result.examples(result.findings[:_MOST_LISTED])

@@ -1,0 +1,60 @@
+"""Writes one line for each cell of each finding."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from engine.analysis.result import Outcome
+from engine.cells import arrow
+from engine.core.outputs import Input
+from engine.core.parallel import row_blocks
+from engine.core.progress import SILENT, Progress
+from engine.export.formats import open_writer
+from engine.export.writer import Heading
+from engine.findings.cells import Cells
+from engine.findings.hits import WHOLE_ROW, Hits
+
+_HEADINGS = "finding", "check", "flagged", "source_row", "column", "value", "suggestion", "reason"
+_BLOCK_HITS = 5_000
+
+
+def export_cells(
+    result: Outcome, path: Path, progress: Progress = SILENT, inputs: Sequence[Input] = ()
+) -> int:
+    """Returns the number of lines."""
+    findings, names = result.findings, [field.name for field in result.fitted.all_fields]
+    every = Hits.join(finding.hits for finding in findings)
+    numbers = np.repeat(np.arange(len(findings)), [len(finding.hits) for finding in findings])
+    are_flagged = np.array([finding.is_flagged for finding in findings], np.int64)
+    headings = list(map(Heading, _HEADINGS))
+    with open_writer(path, headings, result.table, len(every), inputs, progress) as writer:
+        for part, places in result.parts(every.rows, progress):
+            for block in row_blocks(len(part), _BLOCK_HITS):
+                cells, hits, own = (
+                    part.take(block),
+                    every.where(places).where(block),
+                    numbers[places][block],
+                )
+                clauses = result.clauses_of(cells, hits)
+                columns = ["" if k == WHOLE_ROW else names[k] for k in hits.columns.tolist()]
+                lines = [
+                    arrow.from_numpy(own + 1),
+                    arrow.strings([findings[k].check.key for k in own.tolist()]),
+                    arrow.from_numpy(are_flagged[own]),
+                    arrow.from_numpy(result.judgement.places.lines[hits.rows].astype(np.int64)),
+                    arrow.strings(columns),
+                    arrow.strings(_values(cells, hits)),
+                    arrow.strings([clause.suggestion for clause in clauses]),
+                    arrow.strings([clause.text for clause in clauses]),
+                ]
+                writer.write(lines, SILENT)
+    return len(every)
+
+
+def _values(cells: Cells, hits: Hits) -> list[str]:
+    values = np.full(len(hits), "", object)
+    for column in np.unique(hits.columns[hits.columns != WHOLE_ROW]).tolist():
+        rows = np.flatnonzero(hits.columns == column)
+        values[rows] = cells.text(column, rows).to_pylist()
+    return list(values)

@@ -1,0 +1,241 @@
+"""What a check is given: some rows' values, and on demand the text of any column."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from threading import Lock
+from typing import Any, TypeVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from engine.cells import arrow
+from engine.cells.arrow import Strings
+from engine.cells.blanks import is_blank
+from engine.cells.categories import find_categories
+from engine.core.arrays import Floats, Integers
+from engine.core.features import Features, Field, Role
+from engine.core.hashing import Hashes, bits_of
+from engine.findings.twins import comparable
+from engine.norms.norms import Norms, Readings
+from engine.table.column import Column
+from engine.table.names import names_in
+from engine.table.table import Table
+
+BLANK, UNKNOWN = -1, -2  # In place of a position among levels.
+_SAMPLE_ROWS, _SAMPLE_CELLS, _FEWEST_SAMPLED = 20_000, 400_000, 2_000
+_LEAST_REPEATED_SHARE = 0.15
+
+_Value = TypeVar("_Value")
+
+
+@dataclass(frozen=True, eq=False)
+class Levels:
+    """A column of any role as its distinct values. Case and spacing do not tell words apart."""
+
+    codes: Integers  # Each row's level, or BLANK.
+    hashes: Hashes  # Each level's, the same in any file.
+    names: Strings | None = None  # Of words.
+
+    @cached_property
+    def counts(self) -> Integers:
+        return np.bincount(self.codes + 1, minlength=len(self.hashes) + 1)[1:]
+
+
+@dataclass(frozen=True, eq=False)
+class _Whole:
+    features: Features
+    others: tuple[Field, ...]
+    columns: tuple[Column | None, ...]
+    table: Table | None
+    memo: dict[Hashable, tuple[Lock, list[Any]]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """Columns are numbered as the features are, and then come the group, the IDs and the text."""
+
+    features: Features
+    _whole: _Whole
+    _rows: slice | Integers
+    scores: Floats | None = None  # The method's own, before any check.
+    votes: Floats | None = None  # The same in spreads above the median, if the method knows that.
+
+    @classmethod
+    def of(
+        cls, features: Features, table: Table | None = None, others: tuple[Field, ...] = ()
+    ) -> "Cells":
+        """Without a table, as for the points of a contour map, there is no text."""
+        others = (*filter(None, [features.group_field]), *others)
+        names = [each.name for each in (*features.fields, *others)]
+        own = names_in(table, names) if table else {}
+        columns = tuple(table.column(own[n]) if table and n in own else None for n in names)
+        return cls(features, _Whole(features, others, columns, table), slice(0, len(features)))
+
+    def __len__(self) -> int:
+        return len(self.features)
+
+    @property
+    def values(self) -> Floats:
+        return self.features.values
+
+    @cached_property
+    def fields(self) -> tuple[Field, ...]:
+        return *self.features.fields, *self._whole.others
+
+    @property
+    def table(self) -> Table | None:
+        return self._whole.table
+
+    @cached_property
+    def rows(self) -> Integers:
+        """Their places in the table."""
+        rows = self._rows
+        return np.arange(rows.start, rows.stop) if isinstance(rows, slice) else rows
+
+    def columns_of(self, *roles: Role) -> list[int]:
+        """Those with these roles, or all, in an order that does not depend on the file's."""
+        fields = self.fields
+        found = (
+            k for k in range(len(fields)) if self._has(k) and fields[k].role in (roles or Role)
+        )
+        return sorted(found, key=lambda k: fields[k].name.lower())
+
+    def take(self, rows: Integers | slice) -> "Cells":
+        own = self._rows
+        if isinstance(rows, slice) and isinstance(own, slice):
+            inside = range(own.start, own.stop)[rows]
+            own = slice(inside.start, inside.stop)
+        else:
+            own = own.start + rows if isinstance(own, slice) else own[rows]
+        scores, votes = (None if a is None else a[rows] for a in (self.scores, self.votes))
+        return Cells(self.features.take(rows), self._whole, own, scores, votes)
+
+    def scored(self, scores: Floats, votes: Floats | None) -> "Cells":
+        return replace(self, scores=scores, votes=votes)
+
+    def read_by(self, norms: Norms) -> Readings:
+        readings = self.__dict__.get("_readings")
+        if readings is None or readings.norms is not norms:
+            readings = self.__dict__["_readings"] = Readings(norms, self.features)
+        return readings
+
+    def has_text(self, column: int) -> bool:
+        return column < len(self._whole.columns) and self._whole.columns[column] is not None
+
+    def text(self, column: int, rows: Integers | None = None) -> Strings:
+        """The cells as the file spells them. Ask `has_text` first."""
+        source = self._whole.columns[column]
+        assert source is not None
+        if rows is None and isinstance(self._rows, slice):
+            return pa.concat_arrays([arrow.strings([]), *source.text[self._rows].chunks])
+        return source.take(self.rows if rows is None else self.rows[rows])
+
+    def unreadable(self, column: int) -> Integers:
+        """The rows of a number or date column whose cell is neither that nor a blank."""
+        source, role = self._whole.columns[column], self.fields[column].role
+        if source is None or not source.has_strays(role):
+            return np.empty(0, np.intp)
+        rows = np.flatnonzero(np.isnan(self.values[:, column]))
+        return rows[~is_blank(self.text(column, rows))]
+
+    def comparable(self, column: int) -> Floats | Hashes:
+        """Equal for cells that say the same, in any batch of a file."""
+        role, source = self.fields[column].role, self._whole.columns[column]
+        if role is Role.CATEGORY or source is None:
+            if column >= self.values.shape[1]:
+                return np.full(len(self), np.nan)
+            values = self.values[:, column]
+            return np.where(
+                np.isnan(values), bits_of(values), bits_of(self.features.comparable(column))
+            )
+        if isinstance(self._rows, slice):
+            return comparable(source, role, self._rows)
+        return comparable(source, role, slice(None))[self._rows]
+
+    def levels(self, column: int) -> Levels:
+        """Of all the table's rows, not only of these."""
+        return self.once(("levels", column), lambda: self._levels(column, None))
+
+    def codes(self, column: int) -> Integers:
+        """These rows' places among the column's `levels`, or BLANK."""
+        return self.levels(column).codes[self._rows]
+
+    def slots(self, column: int, known: Hashes) -> Integers:
+        """Where each row's level is among the ascending `known` hashes, or UNKNOWN or BLANK."""
+        if not self._has(column):
+            return np.full(len(self), BLANK)
+
+        def look_up() -> tuple[Integers, Hashes]:
+            hashes = self.levels(column).hashes
+            places = np.searchsorted(known, hashes)
+            is_known = np.append(known, np.uint64(1))[places] == hashes
+            return np.append(np.where(is_known, places, UNKNOWN), BLANK).astype(np.int32), known
+
+        return self.once(("slots", column, id(known)), look_up)[0][self.codes(column)]
+
+    def sample(self) -> Integers:
+        """The rows in which to look for patterns before going through all of them."""
+        most = max(min(_SAMPLE_ROWS, _SAMPLE_CELLS // len(self.fields)), _FEWEST_SAMPLED)
+        return self._whole.features.sample(most)
+
+    def sampled_levels(self, column: int) -> Levels:
+        return self.once(("sampled", column), lambda: self._levels(column, self.sample()))
+
+    def repeating_columns(self, *roles: Role) -> list[int]:
+        """Those whose values recur, as suppliers and codes do, and IDs and readings do not."""
+
+        def repeats(column: int) -> bool:
+            counts = self.sampled_levels(column).counts
+            return bool(counts.sum() - len(counts) > _LEAST_REPEATED_SHARE * counts.sum())
+
+        return list(filter(repeats, self.columns_of(*roles)))
+
+    def once(self, key: Hashable, work: Callable[[], _Value]) -> _Value:
+        """Work on the whole table, which every block of its rows then shares."""
+        lock, box = self._whole.memo.setdefault(key, (Lock(), []))
+        with lock:
+            if not box:
+                box.append(work())
+        value: _Value = box[0]
+        return value
+
+    def _has(self, column: int) -> bool:
+        features = self.features
+        return column < len(features.fields) + bool(features.group_field) or self.has_text(column)
+
+    def _levels(self, column: int, rows: Integers | None) -> Levels:
+        features, described = self._whole.features, self.fields[column]
+        chosen = slice(None) if rows is None else rows
+        if described.role in (Role.ID, Role.TEXT):
+            source = self._whole.columns[column]
+            assert source is not None
+            some = None if rows is None else pa.chunked_array([source.take(rows)])
+            found = source.levels() if some is None else find_categories(some)
+            return Levels(_codes(found.codes), word_hashes(found.levels), found.levels)
+        values = features.groups if described.role is Role.GROUP else features.values[:, column]
+        assert values is not None
+        if described.role in (Role.CATEGORY, Role.GROUP):
+            names = self.once(("names", column), lambda: arrow.strings(described.levels))
+            codes = _codes(values[chosen])
+            if rows is None:
+                return Levels(codes, described.level_hashes[:-1], names)
+            present = np.unique(codes[codes >= 0])
+            codes = np.where(codes >= 0, np.searchsorted(present, codes), BLANK)
+            return Levels(
+                codes, described.level_hashes[present], names.take(arrow.from_numpy(present))
+            )
+        is_filled = ~np.isnan(values := values[chosen])
+        encoded = arrow.from_numpy(bits_of(values[is_filled]).view(np.int64)).dictionary_encode()
+        codes = np.full(len(values), BLANK, np.int32)
+        codes[is_filled] = arrow.to_numpy(encoded.indices)
+        return Levels(codes, arrow.to_numpy(encoded.dictionary).view(np.uint64))
+
+
+def word_hashes(words: Strings) -> Hashes:
+    return arrow.hashes(pc.utf8_lower(pc.utf8_trim_whitespace(words)))
+
+
+def _codes(positions: Floats) -> Integers:
+    return np.fmax(positions, BLANK).astype(np.int32)

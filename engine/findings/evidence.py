@@ -1,0 +1,88 @@
+"""What there is against some rows, cell by cell."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from engine.core.arrays import Floats
+from engine.findings.allowances import ANY, Allowance
+from engine.findings.check import Check, Clause
+from engine.findings.hits import Hit, Hits, Level
+from engine.findings.phrases import Phrases
+
+# Rarity in nats that counts as much as reaching a fence. Being uncommon never quite does.
+_RARITY_AT_FENCE = 9.0
+_SPREADS_AT_FENCE = 5.0
+_MOST_FOR_RARITY = 0.65
+_SMALL_AMOUNT_SHARE = 0.75  # A logarithm makes more of small amounts than people do.
+_RELATED_SHARE = 0.7  # Of a hit's weight, for the other columns that it involves.
+_UNCOMMON = 0.15  # The oddness from which a level, or a cell that is not the spike, is mentioned.
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    say: Phrases
+    checks: tuple[Check, ...]
+    allowances: tuple[Allowance, ...]
+    hits: Hits
+
+    def related(self, hit: Hit) -> list[int]:
+        return self.checks[hit.check].related(hit)
+
+    def clause(self, hit: Hit) -> Clause:
+        clause = self.checks[hit.check].explain(hit, self.say)
+        if (key := self._vouchers.get((hit.row, hit.column))) is None:
+            return clause
+        return Clause(f"{clause.text}, but that is common with {self.say.cell(hit.row, key)}")
+
+    def mild(self, row: int, column: int) -> str:
+        """For a cell that fails no check: how it is out of the usual, or "" if it is not."""
+        is_uncommon = self.oddness[row, column] > _UNCOMMON
+        return self.say.out_of_range(row, column) or (
+            self.say.uncommon(row, column) if is_uncommon else ""
+        )
+
+    @cached_property
+    def oddness(self) -> Floats:
+        """(rows, fields) 0 for a typical cell, 1 at the limit of the ordinary, and slowly more."""
+        numbers, standard = self.say.norms.prepared_numbers, self.say.standard
+        width = standard.shape[1]
+        # The ends of a bounded column are close to its fences, and yet nothing special.
+        farness = numbers.farness(standard, np.arange(width))
+        farness = np.minimum(farness, np.abs(standard) / _SPREADS_AT_FENCE)
+        is_logged = (numbers.each.unit > 0) & (numbers.each.origin == 0)
+        farness[(standard < 0) & is_logged] *= _SMALL_AMOUNT_SHARE
+        oddness = np.maximum(np.nan_to_num(np.minimum(farness, 1)), self._uncommonness())
+        hits = self.hits.where((self.hits.columns >= 0) & (self.hits.columns < width))
+        sizes = np.minimum(hits.strengths, 1 + np.log1p(np.log(np.maximum(hits.strengths, 1))))
+        sizes = np.where(hits.levels == Level.NOTED, np.minimum(sizes, _MOST_FOR_RARITY), sizes)
+        np.maximum.at(oddness, (hits.rows, hits.columns), sizes)
+        for hit, size in zip(hits, sizes.tolist(), strict=True):
+            for column in (column for column in self.related(hit) if column < width):
+                oddness[hit.row, column] = max(oddness[hit.row, column], _RELATED_SHARE * size)
+        return oddness
+
+    @cached_property
+    def _vouchers(self) -> dict[tuple[int, int], int]:
+        """For each cell that is noted since its row's level has many such, that level's column."""
+        noted = self.hits.where(self.hits.levels == Level.NOTED)
+        found: dict[tuple[int, int], int] = {}
+        keys = np.array([check.key for check in self.checks])[noted.checks]
+        for allowance in reversed(self.allowances) if len(noted) else ():
+            if allowance.key != ANY:
+                own = noted.where(keys == allowance.check)
+                own = own.where(allowance.covers(own, self.say.cells))
+                found |= {(hit.row, hit.column): allowance.key for hit in own}
+        return found
+
+    def _uncommonness(self) -> Floats:
+        """Of levels, and of the cells that differ from a value which most rows share."""
+        numbers, values = self.say.norms.numbers, self.say.cells.values
+        differs = ~np.isnan(values) & ~np.isnan(numbers.spikes) & (values != numbers.spikes)
+        filled = np.maximum(numbers.row_count - numbers.blank_counts, 1)
+        rarity = differs * np.log(filled / np.maximum(numbers.other_counts, 0.5))
+        for levels in self.say.norms.levels:
+            counts = levels.look_up(values[:, levels.column])[0]
+            rarity[:, levels.column] = np.log(levels.typical_count / np.maximum(counts, 0.5))
+        return np.clip(rarity / _RARITY_AT_FENCE, 0, _MOST_FOR_RARITY)

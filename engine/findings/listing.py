@@ -1,0 +1,112 @@
+"""Findings: the hits of a whole table, grouped by cause and put in the order to open them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from engine.core.arrays import Floats, Integers
+from engine.core.features import Field
+from engine.findings.check import Check
+from engine.findings.hits import WHOLE_ROW, Hits, Level
+
+_MOST_CAUSES = 16
+_TYPICAL_ROWS = 50_000
+_MOST_TELLING_STRENGTH = 3  # Past this, one error is as plain as another, and the money decides.
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    """One thing to know: the cells that fail one check for one cause."""
+
+    check: Check
+    title: str
+    is_flagged: bool
+    hits: Hits  # The one to look at first comes first.
+    total: float | None  # The sizes of its rows' amounts, added up.
+
+    @cached_property
+    def rows(self) -> Integers:
+        return self.hits.rows[np.sort(np.unique(self.hits.rows, return_index=True)[1])]
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    listed: tuple[Finding, ...]  # The flagged, and then the noted.
+    hits: Hits  # By row, with the near misses. A cell has one at most.
+
+    @classmethod
+    def of(
+        cls,
+        hits: Hits,
+        checks: Sequence[Check],
+        fields: Sequence[Field],
+        amounts: Floats | None,
+        flagging: Sequence[bool],
+    ) -> "Findings":
+        """`flagging` says for each check whether its flagged hits flag their rows."""
+        hits = one_for_each_cell(hits, len(fields))
+        failed = hits.where(hits.fail)
+        by_column = np.array([["{}" in title for title in _padded(c.titles)] for c in checks], bool)
+        columns = np.where(by_column[failed.checks, failed.causes], failed.columns, WHOLE_ROW)
+        keys = (columns + 1).astype(np.int64) << 16 | failed.checks.astype(np.int64) << 8
+        keys |= 2 * failed.causes + failed.are_flagged
+        order = np.argsort(keys, kind="stable")
+        sizes = None if amounts is None else np.nan_to_num(np.abs(amounts), posinf=0)
+        typical = _typical(sizes)
+        weighed = []
+        for places in (
+            np.split(order, np.flatnonzero(np.diff(keys[order])) + 1) if len(keys) else ()
+        ):
+            own = failed.where(places)
+            weights = np.minimum(own.strengths, _MOST_TELLING_STRENGTH)
+            if sizes is not None:
+                weights = weights * _worth(sizes[own.rows], typical)
+            own = own.where(np.lexsort([-own.strengths, -weights]))
+            first = next(iter(own.where(slice(1))))
+            check, is_sure = checks[first.check], first.level <= Level.LIKELY
+            total, weight = None, min(own.strengths.max(), _MOST_TELLING_STRENGTH)
+            if sizes is not None:
+                total = float(sizes[np.unique(own.rows[check.at_stake(own)])].sum())
+                weight *= _worth(np.array(total if is_sure else total / len(own)), typical)
+            title = check.titles[first.cause].format(fields[first.column].name)
+            finding = Finding(check, title, is_sure and flagging[first.check], own, total)
+            weighed.append(((not finding.is_flagged, not is_sure, -weight, title), finding))
+        return cls(tuple(finding for _, finding in sorted(weighed, key=lambda w: w[0])), hits)
+
+    def in_rows(self, rows: Integers) -> Hits:
+        """These rows' hits, with the rows numbered from 0 in the order given."""
+        first, end = (np.searchsorted(self.hits.rows, rows, side) for side in ("left", "right"))
+        counts = end - first
+        places = np.arange(counts.sum()) + np.repeat(first - np.cumsum(counts) + counts, counts)
+        return replace(self.hits.where(places), rows=np.repeat(np.arange(len(rows)), counts))
+
+
+def one_for_each_cell(hits: Hits, width: int) -> Hits:
+    """In order of row. The earliest of the checks that flag a cell describes it best."""
+    tiers = np.where(hits.are_flagged, 0, np.where(hits.fail, 1, 2))
+    keys = (hits.rows * (width + 1) + hits.columns + 1) * 3 + tiers
+    order = np.argsort(keys << 7 | hits.checks, kind="stable")
+    starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
+    if not len(starts):
+        return hits
+    best = replace(
+        hits.where(order[starts]), strengths=np.maximum.reduceat(hits.strengths[order], starts)
+    )
+    return best.where(np.diff(keys[order[starts]] // 3, prepend=-1) > 0)
+
+
+def _padded(titles: tuple[str, ...]) -> list[str]:
+    return [*titles, *[""] * (_MOST_CAUSES - len(titles))]
+
+
+def _typical(sizes: Floats | None) -> float:
+    some = np.empty(0) if sizes is None else sizes[:: len(sizes) // _TYPICAL_ROWS + 1]
+    return float(np.median(some[some > 0])) if some.any() else math.inf
+
+
+def _worth(amounts: Floats, typical: float) -> Floats:
+    """1 for no money, and a half more for each tenfold of a typical row's."""
+    return 1 + np.log10(1 + amounts / typical) / 2

@@ -1,0 +1,87 @@
+"""Rows that occur more than once. No method finds them, because they look most normal."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.cells import arrow
+from engine.cells.categories import is_blank_level, level_keys
+from engine.cells.headers import names_an_earlier_result
+from engine.core.arrays import Floats, Integers
+from engine.core.features import Role
+from engine.core.hashing import Hashes, bits_of, hash_order, row_hashes
+from engine.core.parallel import map_row_blocks
+from engine.core.progress import SILENT, Progress
+from engine.core.wording import counted
+from engine.table.column import Column
+from engine.table.table import Table
+
+
+@dataclass(frozen=True, eq=False)
+class Repeats:
+    rows: Integers  # Each set of equal rows together, the sets in order of first appearance.
+    set_count: int
+
+    @property
+    def summary(self) -> str:
+        if not self.set_count:
+            return "no repeated rows"
+        return f"{counted(len(self.rows), 'repeated row')} in {counted(self.set_count, 'set')}"
+
+
+def find_repeats(table: Table, names: Sequence[str] = (), progress: Progress = SILENT) -> Repeats:
+    """Rows that agree in the named columns, or in all. 12.5 equals 12.50, and "Acme " "ACME".
+
+    Rows that are blank in all those columns do not count.
+    """
+    columns = list(map(table.column, matched_names(table, names)))
+
+    def hashes(block: slice) -> Hashes:
+        return content_hashes([comparable(c, c.role, block) for c in columns])
+
+    every = np.concatenate(map_row_blocks(hashes, len(table), len(columns), progress))
+    rows = shared_rows(every)
+    _, firsts, members = np.unique(every[rows], return_index=True, return_inverse=True)
+    return Repeats(rows[np.argsort(firsts[members], kind="stable")], len(firsts))
+
+
+def matched_names(table: Table, chosen: Sequence[str]) -> list[str]:
+    return list(chosen) or [name for name in table.names if not names_an_earlier_result(name)]
+
+
+def comparable(column: Column, role: Role, rows: slice) -> Floats | Hashes:
+    """Equal for cells that say the same, in any batch of a file."""
+    if role in (Role.NUMBER, Role.DATE) and not column.has_mixed_units(role):
+        values = column.values(role)[rows]
+        if not column.has_strays(role) or not np.isnan(values).any():
+            return values
+        return np.where(np.isnan(values), _text_hashes(column, rows), bits_of(values))
+    return _text_hashes(column, rows)
+
+
+def content_hashes(columns: Sequence[Floats | Hashes]) -> Hashes:
+    """0 for a row that is blank throughout."""
+    blank = row_hashes([np.full(1, np.nan)] * len(columns), 1)
+    return row_hashes(columns, len(columns[0])) - blank
+
+
+def shared_rows(hashes: Hashes) -> Integers:
+    """Ascending: the rows whose hash another has too."""
+    order = hash_order(hashes)
+    ordered = hashes[order]
+    bits = np.uint64(max(len(hashes) - 1, 1).bit_length())
+    is_near = (ordered[1:] ^ ordered[:-1]) >> bits == 0
+    rows = np.sort(order[np.append(is_near, False) | np.append(False, is_near)])
+    _, members, counts = np.unique(hashes[rows], return_inverse=True, return_counts=True)
+    return rows[(counts[members] > 1) & (hashes[rows] != 0)]
+
+
+def _text_hashes(column: Column, rows: slice) -> Hashes:
+    parts = []
+    for piece in arrow.pieces(column.text[rows].chunks):
+        encoded = piece.dictionary_encode()
+        keys = level_keys(encoded.dictionary)
+        hashes = np.where(is_blank_level(keys), bits_of(np.full(1, np.nan)), arrow.hashes(keys))
+        parts.append(hashes[arrow.to_numpy(encoded.indices)])
+    return np.concatenate([np.empty(0, np.uint64), *parts])

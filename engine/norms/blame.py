@@ -1,0 +1,71 @@
+"""Which one cell of a row is wrong, when several disagree."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.core.arrays import Floats, Integers
+from engine.core.parts import part
+from engine.norms.regression import correlations
+
+_MOST_WITNESSES = 4
+_LEAST_CORRELATION = 0.5
+_RIDGE = 0.002  # Keeps columns that follow exactly from each other from deciding alone.
+_MOST_SPREADS = 1e6
+
+
+@part("witnesses")
+@dataclass(frozen=True, eq=False)
+class Witnesses:
+    """Some columns that disagree, followed by others that move with them, all standardised."""
+
+    columns: Integers
+    means: Floats
+    covariance: Floats
+
+    @classmethod
+    def fit(cls, standard: Floats, ties: Floats, suspects: list[int]) -> "Witnesses":
+        """From a sample's ordinary cells, and the `ties_of` them."""
+        closeness = np.abs(ties[suspects]).max(0)
+        closeness[suspects] = 0
+        others = np.argsort(-closeness, kind="stable")[:_MOST_WITNESSES]
+        columns = np.append(suspects, others[closeness[others] > _LEAST_CORRELATION])
+        cells = standard[:, columns]
+        cells = cells[~np.isnan(cells).any(1)]
+        if len(cells) <= len(columns):
+            return cls(columns, np.zeros(len(columns)), np.eye(len(columns)))
+        return cls(columns, cells.mean(0), np.cov(cells.T) + _RIDGE * np.eye(len(columns)))
+
+    def misfits(self, standard: Floats) -> Floats:
+        """(rows,) the squared distance from what is usual, over the cells that are filled."""
+        return np.asarray((self._offsets(standard) * self._pulls(standard)[0]).sum(1))
+
+    def gains(self, standard: Floats) -> Floats:
+        """(rows, columns) how much of the misfit would go if that one cell were put right."""
+        pulls, stiffness = self._pulls(standard)
+        return pulls**2 / stiffness
+
+    def expected(self, standard: Floats) -> Floats:
+        """(rows, columns) what the row's other cells suggest for each."""
+        pulls, stiffness = self._pulls(standard)
+        return self.means + self._offsets(standard) - pulls / stiffness
+
+    def _offsets(self, standard: Floats) -> Floats:
+        return np.nan_to_num(standard - self.means).clip(-_MOST_SPREADS, _MOST_SPREADS)
+
+    def _pulls(self, standard: Floats) -> tuple[Floats, Floats]:
+        offsets, pulls, stiffness = self._offsets(standard), *np.ones((2, *standard.shape))
+        patterns, kinds = np.unique(np.isnan(standard), axis=0, return_inverse=True)
+        for kind, is_blank in enumerate(patterns):
+            precision = np.linalg.inv(self.covariance + np.diag(is_blank * _MOST_SPREADS))
+            rows = kinds.ravel() == kind
+            pulls[rows] = np.einsum("ij,jk->ik", offsets[rows], precision) * ~is_blank
+            stiffness[rows] = precision.diagonal()
+        return pulls, stiffness
+
+
+def ties_of(standard: Floats) -> Floats:
+    """The correlations of standardised columns, in which NaN cells are passed over."""
+    held: np.ndarray = np.clip(standard, -4, 4).astype(np.float32)
+    held -= np.nansum(held, 0) / np.maximum((~np.isnan(held)).sum(0), 1)
+    return correlations(held)

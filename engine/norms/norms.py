@@ -1,0 +1,136 @@
+"""All that is usual in one table. The checks judge by it, and every method is explained with it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from engine.core.arrays import Floats, Integers
+from engine.core.features import Features, Role
+from engine.core.parts import part
+from engine.core.progress import SILENT, Progress
+from engine.core.thread_pools import one_native_thread
+from engine.norms.calendar import DateNorm, fit_dates, settle
+from engine.norms.circles import Circle, find_circles, unrolled
+from engine.norms.equation import Equation
+from engine.norms.equation_search import find_equations
+from engine.norms.levels import LevelCounts
+from engine.norms.numbers import NumberNorms
+from engine.norms.peers import PeerGroups
+
+_PATTERN_CELLS = 500_000
+_FEWEST_PATTERN_ROWS, _MOST_PATTERN_ROWS = 1_000, 10_000
+
+# It depends on no setting, so changing the method or comparing several need not learn it again.
+_learnt: "WeakKeyDictionary[Features, Norms]" = WeakKeyDictionary()
+
+
+@part("norms")
+@dataclass(frozen=True, eq=False)
+class Norms:
+    numbers: NumberNorms
+    levels: tuple[LevelCounts, ...]
+    dates: tuple[DateNorm, ...]
+    equations: tuple[Equation, ...]
+    peers: PeerGroups | None
+    peer_numbers: NumberNorms | None  # Of the values relative to their peers.
+    circles: tuple[Circle, ...] = ()
+
+    @classmethod
+    def of(cls, rows: Features, progress: Progress = SILENT) -> "Norms":
+        if rows not in _learnt:
+            with one_native_thread():
+                _learnt[rows] = cls._fit(rows, progress)
+        return _learnt[rows]
+
+    @classmethod
+    def _fit(cls, rows: Features, progress: Progress) -> "Norms":
+        circles = find_circles(rows)
+        rows = unrolled(rows, circles)
+        numbers = NumberNorms.fit(rows, progress.part(0, 0.45))
+        levels = []
+        for k, field in enumerate(rows.fields):
+            if field.role is Role.CATEGORY:
+                progress(0.45)
+                levels.append(LevelCounts.fit(rows, k))
+        summable = np.array([field.role is Role.NUMBER for field in rows.fields])
+        summable[[circle.column for circle in circles]] = False
+        columns = np.flatnonzero(summable & (numbers.other_counts > 0))
+        sample = rows.values[pattern_rows(rows)]
+        equations = find_equations(sample, columns, numbers, progress.part(0.45, 0.7))
+        peers = peer_numbers = None
+        if rows.group_field:
+            peers = PeerGroups.fit(rows, tuple(levels), progress.part(0.7, 0.85))
+            relative = Features(rows.fields, peers.relative(rows).values)
+            peer_numbers = NumberNorms.fit(relative, progress.part(0.85, 1))
+        dates = fit_dates(rows, numbers)
+        return cls(numbers, tuple(levels), dates, equations, peers, peer_numbers, circles)
+
+    @property
+    def prepared_numbers(self) -> NumberNorms:
+        """The norms of the values as `prepare` gives them."""
+        return self.peer_numbers or self.numbers
+
+    def usual_range(self, column: int, slot: int = 0) -> tuple[float, float]:
+        """Where 95% of a column's ordinary values lie, in the whole table or in a peer group."""
+        if self.peers and slot and all(norm.column != column for norm in self.dates):
+            return self.peers.usual_lows[slot, column], self.peers.usual_highs[slot, column]
+        return self.numbers.usual_range(column)
+
+    def tied_to(self, column: int) -> set[int]:
+        """The column, and those that share a sum or a product with it."""
+        return {column}.union(*(e.columns for e in self.equations if column in e.columns))
+
+    def prepare(self, rows: Features) -> Features:
+        """The rows as a model sees them."""
+        return Readings(self, rows).prepared
+
+
+@dataclass(frozen=True, eq=False)
+class Readings:
+    """Some rows in the forms in which they are judged. Each is worked out when first needed."""
+
+    norms: Norms
+    rows: Features
+
+    @cached_property
+    def unrolled(self) -> Features:
+        return unrolled(self.rows, self.norms.circles)
+
+    @cached_property
+    def plain(self) -> Features:
+        """In the file's units, with what has only moved on with time put back."""
+        return settle(self.unrolled, self.norms.dates)
+
+    @cached_property
+    def prepared(self) -> Features:
+        """As `plain`, or relative to their peers if there are peer groups."""
+        peers, equations = self.norms.peers, self.norms.equations
+        prepared = peers.relative(self.plain) if peers else self.plain
+        totals = tuple(each.target for each in equations if not each.is_product)
+        return replace(prepared, totals=totals) if totals else prepared
+
+    @cached_property
+    def slots(self) -> Integers:
+        """Each row's peer group; 0 is the whole table."""
+        peers = self.norms.peers
+        return peers.slots_of(self.rows) if peers else np.zeros(len(self.rows), np.intp)
+
+    @cached_property
+    def suspects(self) -> tuple[Integers, Integers]:
+        """The rows and columns of the cells that are not plainly ordinary for their column."""
+        return self.norms.numbers.suspects(self.plain.values)
+
+    def measured(self, among_peers: bool = True) -> Floats:
+        """The prepared or the plain values, with NaN for those that were put back in time."""
+        values = (self.prepared if among_peers else self.plain).values
+        if self.plain is self.unrolled:
+            return values
+        return np.where(self.plain.values == self.unrolled.values, values, np.nan)
+
+
+def pattern_rows(rows: Features) -> Integers:
+    """The sample in which patterns between columns are sought."""
+    count = np.clip(_PATTERN_CELLS // len(rows.fields), _FEWEST_PATTERN_ROWS, _MOST_PATTERN_ROWS)
+    return rows.sample(int(count))

@@ -1,0 +1,270 @@
+"""From format 1's JSON to format 2's. It builds none of the engine's classes."""
+
+import math
+from collections.abc import Callable
+from pathlib import PureWindowsPath
+
+import numpy as np
+
+from engine.core.averaging import FEWEST_AVERAGED, group_means, like_groups, run_means
+from engine.core.grid import on_grid
+from engine.core.hashing import text_hashes
+from engine.core.scales import coarse, curved
+from engine.project.parts import Json
+
+_PARTS = {
+    "Field": "field",
+    "Encoder": "encoder",
+    "Forest": "forest",
+    "Space": "space",
+    "Neighbours": "reference-rows",
+    "Ellipsoid": "ellipsoid",
+    "CentreDistance": "transform.centre",
+    "NeighbourDistance": "transform.neighbours",
+    "SingleColumn": "transform.column",
+    "DepthModel": "method.depth",
+    "FenceModel": "method.fences",
+    "ForestModel": "method.forest",
+    "KMeansModel": "method.kmeans",
+    "KnnModel": "method.knn",
+    "LofModel": "method.lof",
+    "MahalanobisModel": "method.mahalanobis",
+    "RadiusModel": "method.radius",
+    "TransformedModel": "method.transformed",
+    "AutoModel": "method.auto",
+    "Ensemble": "auto.ensemble",
+    "Tails": "auto.tails",
+    "Company": "neighbourhoods",
+    "FittedModel": "fitted",
+    "Baseline": "norms",
+    "NumberNorms": "numbers",
+    "LevelCounts": "levels",
+    "DateNorm": "dates",
+    "Trend": "trend",
+    "Identity": "equation",
+    "Proviso": "proviso",
+    "Relation": "relation",
+    "PeerGroups": "peers",
+    "Minority": "minority",
+}
+# The rows of format 1's matrix of column norms.
+_NORM_ROWS = (
+    *("origin", "unit", "centre", "spread", "grain", "low_fence", "high_fence"),
+    *("usual_low", "usual_high", "sign_low", "sign_high", "rounding"),
+)
+_MARK_KEYS = "row_id", "digest", "row", "verdict", "note"
+_ANY = -2
+
+
+def migrate_work(index: Json) -> Json:
+    old = index["project"]
+    model, review = old["model"], old["review"]
+    marks = [*(mark for _, mark in review["marks"]["$pairs"]), *review["elsewhere"]]
+    source = PureWindowsPath(old["source"])  # It splits the paths of every system.
+    path = old["source_from_project"] or source.name
+    earlier = [] if old["is_fitted_on_source"] else [model["source_name"]]
+    earlier = [str(PureWindowsPath(path).with_name(name).as_posix()) for name in earlier]
+    return {
+        "sources": [
+            {
+                "path": path,
+                "last_seen": old["source"],
+                "sha256": old["source_hash"],
+                "options": old["options"],
+            }
+        ],
+        "earlier_files": [{"path": path} for path in earlier],
+        "settings": _settings(old["settings"]),
+        "roles": dict(model["roles"]["$pairs"]),
+        "review": _review(review["identity"], [[m[key] for key in _MARK_KEYS] for m in marks]),
+        "model": {"is_fitted_on_sources": old["is_fitted_on_source"]},
+    }
+
+
+def migrate_journal(lines: list[Json]) -> list[Json]:
+    head: Json = {}
+    marks: dict[int, Json] = {}
+    for line in lines:
+        if "subject" in line:
+            head, marks = line, {}
+        marks.update(line["marks"])
+    entries = [*filter(None, marks.values()), *head["elsewhere"]]
+    is_project = head["subject"].lower().endswith(".isoscope")
+    return [
+        {
+            "version": 2,
+            "format": "isoscope-journal",
+            "project": head["subject"] if is_project else None,
+            "work": None if is_project else {"sources": [{"path": head["subject"]}]},
+        },
+        {"settings": {}, "review": _review(head["identity"], entries), "cleared": []},
+    ]
+
+
+def migrate_model(
+    index: Json, load: Callable[[str], np.ndarray]
+) -> tuple[Json, dict[str, np.ndarray]]:
+    """With the arrays that it names."""
+    old = index["project"]["model"]
+    fitted = _unpacked(old["fitted"], load)
+    model = fitted["model"]
+    norms = fitted.pop("added_baseline") or model.pop("baseline")
+    for numbers in filter(None, [norms["numbers"], norms["peer_numbers"]]):
+        each = dict(zip(_NORM_ROWS, numbers.pop("norms"), strict=True))
+        for end in "usual_low", "usual_high":
+            each[end] = coarse(each[end], each["usual_high"] - each["usual_low"])
+        numbers["each"] = _part("columns", **each)
+    for date in norms["dates"]:
+        date["tag_bits"] = 64
+    norms["equations"] = norms.pop("identities")
+    checks, allowances = _checks(norms), _allowances(norms, fitted["fields"])
+    if model["part"] == "method.auto":
+        checks += _apart(model, allowances)
+        _ensemble(model)
+    checks.append(_part("check.unusual"))
+    fitted |= {"norms": norms, "checks": _part("checks", checks=checks, allowances=allowances)}
+    sample = load(old["score_sample"]["$array"])
+    data = {
+        "fitted_on": old["source_name"],
+        "options": old["options"],
+        "settings": _settings(old["settings"]),
+        "roles": dict(old["roles"]["$pairs"]),
+        "cut": _unpacked(old["cut"], load),
+        "score_sample": run_means(sample, len(sample)),
+        "fitted": fitted,
+    }
+    arrays: dict[str, np.ndarray] = {}
+    return _packed(data, arrays), arrays
+
+
+def _settings(old: Json) -> Json:
+    return old | {name: dict(old[name]["$pairs"]) for name in ("parameters", "roles")}
+
+
+def _review(identity: Json, marks: list[Json]) -> Json:
+    if not marks:
+        return []
+    rows = [
+        {"key": f"{digest}:{row}:{row_id}", "id": row_id, "digest": digest, "position": row}
+        | {"verdict": verdict, "note": note}
+        for row_id, digest, row, verdict, note, *_ in marks
+    ]
+    return [identity | {"id_column": identity["id_column"] or "", "rows": rows}]
+
+
+def _checks(norms: Json) -> list[Json]:
+    numbers, dates = norms["numbers"], norms["dates"]
+    places, columns = np.nonzero(~np.isnan(numbers["placeholders"]))
+    zeros = np.zeros(len(columns), int)
+    is_among_peers = norms["peers"] is not None
+    ties = [
+        _part("tie", relation=relation, witnesses=None, is_among_peers=is_among_peers)
+        for relation in norms["relations"]
+    ]
+    return [
+        _part("check.unreadable", words=np.empty(0, np.uint64)),
+        _part(
+            "check.placeholder",
+            columns=columns,
+            codes=numbers["placeholders"][places, columns],
+            shares=zeros.astype(float),
+            causes=zeros,
+        ),
+        _part("check.sign"),
+        _part("check.extreme"),
+        _part("check.arithmetic", equations=norms["equations"]),
+        _part("check.rare_value", strengths=numbers["other_strengths"]),
+        _part("check.rare_category"),
+        _part("check.blank", counts=numbers["blank_counts"], strengths=numbers["blank_strengths"]),
+        _part(
+            "check.weekday",
+            columns=[date["column"] for date in dates],
+            counts=np.array([date["weekday_counts"] for date in dates]),
+            strengths=np.array([date["weekday_strengths"] for date in dates]),
+        ),
+        _part("check.combination", ties=ties),
+    ]
+
+
+def _allowances(norms: Json, fields: Json) -> list[Json]:
+    """What format 1 excused in silence is now noted."""
+    numbers = norms["numbers"]
+    allowances = [
+        _allowance("extreme", _ANY, norms["far_leeway"]),
+        _allowance("combination", _ANY, norms["relation_leeway"]),
+    ]
+    for column in np.flatnonzero(numbers["blank_strengths"] == 0).tolist():
+        allowances.append(_allowance("unreadable", column, math.inf))
+    for minority in norms["minorities"]:
+        column, category = minority["column"], minority["category"]
+        where = {}
+        if category is not None:
+            level = fields[category]["levels"][int(minority["level"])]
+            where = {"key": category, "levels": text_hashes([level.lower()])}
+        limits = {"blank": math.inf}
+        if not math.isnan(minority["low"]):
+            each = {name: numbers["each"][name][column] for name in _NORM_ROWS}
+            ends = np.array([minority["low"], minority["high"]])
+            is_turned = ends.min() < each["sign_low"] or ends.max() > each["sign_high"]
+            offsets = (
+                curved(-ends if is_turned else ends, each["unit"], each["origin"]) - each["centre"]
+            )
+            reaches = np.array([each["low_fence"], each["high_fence"]]) - each["centre"]
+            limits = {"extreme": float((offsets[:, None] / reaches).max())}
+            limits |= {"sign": math.inf} if is_turned else {}
+        allowances += [_allowance(key, column, limit) | where for key, limit in limits.items()]
+    return allowances
+
+
+def _allowance(check: str, column: int, limit: float) -> Json:
+    return _part("allowance", check=check, column=column, cause=_ANY, limits=np.array([limit]))
+
+
+def _apart(model: Json, allowances: list[Json]) -> list[Json]:
+    """Format 1 kept real rows here, which give way to averages."""
+    if (old := model.pop("company")) is None:
+        return []
+    points = np.nan_to_num(old["points"])
+    groups = like_groups(points)
+    old["points"] = on_grid(group_means(points, groups).T, 12).T.copy()
+    old["radii"] = group_means(old["radii"], groups)
+    count = max(round(old["neighbour_count"] / FEWEST_AVERAGED), 2)
+    old["neighbour_count"] = min(count, len(old["radii"]))
+    allowances.append(_allowance("apart", _ANY, old["leeway"]))
+    votes = {name: model["ensemble"][name] for name in ("high_vote", "cluster_vote")}
+    columns, recurring = model["measures"], model["recurring"]
+    return [_part("check.apart", columns=columns, neighbourhoods=old, recurring=recurring, **votes)]
+
+
+def _ensemble(model: Json) -> None:
+    model["columns"], ensemble = model["voters"], model["ensemble"]
+    ensemble["ellipsoid"]["part"], subsamples = "auto.shape", ensemble["neighbours"]
+    rows, places = np.unique(subsamples["points"], axis=0, return_inverse=True)
+    groups = like_groups(rows)
+    means = on_grid(group_means(rows, groups).T, 3.5).T
+    subsamples |= {"part": "auto.neighbours", "points": means[groups[places.ravel()]]}
+
+
+def _part(name: str, **members: Json) -> Json:
+    return {"part": name, "version": 1, **members}
+
+
+def _unpacked(data: Json, load: Callable[[str], np.ndarray]) -> Json:
+    """With parts under their new names, and the arrays themselves in place of theirs."""
+    if isinstance(data, list):
+        return [_unpacked(item, load) for item in data]
+    if not isinstance(data, dict):
+        return data
+    if "$type" not in data:
+        return load(data["$array"]) if "$array" in data else float(data["$float"])
+    members = {key: _unpacked(item, load) for key, item in data.items() if key != "$type"}
+    return {**_part(_PARTS[data["$type"]]), **members}
+
+
+def _packed(data: Json, arrays: dict[str, np.ndarray]) -> Json:
+    if isinstance(data, np.ndarray):
+        arrays[name := str(len(arrays))] = data
+        return {"array": name}
+    if isinstance(data, dict):
+        return {key: _packed(item, arrays) for key, item in data.items()}
+    return [_packed(item, arrays) for item in data] if isinstance(data, list) else data

@@ -1,0 +1,206 @@
+"""The user's own work as plain JSON, under the keys that docs/project-format.md declares.
+
+Keys that are absent take their defaults, and unknown ones are passed over.
+"""
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeVar
+
+from engine.analysis.settings import Settings
+from engine.cells.options import ImportOptions
+from engine.core.features import Role
+from engine.core.outputs import Input
+from engine.core.thresholds import Rule, Threshold
+from engine.project.parts import Json
+from engine.review.marks import HashedRow, JudgedRow, Mark, Verdict
+from engine.review.review import Review
+
+_Kind = TypeVar("_Kind")
+
+_OPTIONS = {
+    "encoding": str,
+    "delimiter": str,
+    "decimal_mark": str,
+    "header_row": int,
+    "date_order": str,
+    "sheet": str,
+}
+
+
+@dataclass(frozen=True)
+class SourceFile(Input):
+    options: ImportOptions = field(default_factory=ImportOptions)  # As the user asked for them.
+
+
+@dataclass(frozen=True)
+class Work:
+    sources: tuple[SourceFile, ...]  # The files that make up the open table.
+    settings: Settings = field(default_factory=Settings)
+    roles: Mapping[str, Role] = field(default_factory=dict)  # Of every column, chosen or inferred.
+    review: Review = field(default_factory=Review)
+    earlier_files: tuple[Input, ...] = ()  # Fitted on or reviewed before. No output replaces them.
+    cleared: frozenset[str] = frozenset()  # Keys of verdicts that were saved, and then cleared.
+
+    @property
+    def source(self) -> SourceFile:
+        return self.sources[0]
+
+    @property
+    def inputs(self) -> tuple[Input, ...]:
+        return *self.sources, *self.earlier_files
+
+
+def work_json(work: Work, name: Callable[[Path], str]) -> Json:
+    """`name` spells a file's path."""
+    return {
+        "sources": [
+            {"path": name(s.path), "sha256": s.sha256, "options": options_json(s.options)}
+            for s in work.sources
+        ],
+        "earlier_files": [{"path": name(f.path), "sha256": f.sha256} for f in work.earlier_files],
+        "settings": settings_json(work.settings),
+        "roles": dict(work.roles),
+        "review": marks_json(work.review.by_key.values()),
+        "cleared": sorted(work.cleared),
+    }
+
+
+def read_work(data: Json, folder: Path) -> Work:
+    """Raises ValueError, TypeError or LookupError if it is damaged."""
+
+    def located(entry: Json) -> tuple[Path, str]:
+        path = folder / _a(str, entry["path"])
+        if "last_seen" in entry and not os.path.exists(path):  # noqa: PTH110 (it never raises)
+            path = next(filter(os.path.isfile, [Path(entry["last_seen"])]), path)
+        return path, _a(str, entry.get("sha256", ""))
+
+    first, *others = (
+        SourceFile(*located(entry), read_options(entry.get("options", {})))
+        for entry in data["sources"]
+    )
+    return Work(
+        (first, *others),
+        read_settings(data.get("settings", {})),
+        read_roles(data.get("roles", {})),
+        Review(elsewhere=read_marks(data.get("review", []))),
+        tuple(Input(*located(entry)) for entry in data.get("earlier_files", [])),
+        frozenset(_texts(data.get("cleared", []))),
+    )
+
+
+def options_json(options: ImportOptions) -> Json:
+    return {key: getattr(options, key) for key in _OPTIONS if getattr(options, key) is not None}
+
+
+def read_options(data: Json) -> ImportOptions:
+    given = {key: kind for key, kind in _OPTIONS.items() if data.get(key) is not None}
+    return ImportOptions(**{key: _a(kind, data[key]) for key, kind in given.items()})
+
+
+def settings_json(settings: Settings) -> Json:
+    return {
+        "method": settings.method,
+        "parameters": dict(settings.parameters),
+        "seed": settings.seed,
+        "roles": dict(settings.roles),
+        "threshold": {"rule": settings.threshold.rule, "value": float(settings.threshold.value)},
+        "outlier_label": settings.outlier_label,
+        "match_on": settings.match_on,
+        "amount": settings.amount,
+        "flag": settings.flag,
+        "mute": settings.mute,
+    }
+
+
+def read_settings(data: Json) -> Settings:
+    data = settings_json(Settings()) | data
+    threshold, label = data["threshold"], data["outlier_label"]
+    return Settings(
+        method=_a(str, data["method"]),
+        parameters={
+            name: value if isinstance(value, int | float) else _a(str, value)
+            for name, value in data["parameters"].items()
+        },
+        seed=_a(int, data["seed"]),
+        roles=read_roles(data["roles"]),
+        threshold=Threshold(Rule(threshold["rule"]), threshold["value"]),
+        outlier_label=None if label is None else _a(str, label),
+        match_on=_texts(data["match_on"]),
+        amount=None if data["amount"] is None else _a(str, data["amount"]),
+        flag=_texts(data["flag"]),
+        mute=_texts(data["mute"]),
+    )
+
+
+def read_roles(data: Json) -> dict[str, Role]:
+    return {name: Role(role) for name, role in data.items()}
+
+
+def marks_json(marks: Iterable[Mark]) -> Json:
+    """Rows that were judged in one file share its entry."""
+    files: dict[object, Json] = {}
+    for mark in marks:
+        row = mark.row
+        entry: Json = {"key": mark.key, "verdict": mark.verdict, "note": mark.note}
+        if mark.overruled:
+            entry["overruled"] = [{"verdict": v, "note": note} for v, note in mark.overruled]
+        head: Json = {"id_column": row.id_column}
+        if isinstance(row, JudgedRow):
+            head |= {"file": row.file, "columns": row.columns}
+            entry |= {"cells": row.cells, "copy": row.copy}
+        else:
+            head |= {"value_columns": row.value_columns, "text_columns": row.text_columns}
+            entry |= {"id": row.id, "digest": row.digest, "position": row.position}
+        files.setdefault(tuple(head.values()), {**head, "rows": []})["rows"].append(entry)
+    return list(files.values())
+
+
+def read_marks(data: Json) -> tuple[Mark, ...]:
+    marks = []
+    for head in data:
+        columns = _texts(head.get("columns", []))
+        for entry in head["rows"]:
+            row = _judged_row(head, columns, entry) if columns else _hashed_row(head, entry)
+            overruled = tuple(map(_opinion, entry.get("overruled", [])))
+            marks.append(Mark(_a(str, entry["key"]), row, *_opinion(entry), overruled))
+    return tuple(marks)
+
+
+def _judged_row(head: Json, columns: tuple[str, ...], entry: Json) -> JudgedRow:
+    cells, copy = _texts(entry["cells"]), _a(int, entry.get("copy", 0))
+    if len(cells) != len(columns) or not 0 <= copy < 2**31:
+        raise ValueError(entry["key"])
+    id_column, file = _texts([head.get("id_column", ""), head.get("file", "")])
+    return JudgedRow(columns, cells, copy, id_column, file)
+
+
+def _hashed_row(head: Json, entry: Json) -> HashedRow:
+    if len(bytes.fromhex(entry["digest"])) != 16:
+        raise ValueError(entry["digest"])
+    return HashedRow(
+        _a(str, head["id_column"]),
+        tuple((_a(str, name), Role(role).value) for name, role in head["value_columns"]),
+        _texts(head["text_columns"]),
+        _a(str, entry["id"]),
+        entry["digest"],
+        _a(int, entry["position"]),
+    )
+
+
+def _opinion(entry: Json) -> tuple[Verdict, str]:
+    return Verdict(entry.get("verdict", "")), _a(str, entry.get("note", ""))
+
+
+def _texts(items: Json) -> tuple[str, ...]:
+    if not isinstance(items, list | tuple) or not set(map(type, items)) <= {str}:
+        raise TypeError(f"{items!r:.60} is not a list of text")
+    return tuple(items)
+
+
+def _a(kind: type[_Kind], value: Json) -> _Kind:
+    if not isinstance(value, kind):
+        raise TypeError(f"{value!r:.60} is not a {kind.__name__}")
+    return value

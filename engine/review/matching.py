@@ -1,0 +1,135 @@
+"""Finds judged rows again by their text, so that no change in how cells are parsed loses one."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from engine.cells import arrow
+from engine.cells.arrow import Strings
+from engine.cells.categories import name_key
+from engine.cells.headers import names_a_row_number, names_an_earlier_result
+from engine.core.arrays import Integers
+from engine.core.features import Role
+from engine.core.progress import stop_if_cancelled
+from engine.review.marks import JudgedRow
+from engine.table.column import Column
+from engine.table.names import names_in
+from engine.table.table import Table
+
+_INSPECTED_ROWS, _INSPECTED_COLUMNS = 1_000, 50
+
+
+def plain(cells: Strings) -> Strings:
+    """Without what a spreadsheet changes unasked: case, outer spaces and padding zeros."""
+    cells = pc.utf8_lower(pc.utf8_trim_whitespace(cells))
+    padded = pc.or_(pc.starts_with(cells, "0"), pc.ends_with(cells, "0"))
+    bare = pc.replace_substring_regex(
+        cells.filter(padded), r"^(-?)0*([0-9]+)(?:\.0+|(\.[0-9]*[1-9])0*)?$", r"\1\2\3"
+    )
+    return pc.replace_with_mask(cells, padded, bare)
+
+
+def judged_rows(table: Table, roles: Mapping[str, Role], rows: Integers) -> list[JudgedRow]:
+    columns = [column for column in table.columns if _is_content(column, roles[column.name])]
+    columns = columns or list(table.columns)
+    names = tuple(column.name for column in columns)
+    texts = table.take(rows, columns)
+    alike, groups, _ = _equal_rows(table, columns, texts, are_own=True)
+    copies = _places_in_groups(groups)[np.searchsorted(alike, rows)].tolist()
+    id_column = max((c for c in columns if roles[c.name] is Role.ID), key=_variety, default=None)
+    id_name = id_column.name if id_column else ""
+    lines = zip(*(text.to_pylist() for text in texts), strict=True)
+    return [
+        JudgedRow(names, cells, copy, id_name, table.path.name)
+        for cells, copy in zip(lines, copies, strict=True)
+    ]
+
+
+def keys_of(rows: Sequence[JudgedRow]) -> list[str]:
+    """Of rows with the same columns. Equal for rows that would be found in the same place."""
+    if not rows:
+        return []
+    names = list(map(name_key, rows[0].columns))
+    order = sorted(range(len(names)), key=names.__getitem__)
+    cells = plain(arrow.strings([row.cells[k] for row in rows for k in order])).to_pylist()
+    heading, width = json.dumps(sorted(names)), len(names)
+    texts = (
+        heading + json.dumps([row.copy, *cells[k * width : (k + 1) * width]])
+        for k, row in enumerate(rows)
+    )
+    return [hashlib.blake2b(text.encode(), digest_size=12).hexdigest() for text in texts]
+
+
+def find_rows(table: Table, judged: Sequence[JudgedRow]) -> tuple[Integers, Integers]:
+    """For rows with the same columns: where each is, or -1, and all rows with such cells."""
+    columns = own_columns(table, judged[0].columns)
+    if columns is None:
+        return np.full(len(judged), -1), np.empty(0, np.intp)
+    texts = [arrow.strings(cells) for cells in zip(*(row.cells for row in judged), strict=True)]
+    alike, groups, wanted = _equal_rows(table, columns, texts)
+    order = np.argsort(groups, kind="stable")
+    first, end = (np.searchsorted(groups[order], wanted, side) for side in ("left", "right"))
+    places = first + np.array([row.copy for row in judged])
+    return np.append(alike[order], -1)[np.where(places < end, places, -1)], alike
+
+
+def own_columns(table: Table, names: Sequence[str]) -> list[Column] | None:
+    """The table's columns of these names. Renamed ones are paired off in order."""
+    own = names_in(table, names)
+    missing, taken = [name for name in names if name not in own], set(own.values())
+    if missing:
+        others = [c.name for c in table.columns if c.name not in taken and _is_content(c, c.role)]
+        if len(others) != len(missing):
+            return None
+        own |= dict(zip(missing, others, strict=True))
+    return [table.column(own[name]) for name in names]
+
+
+def _is_content(column: Column, role: Role) -> bool:
+    """Labels get filled in later, and row numbers change when a file is sorted."""
+    is_numbering = role is Role.ID and names_a_row_number(column.name)
+    return not (role is Role.LABEL or is_numbering or names_an_earlier_result(column.name))
+
+
+def _equal_rows(
+    table: Table, columns: Sequence[Column], texts: Sequence[Strings], are_own: bool = False
+) -> tuple[Integers, Integers, Integers]:
+    """The table's rows that equal a wanted one, their groups, and each wanted row's group."""
+    lead = max(range(min(len(columns), _INSPECTED_COLUMNS)), key=lambda k: _variety(columns[k]))
+    rows: Integers = np.arange(len(table))
+    groups, wanted = np.zeros(len(table), np.int64), np.zeros(len(texts[0]), np.int64)
+    for k in sorted(range(len(columns)), key=lambda k: k != lead):
+        values = plain(texts[k]).dictionary_encode()
+        pieces = columns[k].text.chunks if len(rows) == len(table) else [columns[k].take(rows)]
+        places = np.concatenate([_places_among(piece, values.dictionary) for piece in pieces])
+        kept, count = places >= 0, len(values.dictionary)
+        known, wanted = np.unique(
+            wanted * count + arrow.to_numpy(values.indices), return_inverse=True
+        )
+        rows, pairs = rows[kept], groups[kept] * count + places[kept]
+        groups = np.searchsorted(known, pairs).clip(max=len(known) - 1)
+        kept = known[groups] == pairs
+        rows, groups = rows[kept], groups[kept]
+        if not len(rows) or (are_own and len(rows) == len(known)):
+            break
+    return rows, groups, wanted
+
+
+def _places_among(cells: Strings, values: pa.Array) -> Integers:
+    stop_if_cancelled()
+    places = pc.index_in(plain(cells), values)
+    return np.where(arrow.to_numpy(places.is_valid()), arrow.to_numpy(places), -1)
+
+
+def _places_in_groups(groups: Integers) -> Integers:
+    order, places = np.argsort(groups, kind="stable"), np.empty_like(groups)
+    places[order] = np.arange(len(groups)) - np.searchsorted(groups[order], groups[order])
+    return places
+
+
+def _variety(column: Column) -> int:
+    return int(pc.count_distinct(column.text[:_INSPECTED_ROWS]).as_py())

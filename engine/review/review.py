@@ -1,0 +1,147 @@
+"""All the verdicts of one piece of work, and which rows of the open table they are on."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from engine.core.arrays import Flags, Integers
+from engine.core.errors import SettingsError
+from engine.core.features import Role
+from engine.core.progress import SILENT, Progress
+from engine.review.format_1 import find_hashed_rows
+from engine.review.marks import HashedRow, JudgedRow, Mark, Verdict
+from engine.review.matching import find_rows, judged_rows, keys_of
+from engine.table.extract import column_roles
+from engine.table.table import Table, concatenate
+
+MOST_ROWS_AT_ONCE = 20_000
+MOST_CELLS = 10_000_000  # Of all judged rows together, since a project keeps their text.
+
+
+@dataclass(frozen=True)
+class Review:
+    marks: Mapping[int, Mark] = field(default_factory=dict)  # By row of the open table.
+    elsewhere: tuple[Mark, ...] = ()  # On rows that it lacks, kept in case they come back.
+
+    def __len__(self) -> int:
+        return len(self.marks) + len(self.elsewhere)
+
+    @property
+    def by_key(self) -> dict[str, Mark]:
+        return {mark.key: mark for mark in (*self.marks.values(), *self.elsewhere)}
+
+    def marked(
+        self,
+        table: Table,
+        roles: Mapping[str, Role],
+        rows: Integers,
+        verdict: Verdict | None = None,
+        note: str | None = None,
+        progress: Progress = SILENT,
+    ) -> "Review":
+        """With this verdict, this note, or both on these rows."""
+        if len(rows) > MOST_ROWS_AT_ONCE:
+            raise SettingsError(f"At most {MOST_ROWS_AT_ONCE:,} rows can be reviewed at once.")
+        marks = dict(self.marks)
+        new = np.array([row for row in rows.tolist() if row not in marks], np.intp)
+        if len(new) and (verdict or note):
+            if (len(self) + len(new)) * len(table.columns) > MOST_CELLS:
+                raise SettingsError(f"Reviewed rows can have at most {MOST_CELLS:,} cells in all.")
+            progress(0)
+            judged = judged_rows(table, roles, new)
+            marks.update(zip(new.tolist(), map(Mark, keys_of(judged), judged), strict=True))
+        for row in rows.tolist():
+            if old := marks.pop(row, None):
+                given = old.verdict if verdict is None else verdict
+                mark = replace(old, verdict=given, note=old.note if note is None else note)
+                if mark.verdict or mark.note:
+                    marks[row] = mark
+        return Review(marks, self.elsewhere)
+
+    def candidates(self, table: Table) -> Integers:
+        """The rows of one batch of a file that `on` would have to see."""
+        found = [alike for _, _, alike in self._search(table, SILENT)]
+        return np.unique(np.concatenate([np.empty(0, np.intp), *found]))
+
+    def on(
+        self, table: Table, progress: Progress = SILENT, positions: Integers | None = None
+    ) -> "Review":
+        """The same marks, on whichever rows of this table they belong to.
+
+        If the table is part of a file, `positions` has its rows' places in the whole.
+        """
+        placed: dict[int, Mark] = {}
+        elsewhere = []
+        for marks, rows, _ in self._search(table, progress, positions):
+            elsewhere += [mark for mark, row in zip(marks, rows, strict=True) if row < 0]
+            here = [mark for mark, row in zip(marks, rows, strict=True) if row >= 0]
+            rows = rows[rows >= 0]
+            if here and isinstance(here[0].row, HashedRow):
+                judged = judged_rows(table, column_roles(table, {}), rows)
+                here = [replace(mark, row=row) for mark, row in zip(here, judged, strict=True)]
+            places = rows if positions is None else positions[rows]
+            for place, mark in zip(places.tolist(), here, strict=True):
+                if placed.setdefault(place, mark) is not mark:
+                    elsewhere.append(mark)  # Judged twice, in files with other columns.
+        return Review(placed, tuple(elsewhere))
+
+    def rows_with(self, verdicts: tuple[Verdict, ...], row_count: int) -> Flags:
+        found = np.zeros(row_count, bool)
+        found[[row for row, mark in self.marks.items() if mark.verdict in verdicts]] = True
+        return found
+
+    def export_columns(self) -> dict[str, Callable[[Integers], list[str]]]:
+        """The columns that an export gains once there is anything to put in them."""
+
+        def cells(part: str) -> Callable[[Integers], list[str]]:
+            texts = {row: str(getattr(mark, part)) for row, mark in self.marks.items()}
+            return lambda rows: [texts.get(row, "") for row in rows.tolist()]
+
+        return {f"outlier_{part}": cells(part) for part in ("verdict", "note") if len(self)}
+
+    def _search(
+        self, table: Table, progress: Progress, positions: Integers | None = None
+    ) -> Iterator[tuple[list[Mark], Integers, Integers]]:
+        """Marks with the same columns, the row of each or -1, and all rows that are like them."""
+        groups = _by_columns(self.by_key.values())
+        for done, marks in enumerate(groups):
+            progress(done / len(groups))
+            judged = [mark.row for mark in marks if isinstance(mark.row, JudgedRow)]
+            hashed = [mark.row for mark in marks if isinstance(mark.row, HashedRow)]
+            if positions is not None:
+                places = {position: k for k, position in enumerate(positions.tolist())}
+                hashed = [replace(row, position=places.get(row.position, -1)) for row in hashed]
+            yield marks, *(find_rows(table, judged) if judged else find_hashed_rows(table, hashed))
+
+
+class BatchFinder:
+    """Places a review on a file that goes by in batches."""
+
+    def __init__(self, review: Review) -> None:
+        self._review = Review(elsewhere=tuple(review.by_key.values()))
+        self._tables: list[Table] = []
+        self._positions: list[Integers] = []
+
+    def visit(self, batch: Table, start: int) -> None:
+        if len(rows := self._review.candidates(batch)):
+            self._tables.append(batch.subset(rows))
+            self._positions.append(rows + start)
+
+    def review(self) -> Review:
+        if not self._tables:
+            return self._review
+        return self._review.on(concatenate(self._tables), SILENT, np.concatenate(self._positions))
+
+
+def _by_columns(marks: Iterable[Mark]) -> list[list[Mark]]:
+    """Those that know the most about their rows come first."""
+    groups: dict[tuple[object, ...], list[Mark]] = defaultdict(list)
+    for mark in marks:
+        row = mark.row
+        if isinstance(row, JudgedRow):
+            groups[-len(row.columns), row.columns].append(mark)
+        else:
+            groups[0, row.id_column, row.value_columns, row.text_columns].append(mark)
+    return [groups[key] for key in sorted(groups, key=lambda key: key[0])]  # type: ignore[arg-type, return-value]
