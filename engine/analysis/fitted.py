@@ -83,7 +83,7 @@ class FittedModel:
 
     def score(self, rows: Features, progress: Progress = SILENT) -> Floats:
         """What can be told from each row's values alone, as on a contour map."""
-        cells = Cells.of(rows)
+        cells = Cells.of(rows, None, self.text_fields)
         if not self.model.heeds_checks:
             return self.model_scores(cells, progress)
         scores = self.model_scores(cells, progress.part(0, 0.7))

@@ -55,14 +55,15 @@ class Apart(Check):
             [k for k in cells.features.by_name if is_measured[k] and k not in totals], np.intp
         )
         grains = (numbers.each.grain / numbers.each.spread)[columns]
-        found = Neighbourhoods.fit(
-            _standard(sample, norms, columns), grains, np.random.default_rng(0)
-        )
+        standard = _standard(sample, norms, columns)
+        found = Neighbourhoods.fit(standard, grains, np.random.default_rng(0))
         if found is None or sample.votes is None:
             return None
         hashes, copies = np.unique(_hashes(sample.values, columns), return_counts=True)
         recurring = hashes[copies >= max(handful(len(sample)), FEWEST_AVERAGED)]
-        votes = np.sort(sample.votes)
+        # Rows that are extreme in most columns are a finding already, and no cluster to look for.
+        is_left = 2 * np.isnan(standard).sum(1) <= len(columns)
+        votes = np.sort(sample.votes[is_left] if is_left.any() else sample.votes)
         high_vote = min(_HIGH_VOTE, float(np.quantile(votes, 1 - _EXAMINED_SHARE)))
         high_vote = high_vote if len(cells) > _ALL_EXAMINED else -math.inf
         return cls(columns, found, recurring, high_vote, _cluster_vote(votes))

@@ -17,6 +17,7 @@ from engine.cells.categories import find_categories
 from engine.core.arrays import Floats, Integers
 from engine.core.features import Features, Field, Role
 from engine.core.hashing import Hashes, bits_of
+from engine.core.wording import show_value
 from engine.findings.twins import comparable
 from engine.norms.norms import Norms, Readings
 from engine.table.column import Column
@@ -97,9 +98,7 @@ class Cells:
     def columns_of(self, *roles: Role) -> list[int]:
         """Those with these roles, or all, in an order that does not depend on the file's."""
         fields = self.fields
-        found = (
-            k for k in range(len(fields)) if self._has(k) and fields[k].role in (roles or Role)
-        )
+        found = (k for k in range(len(fields)) if self.has(k) and fields[k].role in (roles or Role))
         return sorted(found, key=lambda k: fields[k].name.lower())
 
     def take(self, rows: Integers | slice) -> "Cells":
@@ -158,13 +157,25 @@ class Cells:
         """Of all the table's rows, not only of these."""
         return self.once(("levels", column), lambda: self._levels(column, None))
 
+    def level_texts(self, column: int, chosen: Integers) -> tuple[str, ...]:
+        """Some of a column's levels as the file spells them."""
+        levels, source = self.levels(column), self._whole.columns[column]
+        if levels.names is not None:
+            return tuple(levels.names.take(arrow.from_numpy(chosen)).to_pylist())
+        rows = np.zeros(len(levels.hashes) + 1, np.intp)
+        rows[levels.codes] = np.arange(len(levels.codes))
+        if source is not None:
+            return tuple(cell.strip() for cell in source.cells(rows[chosen]))
+        values = self._whole.features.values[rows[chosen], column]
+        return tuple(show_value(self.fields[column], value) for value in values)
+
     def codes(self, column: int) -> Integers:
         """These rows' places among the column's `levels`, or BLANK."""
         return self.levels(column).codes[self._rows]
 
     def slots(self, column: int, known: Hashes) -> Integers:
         """Where each row's level is among the ascending `known` hashes, or UNKNOWN or BLANK."""
-        if not self._has(column):
+        if not self.has(column):
             return np.full(len(self), BLANK)
 
         def look_up() -> tuple[Integers, Hashes]:
@@ -201,7 +212,7 @@ class Cells:
         value: _Value = box[0]
         return value
 
-    def _has(self, column: int) -> bool:
+    def has(self, column: int) -> bool:
         features = self.features
         return column < len(features.fields) + bool(features.group_field) or self.has_text(column)
 

@@ -1,6 +1,7 @@
 """Findings: the hits of a whole table, grouped by cause and put in the order to open them."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,10 +10,11 @@ import numpy as np
 
 from engine.core.arrays import Floats, Integers
 from engine.core.features import Field
+from engine.core.wording import listed
 from engine.findings.check import Check
 from engine.findings.hits import WHOLE_ROW, Hits, Level
 
-_MOST_CAUSES = 16
+_MOST_CAUSES, _MOST_NAMED = 16, 3
 _TYPICAL_ROWS = 50_000
 _MOST_TELLING_STRENGTH = 3  # Past this, one error is as plain as another, and the money decides.
 
@@ -48,31 +50,22 @@ class Findings:
     ) -> "Findings":
         """`flagging` says for each check whether its flagged hits flag their rows."""
         hits = one_for_each_cell(hits, len(fields))
-        failed = hits.where(hits.fail)
-        by_column = np.array([["{}" in title for title in _padded(c.titles)] for c in checks], bool)
-        columns = np.where(by_column[failed.checks, failed.causes], failed.columns, WHOLE_ROW)
-        keys = (columns + 1).astype(np.int64) << 16 | failed.checks.astype(np.int64) << 8
-        keys |= 2 * failed.causes + failed.are_flagged
-        order = np.argsort(keys, kind="stable")
         sizes = None if amounts is None else np.nan_to_num(np.abs(amounts), posinf=0)
-        typical = _typical(sizes)
-        weighed = []
-        for places in (
-            np.split(order, np.flatnonzero(np.diff(keys[order])) + 1) if len(keys) else ()
-        ):
-            own = failed.where(places)
+        typical, weighed = _typical(sizes), []
+        for own in _by_cause(hits.where(hits.fail), checks):
             weights = np.minimum(own.strengths, _MOST_TELLING_STRENGTH)
+            weight = weights.max()
             if sizes is not None:
-                weights = weights * _worth(sizes[own.rows], typical)
+                weights *= _worth(sizes[own.rows], typical)
             own = own.where(np.lexsort([-own.strengths, -weights]))
-            first = next(iter(own.where(slice(1))))
-            check, is_sure = checks[first.check], first.level <= Level.LIKELY
-            total, weight = None, min(own.strengths.max(), _MOST_TELLING_STRENGTH)
+            check, is_sure = checks[own.checks[0]], bool(own.levels[0] <= Level.LIKELY)
+            total = None
             if sizes is not None:
                 total = float(sizes[np.unique(own.rows[check.at_stake(own)])].sum())
-                weight *= _worth(np.array(total if is_sure else total / len(own)), typical)
-            title = check.titles[first.cause].format(fields[first.column].name)
-            finding = Finding(check, title, is_sure and flagging[first.check], own, total)
+                weight *= _worth(np.array(total), typical)
+            names = sorted(fields[k].name for k in np.unique(own.columns).tolist())
+            title = check.titles[own.causes[0]].format(listed(names, _MOST_NAMED))
+            finding = Finding(check, title, is_sure and flagging[own.checks[0]], own, total)
             weighed.append(((not finding.is_flagged, not is_sure, -weight, title), finding))
         return cls(tuple(finding for _, finding in sorted(weighed, key=lambda w: w[0])), hits)
 
@@ -96,6 +89,21 @@ def one_for_each_cell(hits: Hits, width: int) -> Hits:
         hits.where(order[starts]), strengths=np.maximum.reduceat(hits.strengths[order], starts)
     )
     return best.where(np.diff(keys[order[starts]] // 3, prepend=-1) > 0)
+
+
+def _by_cause(hits: Hits, checks: Sequence[Check]) -> list[Hits]:
+    """One check's hits in the very same rows, as in a code and its name, have one cause."""
+    if not len(hits):
+        return []
+    by_column = np.array([["{}" in title for title in _padded(c.titles)] for c in checks], bool)
+    columns = np.where(by_column[hits.checks, hits.causes], hits.columns, WHOLE_ROW)
+    kinds = hits.checks.astype(np.int64) << 8 | 2 * hits.causes + hits.are_flagged
+    keys = (columns + 1).astype(np.int64) << 16 | kinds
+    order = np.argsort(keys, kind="stable")
+    groups = defaultdict(list)
+    for places in np.split(order, np.flatnonzero(np.diff(keys[order])) + 1):
+        groups[kinds[places[0]], hits.rows[places].tobytes()].append(places)
+    return [hits.where(np.concatenate(parts)) for parts in groups.values()]
 
 
 def _padded(titles: tuple[str, ...]) -> list[str]:

@@ -6,8 +6,9 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from engine.core.arrays import Floats
+from engine.core.arrays import Floats, Integers
 from engine.core.features import Role
+from engine.core.hashing import Hashes
 from engine.core.wording import listed, one_line, percent, quoted, times
 from engine.findings.cells import Cells
 from engine.norms.norms import Norms
@@ -31,6 +32,7 @@ class Phrases:
         self.fitted_count = f"{norms.numbers.row_count:,}"
         self._levels = {levels.column: levels for levels in norms.levels}
         self.words = cache(self._words)
+        self._slots: dict[tuple[int, int], Integers] = {}
         self._usual = cache(self._make_usual)
         self._texts = cache(lambda column: cells.text(column).to_pylist())
 
@@ -42,6 +44,12 @@ class Phrases:
 
     def value(self, row: int, column: int) -> float:
         return float(self.cells.values[row, column])
+
+    def slots(self, column: int, known: Hashes) -> Integers:
+        """As `Cells.slots`, worked out once for all these rows."""
+        if (key := (column, id(known))) not in self._slots:
+            self._slots[key] = self.cells.slots(column, known)
+        return self._slots[key]
 
     def raw(self, row: int, column: int) -> str:
         """The cell as the file spells it, or "" if there is no file."""

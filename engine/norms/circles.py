@@ -1,22 +1,23 @@
 """Angles and times of day, whose two ends meet."""
 
-import re
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.core.features import Features, Field, Role
+from engine.cells.headers import words_of
+from engine.core.features import Features, Role
 from engine.core.parts import part
 
 _SAMPLE_ROWS = 2_000
 _ARCS = 24
 _GAP_ARCS = 6
-_LEAST_END_SHARE = 0.03  # Of the rows, in the two arcs on each side of where the ends meet.
-_MOST_GAP_SHARE = 0.02
-_MOST_OUTSIDE_SHARE = 0.02
-_FEWEST_DISTINCT = 6
-_ANGLE = re.compile(r"dir|bearing|heading|angle|azimuth|course|aspect|deg|wind|phase|hue", re.I)
-_HOUR = re.compile(r"hour(?!s)|\bhr\b", re.I)
+_MOST_GAP_SHARE = _MOST_OUTSIDE_SHARE = 0.02
+_LEAST_END_SHARE = 0.02  # Of the rows, in the two arcs on one side of where the ends meet.
+_FEWEST_ARCS = 3  # Lap times and small angles lie in one or two, and never come round.
+_FEWEST_ACROSS = 2
+_ANGLES = {"direction", "dir", "bearing", "heading", "azimuth", "wdir", "winddir", "hue"}
+_PERHAPS_ANGLES = {"angle", "course", "aspect", "phase", "deg", "degrees", "wind"}
+_HOURS = {"hour", "hr"}
 
 
 @part("circle")
@@ -32,19 +33,29 @@ class Circle:
 def find_circles(rows: Features) -> tuple[Circle, ...]:
     circles = []
     for column, field in enumerate(rows.fields):
-        if not (period := _period(field)):
+        words = set(words_of(field.name))
+        period = (
+            24
+            if field.is_clock or words & _HOURS
+            else 360 * bool(words & (_ANGLES | _PERHAPS_ANGLES))
+        )
+        if field.role is not Role.NUMBER or not period:
             continue
         values = rows.values[rows.sample(_SAMPLE_ROWS), column]
         values = values[~np.isnan(values)]
-        shares = np.histogram(values, _ARCS, (0, period))[0] / max(len(values), 1)
+        counts = np.histogram(values, _ARCS, (0, period))[0]
+        shares, ends = counts / max(len(values), 1), (counts[:2].sum(), counts[-2:].sum())
         gaps = np.convolve(shares, np.ones(_GAP_ARCS), "valid")
         if (
-            len(np.unique(values)) >= _FEWEST_DISTINCT
+            np.count_nonzero(shares > _MOST_GAP_SHARE) >= _FEWEST_ARCS
             and shares.sum() >= 1 - _MOST_OUTSIDE_SHARE
-            and min(shares[:2].sum(), shares[-2:].sum()) >= _LEAST_END_SHARE
+            and max(ends) >= _LEAST_END_SHARE * len(values)
+            and (words & _ANGLES or min(ends) >= _FEWEST_ACROSS)
             and gaps.min() <= _MOST_GAP_SHARE
         ):
-            middle = np.flatnonzero(gaps <= _MOST_GAP_SHARE).mean() + _GAP_ARCS / 2
+            middle = (
+                np.median(np.flatnonzero(gaps <= gaps.min() + _MOST_GAP_SHARE / 4)) + _GAP_ARCS / 2
+            )
             circles.append(Circle(column, period, float(middle * period / _ARCS)))
     return tuple(circles)
 
@@ -58,11 +69,3 @@ def unrolled(rows: Features, circles: tuple[Circle, ...]) -> Features:
         column[column > circle.period] += circle.period  # An impossible value stays beyond all.
         column[(column >= 0) & (column < circle.cut)] += circle.period
     return replace(rows, values=values)
-
-
-def _period(field: Field) -> float:
-    if field.role is not Role.NUMBER:
-        return 0
-    if field.is_clock or _HOUR.search(field.name):
-        return 24
-    return 360 if _ANGLE.search(field.name) else 0

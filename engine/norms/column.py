@@ -20,7 +20,7 @@ _FENCE_TICKS = 32  # Fences are rounded, as one that follows from the largest va
 _DAYS_FOR_DATES = 10  # Over a longer stretch, times of day do not matter.
 _FEW_NEGATIVES, _MOST_NEGATIVES = 0.02, 0.25
 _FAR_FROM_ZERO = 1 / 12  # Of the median.
-_VERY_SKEWED = 2.5
+_VERY_SKEWED, _WIDE = 2.5, 1.5
 _THIN_SIDE = 0.35  # Values that run through zero are about as dense on both sides of it.
 _TAIL_ROWS, _TAIL_REACH = 20, 1.5  # A tail goes on this many times as far as its last rows span.
 _SHORTEST_LIST = 12  # Fewer distinct values are ratings or codes.
@@ -182,7 +182,8 @@ def _sign_limit(values: Floats, column_count: int) -> float:
     ):  # Refunds, which must not bend the amounts' scale.
         below, above = np.diff(np.searchsorted(values, [-low, 0, low]))
         is_amounts = high - middle > _VERY_SKEWED * (middle - low) and below < _THIN_SIDE * above
-        is_mirrored = is_apart and low <= -values[negatives // 2] <= high
+        is_amounts &= middle > _WIDE * low
+        is_mirrored = is_apart and low < middle and low <= -values[negatives // 2] <= high
         return 0.0 if is_amounts or is_mirrored else -math.inf
     # Among many short columns, one has a single negative value by chance.
     if count * column_count > 2 ** min(count, 60) / 10 and positive[0] < middle / 3:

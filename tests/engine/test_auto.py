@@ -205,7 +205,7 @@ def test_a_misspelt_category_and_a_weekday_that_hardly_occurs(rng):
     table["filed"][9] = np.datetime64("2024-06-09")
     run = Run(table)
     assert run.flagged >= {3, 4, 9}
-    assert run.reason(3).startswith("kind 'travle' occurs 2 times in 2,000")
+    assert run.reason(3).startswith("kind 'travle' is probably 'travel'")
     assert run.reason(9).startswith("filed 2024-06-09 is a Sunday, which occurs once in 2,000")
 
 

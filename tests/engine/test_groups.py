@@ -60,7 +60,7 @@ def test_a_category_can_be_rare_in_one_group_only(rng):
     rows, fitted, scores = fit(table)
     assert scores[0] > fitted.automatic_cut
     reason = fitted.reasons(rows.take(np.array([0])))[0]
-    assert reason.startswith("currency 'EUR' occurs once in 500 rows for branch 'Branch 0'")
+    assert reason.startswith("currency 'EUR' does not go with branch 'Branch 0'")
 
 
 def test_sums_and_placeholders_are_still_checked_in_the_files_units(rng):

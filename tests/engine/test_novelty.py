@@ -58,7 +58,7 @@ def test_a_weekday_that_never_occurred_is_noticed_in_a_later_file(rng, method):
 
 
 def test_new_levels_are_routine_where_most_levels_occur_once(rng):
-    table = {"guest": np.arange(300).astype(str), "bill": rng.normal(80, 9, 300)}
+    table = {"guest": [f"Guest {k}" for k in range(300)], "bill": rng.normal(80, 9, 300)}
     flags, _, notes = judge(table, {"guest": ["newcomer"], "bill": [80]}, "auto")
     assert not flags.any()
     assert "'newcomer'" in notes[0]

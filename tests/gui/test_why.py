@@ -28,7 +28,7 @@ def test_it_explains_the_selected_row(app, why):
         assert why.sentence.text() == app.document.result.reasons(np.array([row]))[0]
         assert why.place.text().startswith(f"Line {row + 2:,} ")
         assert why.bars[0].name == name
-    assert [tag.name for tag in why.tags if tag.is_on][:1] == ["Rare category"]
+    assert [tag.name for tag in why.tags if tag.is_on][:1] == ["Misspelling"]
 
 
 def test_a_click_on_a_column_shows_its_distribution(app, why):

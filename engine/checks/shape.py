@@ -1,0 +1,153 @@
+"""A code or an ID that is not made like the others."""
+
+import re
+import string
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Self
+
+import numpy as np
+
+from engine.cells import arrow
+from engine.cells.arrow import Strings
+from engine.cells.blanks import is_blank, trimmed
+from engine.core.arrays import Flags, Integers
+from engine.core.averaging import FEWEST_AVERAGED
+from engine.core.features import Role
+from engine.core.hashing import Hashes
+from engine.core.parts import part
+from engine.core.wording import quoted
+from engine.findings.cells import Cells, word_hashes
+from engine.findings.check import Check, Clause
+from engine.findings.hits import Hit, Hits
+from engine.findings.phrases import Phrases
+from engine.norms.norms import Norms
+
+_FEWEST_ROWS = 30
+_CODE = r"^[^ ]*[0-9][^ ]*$"
+_LEAST_CODE_SHARE = 0.6
+_MOST_SHAPES, _LEAST_SHAPE_SHARE, _LEAST_COVERED_SHARE = 4, 0.05, 0.95
+_LEAST_MARK_SHARE = 0.01
+_LETTERS_AND_DIGITS = bytes.maketrans(
+    (string.ascii_letters + string.digits).encode(), b"A" * 52 + b"9" * 10
+)
+# From the finest way of describing a code to the coarsest, as replacements in its pattern.
+_VIEWS = (
+    (),
+    ((r"9+", "9"), (r"[^\W\d_]+", "A")),
+    ((r"[^\W_]", "X"),),
+    ((r"[^\W_]", ""),),
+)
+_MARKS = len(_VIEWS) - 1
+
+
+@part("shape.form")
+@dataclass(frozen=True, eq=False)
+class Form:
+    column: int
+    view: int
+    shapes: tuple[str, ...]  # Or for the last view, the marks.
+    example: str  # The commonest pattern, with A for a letter and 9 for a digit.
+    accepted: Hashes  # Codes of another shape that recur, and so are meant.
+
+    def strangers(self, cells: Strings) -> Flags:
+        patterns, places = _patterns(cells)
+        if self.view == _MARKS:
+            is_odd = [not set(_seen(each, _MARKS)) <= set(self.shapes) for each in patterns]
+        else:
+            is_odd = [_seen(each, self.view) not in self.shapes for each in patterns]
+        found = np.array(is_odd, bool)[places]
+        odd = trimmed(arrow.where(cells, found))
+        # A running number gains a digit as it passes 9999.
+        has_rolled = arrow.matches(odd, r"^\D*1(0[0-9]*)$") & (self.view == 0)
+        has_rolled &= arrow.lengths(odd) == len(self.example) + 1
+        found[found] = ~(is_blank(odd) | has_rolled | np.isin(word_hashes(odd), self.accepted))
+        return found
+
+
+@dataclass(frozen=True, eq=False)
+class Shape(Check):
+    key = "shape"
+    label = "Odd shape"
+    help = "A code has letters, digits or marks where the column's other codes do not."
+    titles = ("Codes of another shape in {}",)
+
+    forms: tuple[Form, ...]
+    strength: float = 1.7
+
+    @classmethod
+    def fit(cls, cells: Cells, norms: Norms) -> Self | None:
+        columns = cells.columns_of(Role.ID, Role.CATEGORY, Role.GROUP, Role.TEXT)
+        forms = tuple(filter(None, (_learn(cells, column) for column in columns)))
+        return cls(forms) if forms else None
+
+    def find(self, cells: Cells, norms: Norms) -> Hits:
+        hits = []
+        for number, form in enumerate(self.forms):
+            if cells.fields[form.column].levels:
+                names = cells.levels(form.column).names
+                is_odd = cells.once(form, partial(form.strangers, names))
+                rows = np.flatnonzero(np.append(is_odd, False)[cells.codes(form.column)])
+            elif cells.has_text(form.column):
+                rows = np.flatnonzero(form.strangers(cells.text(form.column)))
+            else:
+                continue
+            hits.append(Hits.of(rows, form.column, self.strength, detail=number))
+        return Hits.join(hits)
+
+    def explain(self, hit: Hit, say: Phrases) -> Clause:
+        form, cell = self.forms[hit.detail], say.cell(hit.row, hit.column)
+        marks = set(_seen(say.raw(hit.row, hit.column).strip(), _MARKS)) - set("".join(form.shapes))
+        if marks:
+            return Clause(f"{cell} has a {quoted(min(marks))}, which the others lack")
+        return Clause(f"{cell} is not shaped like the others, such as {form.example}")
+
+
+def _learn(cells: Cells, column: int) -> Form | None:
+    levels = cells.sampled_levels(column)
+    assert levels.names is not None
+    counts, total = levels.counts, levels.counts.sum()
+    if (
+        total < _FEWEST_ROWS
+        or counts[arrow.matches(levels.names, _CODE)].sum() < _LEAST_CODE_SHARE * total
+    ):
+        return None
+    patterns, places = _patterns(levels.names)
+    # A list of codes is judged by its entries, or its commonest code alone would set the shape.
+    weights = np.minimum(counts, FEWEST_AVERAGED)
+    tally = dict(zip(patterns, np.bincount(places, weights) / weights.sum(), strict=True))
+    for view in range(_MARKS + 1):
+        shares: Counter[str] = Counter()
+        for pattern, share in tally.items():
+            seen = _seen(pattern, view)
+            shares.update(dict.fromkeys(set(seen) if view == _MARKS else [seen], share))
+        least = _LEAST_MARK_SHARE if view == _MARKS else _LEAST_SHAPE_SHARE
+        common = sorted(shape for shape, share in shares.items() if share >= least)
+        if view < _MARKS and len(common) <= _MOST_SHAPES:
+            is_one_length = view != 0 or len(set(map(len, common))) == 1
+            if is_one_length and sum(shares[shape] for shape in common) >= _LEAST_COVERED_SHARE:
+                break
+    example = max(sorted(tally), key=tally.__getitem__)
+    form = Form(column, view, tuple(common), example, np.empty(0, np.uint64))
+    if column in cells.repeating_columns(cells.fields[column].role):
+        levels = cells.levels(column)
+        recurring = np.flatnonzero(levels.counts >= FEWEST_AVERAGED)
+        assert levels.names is not None
+        is_odd = form.strangers(levels.names.take(arrow.from_numpy(recurring)))
+        form = replace(form, accepted=levels.hashes[recurring[is_odd]])
+    return form
+
+
+def _patterns(cells: Strings) -> tuple[list[str], Integers]:
+    encoded = arrow.translated(cells, _LETTERS_AND_DIGITS).dictionary_encode()
+    return trimmed(encoded.dictionary).to_pylist(), arrow.to_numpy(encoded.indices)
+
+
+def _seen(pattern: str, view: int) -> str:
+    for old, new in _VIEWS[view]:
+        pattern = re.sub(old, new, pattern)
+    return pattern
+
+
+CHECK = Shape

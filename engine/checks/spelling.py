@@ -1,0 +1,197 @@
+"""A rare name that is close to a far commoner one."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Self
+
+import numpy as np
+
+from engine.cells import arrow
+from engine.cells.arrow import Strings
+from engine.core.arrays import Integers
+from engine.core.features import Role
+from engine.core.hashing import Hashes
+from engine.core.libraries import load_library
+from engine.core.parallel import row_blocks
+from engine.core.parts import part
+from engine.core.progress import stop_if_cancelled
+from engine.core.wording import counted, quoted
+from engine.findings.cells import Cells, Levels
+from engine.findings.check import Check, Clause
+from engine.findings.hits import Hit, Hits, Level
+from engine.findings.phrases import Phrases
+from engine.norms.norms import Norms
+
+_FEWEST_ROWS = 8  # Of a name that others can be misspellings of,
+_TIMES_COMMONER = 8  # and how many times as many as they have.
+_MOST_NAMES = 20_000
+_MOST_PAIRS = 30_000_000  # For each column. Past this, only the commonest names are tried.
+_PAIRS_AT_ONCE = 2_000_000
+_FEWEST_LETTERS, _FEWEST_IN_OPEN_LIST = 3, 6
+# Where nearly every row has one of a short list of names, a stranger is the more suspect.
+_MOST_IN_CLOSED_LIST, _CLOSED_SHARE = 100, 0.9
+_MOST_COMPARED, _MOST_CODE_SHARE, _FEW_ALIKE = 2_000, 0.2, 2
+_FEWEST_IN_WORD = 2
+_EDITS_IN_CLOSED_LIST, _EDITS_IN_OPEN_LIST = 0.3, 0.08  # For each character.
+_LONG_NAME = 7
+_MOST_EDITS, _LONGEST = 12, 300
+_NAME = r"(?s)\pL.*\pL.*\pL"
+_WORD = re.compile(r"[^\W_]+")
+
+
+@part("spelling.names")
+@dataclass(frozen=True, eq=False)
+class Names:
+    column: int
+    names: tuple[str, ...]  # The common ones, from the commonest down.
+    counts: Integers
+    edits: Integers  # How many a misspelling of each may have.
+    wrong: Hashes  # Ascending, the fitted names that were found to be misspelt,
+    right: Integers  # and the place of each one's right spelling.
+    accepted: Hashes  # Ascending, the other fitted names that recur.
+
+    def meant(self, words: list[str], counts: Integers) -> Integers:
+        """For each word, a hit's detail, or -1 if it is no misspelling."""
+        names = [name.lower() for name in self.names[: max(_MOST_PAIRS // max(len(words), 1), 1)]]
+        allowed = self.edits[: len(names)]
+        known = {word for name in names for word in _WORD.findall(name)}
+        meant = np.full(len(words), -1)
+        for block in row_blocks(len(words), _PAIRS_AT_ONCE // len(names) + 1):
+            stop_if_cancelled()
+            own = [word.lower()[:_LONGEST] for word in words[block]]
+            edits = _distances(own, names, int(allowed.max()))
+            is_near = (edits <= allowed) & (edits > 0)
+            for k in np.flatnonzero(is_near.any(1)).tolist():
+                near = np.flatnonzero(is_near[k])
+                best = near[edits[k, near].argmin()]
+                is_commoner = self.counts[best] >= _TIMES_COMMONER * counts[block][k]
+                if is_commoner and _is_slip(own[k], names[best], known, edits[k, best]):
+                    is_tied = np.count_nonzero(edits[k, near] == edits[k, best]) > 1
+                    meant[block.start + k] = 2 * best + is_tied
+        return meant
+
+
+@dataclass(frozen=True, eq=False)
+class Spelling(Check):
+    """A hit's detail is twice the right name's place, plus 1 if another is as near."""
+
+    key = "spelling"
+    label = "Misspelling"
+    help = "A rare name differs by a letter or two from a common one."
+    titles = ("Misspellings in {}",)
+
+    lists: tuple[Names, ...]
+    strength: float = 2.0
+
+    @classmethod
+    def fit(cls, cells: Cells, norms: Norms) -> Self | None:
+        columns = cells.repeating_columns(Role.CATEGORY, Role.GROUP, Role.TEXT, Role.ID)
+        lists = tuple(filter(None, (_learn(cells.levels(k), k) for k in columns)))
+        return cls(lists) if lists else None
+
+    def find(self, cells: Cells, norms: Norms) -> Hits:
+        hits = []
+        for names in (each for each in self.lists if cells.has(each.column)):
+            column = names.column
+            meant = cells.once(
+                ("meant", column, names), partial(_judge, names, cells.levels(column))
+            )
+            meant = meant[cells.codes(column)]
+            rows = np.flatnonzero(meant >= 0)
+            hits.append(Hits.of(rows, column, self.strength, Level.CERTAIN, detail=meant[rows]))
+        return Hits.join(hits)
+
+    def explain(self, hit: Hit, say: Phrases) -> Clause:
+        names = next(each for each in self.lists if each.column == hit.column)
+        place, is_tied = divmod(hit.detail, 2)
+        right, cell = names.names[place], say.cell(hit.row, hit.column)
+        if is_tied:
+            return Clause(
+                f"{cell} looks like a misspelling of {quoted(right)}, or of a name like it"
+            )
+        rows = counted(int(names.counts[place]), "row")
+        return Clause(f"{cell} is probably {quoted(right)}, as in {rows}", right)
+
+
+def _learn(levels: Levels, column: int) -> Names | None:
+    assert levels.names is not None
+    counts = levels.counts
+    is_name = arrow.matches(levels.names, _NAME) & (arrow.lengths(levels.names) <= _LONGEST)
+    common = np.flatnonzero(is_name & (counts >= _FEWEST_ROWS))
+    common = common[np.lexsort([levels.hashes[common], -counts[common]])][:_MOST_NAMES]
+    if not len(common):
+        return None
+    words, none = _words(levels.names, common), np.empty(0, np.uint64)
+    is_closed = (
+        len(common) <= _MOST_IN_CLOSED_LIST and counts[common].sum() >= _CLOSED_SHARE * counts.sum()
+    )
+    edits = _allowed_edits([word.lower() for word in words], bool(is_closed))
+    if not edits.any():
+        return None
+    names = Names(column, words, counts[common], edits, none, common[:0], none)
+    rare = np.flatnonzero(_TIMES_COMMONER * counts <= counts[common[0]])
+    rare = rare[np.argsort(levels.hashes[rare])]
+    meant = names.meant(list(_words(levels.names, rare)), counts[rare])
+    wrong = rare[meant >= 0]
+    accepted = np.setdiff1d(levels.hashes, levels.hashes[wrong])
+    return replace(names, wrong=levels.hashes[wrong], right=meant[meant >= 0], accepted=accepted)
+
+
+def _judge(names: Names, levels: Levels) -> Integers:
+    """What each level was meant to be, then -1 for a blank. A new one counts as rare."""
+    assert levels.names is not None
+    meant = np.full(len(levels.hashes) + 1, -1)
+    wrong = np.flatnonzero(np.isin(levels.hashes, names.wrong))
+    meant[wrong] = names.right[np.searchsorted(names.wrong, levels.hashes[wrong])]
+    new = np.setdiff1d(np.flatnonzero(~np.isin(levels.hashes, names.accepted)), wrong)
+    for block in row_blocks(len(new), _MOST_PAIRS // len(names.names)):
+        words = list(_words(levels.names, new[block]))
+        meant[new[block]] = names.meant(words, np.ones(len(words), int))
+    return meant
+
+
+def _words(names: Strings, places: Integers) -> tuple[str, ...]:
+    return tuple(names.take(arrow.from_numpy(places)).to_pylist())
+
+
+def _allowed_edits(names: list[str], is_closed: bool) -> Integers:
+    """For each name. Among names that differ by a letter, as codes do, nearness says nothing."""
+    share = _EDITS_IN_CLOSED_LIST if is_closed else _EDITS_IN_OPEN_LIST
+    lengths = np.array(list(map(len, names)))
+    edits = np.clip(share * lengths, 1, _MOST_EDITS).astype(np.uint8)
+    edits[lengths < (_FEWEST_LETTERS if is_closed else _FEWEST_IN_OPEN_LIST)] = 0
+    stems = list(dict.fromkeys(re.sub(r"\d", "", name) for name in names))[:_MOST_COMPARED]
+    is_code = (_distances(stems, stems, 1) == 1).any(1)
+    return edits * bool(is_code.sum() <= max(_MOST_CODE_SHARE * len(stems), _FEW_ALIKE))
+
+
+def _distances(words: list[str], names: list[str], most: int) -> Integers:
+    load_library("rapidfuzz")
+    from rapidfuzz.distance import OSA
+    from rapidfuzz.process import cdist
+
+    return cdist(words, names, scorer=OSA.distance, score_cutoff=most, dtype=np.uint8)
+
+
+def _is_slip(wrong: str, right: str, known: set[str], edits: int) -> bool:
+    """Whether it is a slip of the hand, and not another name that is made in the same way."""
+    if re.sub(r"\D", "", wrong) != re.sub(r"\D", "", right):
+        return False
+    own, theirs = _WORD.findall(wrong), _WORD.findall(right)
+    if "".join(own) == "".join(theirs):  # A stray mark, unless it is a grade such as AAA+.
+        return len(right) >= _LONG_NAME
+    # East for West, Block B for Block A, and a word left off are all meant.
+    if set(own) <= known:
+        return False
+    if len(own) != len(theirs):
+        return edits == 1 and len(right) >= _LONG_NAME and min(map(len, own)) > 1
+    changed = [(a, b) for a, b in zip(own, theirs, strict=True) if a != b]
+    sizes = _distances([a for a, _ in changed], [b for _, b in changed], _MOST_EDITS).diagonal()
+    is_small = all(2 * size <= len(b) + 1 for size, (_, b) in zip(sizes, changed, strict=True))
+    return is_small and any(
+        len(b) >= min(_FEWEST_IN_WORD, len(right)) and b.isalpha() for _, b in changed
+    )
+
+
+CHECK = Spelling
