@@ -33,26 +33,27 @@ class FittedChecks:
         with one_native_thread():
             fits = map_threads(lambda kind: kind.fit(cells, norms), kinds, progress.part(0, 0.4))
         strict = cls(tuple(check for check in fits if check))
-        hits = strict.find(cells, norms, progress.part(0.4, 0.95))
+        hits = strict._find(cells, norms, progress.part(0.4, 0.95))
         allowances = [
             allowance
             for number, check in enumerate(strict.checks)
             for allowance in find_allowances(check.key, hits.where(hits.checks == number), cells)
         ]
         fitted = replace(strict, allowances=tuple(allowances))
-        return fitted, fitted._allowed(hits, cells)
+        return fitted, fitted._settled(hits, cells, norms)
 
     def find(self, cells: Cells, norms: Norms, progress: Progress = SILENT) -> Hits:
         """What can be told from each row alone."""
+        return self._settled(self._find(cells, norms, progress), cells, norms)
 
+    def _find(self, cells: Cells, norms: Norms, progress: Progress) -> Hits:
         def in_block(block: slice) -> Hits:
             some = cells.take(block)
             found = (check.find(some, norms).of_check(k) for k, check in enumerate(self.checks))
             return Hits.join(found).moved(block.start)
 
         with one_native_thread():  # The blocks already use every core.
-            hits = Hits.join(map_row_blocks(in_block, len(cells), len(cells.fields), progress))
-        return self._allowed(hits, cells)
+            return Hits.join(map_row_blocks(in_block, len(cells), len(cells.fields), progress))
 
     def novel_rows(self, cells: Cells, norms: Norms) -> np.ndarray:
         hits = Hits.join(check.novelties(cells, norms) for check in self.checks)
@@ -85,6 +86,23 @@ class FittedChecks:
     def numbers_of(self, keys: Iterable[str]) -> list[int]:
         wanted = set(keys)
         return [number for number, check in enumerate(self.checks) if check.key in wanted]
+
+    def _settled(self, hits: Hits, cells: Cells, norms: Norms) -> Hits:
+        """A large net makes a large tax and total. That is one fact, and a part is its cause."""
+        hits = self._allowed(hits, cells)
+        of_size = np.isin(hits.checks, [k for k, c in enumerate(self.checks) if c.is_about_size])
+        is_kept = np.ones(len(hits), bool)
+        for equation in norms.equations:
+            places = np.flatnonzero(
+                of_size & is_kept & hits.fail & np.isin(hits.columns, equation.columns)
+            )
+            own = hits.where(places)
+            is_total = own.columns == equation.target
+            sizes = np.abs(cells.values[own.rows, own.columns])
+            order = np.lexsort([-sizes, own.checks, is_total, ~own.are_flagged, own.rows])
+            firsts = order[np.searchsorted(own.rows[order], own.rows)]
+            is_kept[places] = own.columns == own.columns[firsts]
+        return hits if is_kept.all() else hits.where(is_kept)
 
     def _allowed(self, hits: Hits, cells: Cells) -> Hits:
         levels = hits.levels.copy()

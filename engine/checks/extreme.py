@@ -12,14 +12,12 @@ from engine.findings.hits import Hit, Hits, Level
 from engine.findings.phrases import Phrases
 from engine.norms.norms import Norms
 from engine.norms.numbers import NumberNorms
-from engine.norms.strays import looks_like_placeholder
 
-_HIGH, _LOW = range(2)
+_HIGH, _LOW, _LATE, _EARLY, _ZERO, _TURNED = range(6)
 _LEAST_PEER_OFFSET = 3  # In the spreads of a group.
 _SHIFT_REACH = 0.75  # Of the usual range, to either side of its middle.
 _NARROW = 2.5  # In a wider range, any value is a usual one with its point moved.
 _BEYOND_ANY_MINORITY = 100
-_SURE_PLACEHOLDER = 999  # A lone 99 may be just that.
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,20 +25,27 @@ class Extreme(Check):
     key = "extreme"
     label = "Extreme value"
     help = "A cell lies far beyond the tail of its column."
-    titles = "Very high values of {}", "Very low values of {}"
+    titles = (
+        "Very high values of {}",
+        "Very low values of {}",
+        "Very late dates in {}",
+        "Very early dates in {}",
+        "Stray zeros in {}",
+        "Very large negative values of {}",
+    )
+    is_about_size = True
 
     least_peer_offset: float = _LEAST_PEER_OFFSET
 
     def find(self, cells: Cells, norms: Norms) -> Hits:
         hits = _in_column(cells, norms)
-        if norms.peers:
-            hits = self._among_peers(hits, cells, norms)
-        keys = hits.rows * len(cells.fields) + hits.columns
-        follows = np.zeros(len(hits), bool)
-        for equation in norms.equations:  # What is odd about a total follows from its part.
-            parts = hits.rows[np.isin(hits.columns, equation.terms) & hits.fail]
-            follows |= np.isin(keys, parts * len(cells.fields) + equation.target)
-        return hits.where(~follows)
+        hits = self._among_peers(hits, cells, norms) if norms.peers else hits
+        values, is_low = cells.values[hits.rows, hits.columns], hits.causes == _LOW
+        is_date = np.isin(hits.columns, [norm.column for norm in norms.dates])
+        is_turned = is_low & (values < norms.numbers.each.sign_low[hits.columns])
+        kinds = np.where(is_low, _EARLY, _LATE), _ZERO, _TURNED
+        causes = np.select([is_date, values == 0, is_turned], kinds, hits.causes)
+        return replace(hits, causes=causes.astype(np.int8))
 
     def novelties(self, cells: Cells, norms: Norms) -> Hits:
         if not norms.dates:
@@ -61,9 +66,9 @@ class Extreme(Check):
         if math.isinf(value) or math.isnan(low):
             return Clause(f"{say.names[column]} is {say.words(column).cell(value)}")
         usual += say.among(row, column)
-        if looks_like_placeholder(value, is_date) and not 0 < value < _SURE_PLACEHOLDER:
-            return Clause(f"{cell} looks like a placeholder (usually {usual})")
-        side = say.side(column, hit.cause == _HIGH)
+        if hit.cause == _TURNED:
+            return Clause(f"{cell} is negative, and far larger than the usual {usual}")
+        side = say.side(column, low < 0 if hit.cause == _ZERO else hit.cause in (_HIGH, _LATE))
         return Clause(f"{cell} is {'long' if is_date else 'far'} {side} the usual {usual}")
 
     def _among_peers(self, plain: Hits, cells: Cells, norms: Norms) -> Hits:

@@ -27,7 +27,7 @@ class Key(Check):
     key = "key"
     label = "Against its key"
     help = "Rows that share a code or a name agree in another column, and this one does not."
-    titles = "{} at odds with its key", "Blanks in {} where its key has a value"
+    titles = "Mismatches in {}", "Blanks in {} that like rows fill"
 
     dependencies: tuple[Dependency, ...]
     strength: float = 1.9

@@ -29,7 +29,7 @@ _LEAST_EXPLAINED, _ALIKE = 0.08, 0.002
 _FEWEST_ROWS, _MANY_ROWS = 8, 15
 _ROWS_FOR_EACH_ERROR, _MOST_ERRORS = 20, 3
 # How many times its group's largest a value must be: among few rows, and among many.
-_TIMES_AMONG_FEW, _LEAST_TIMES, _MOST_TIMES = 10, 2, 4.2
+_TIMES_AMONG_FEW, _LEAST_TIMES, _MOST_TIMES = 10, 3, 4.2
 _LEAST_TIMES_BELOW, _LEAST_TIMES_BELOW_FOR_MONEY = 2.5, 6
 _SPANS_ABOVE, _SPANS_BELOW = 2, 4  # Of the group's own range, without a tenth at each end.
 _COMPARABLE = 2
@@ -60,6 +60,7 @@ class Peers(Check):
     label = "Odd for its group"
     help = "A number is several times what its own supplier, store or product otherwise has."
     titles = "{} far above its own group", "{} far below its own group"
+    is_about_size = True
 
     ranges: tuple[Ranges, ...]  # For each number, from the key that tells most about it.
 
@@ -126,6 +127,11 @@ def _telling_keys(cells: Cells, norms: Norms) -> list[tuple[int, int]]:
         k
         for k in cells.columns_of(Role.NUMBER)
         if k not in circular and not cells.fields[k].is_clock
+    ]
+    numbers = [
+        k
+        for k in numbers
+        if all(k != each.target for each in norms.equations if not each.is_product)
     ]
     numbers.sort(key=lambda k: -money_rank(cells.fields[k].name))
     pairs = []

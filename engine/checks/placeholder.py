@@ -18,8 +18,10 @@ from engine.norms.strays import looks_like_placeholder
 
 _CODE, _NONE = range(2)
 _MOST_FLAGGED_SHARE = 0.1
+_LEAST_NOTED_SHARE = 0.005
 _MOST_NOTED_SHARE = 0.6  # Where more of the amounts are 0, that is simply what is usual.
 _FEW_ROWS = 10  # So many are flagged in a table of any size.
+_SURE_CODE = 999  # A lone 99 may be just that.
 _ZERO_STRENGTH = 1.1
 _SAMPLE_ROWS = 5_000
 _FEWEST_DISTINCT = 20
@@ -44,7 +46,7 @@ class Placeholder(Check):
     most_flagged_share: float = _MOST_FLAGGED_SHARE
 
     @classmethod
-    def fit(cls, cells: Cells, norms: Norms) -> Self | None:
+    def fit(cls, cells: Cells, norms: Norms) -> Self:
         numbers, found = norms.numbers, []
         sample = cells.values[cells.features.sample(_SAMPLE_ROWS)]
         for column in cells.columns_of(Role.NUMBER, Role.DATE):
@@ -55,15 +57,13 @@ class Placeholder(Check):
                 causes[spike] = cause
             for code, cause in causes.items():
                 share = np.count_nonzero(cells.values[:, column] == code) / len(cells)
-                if cause == _CODE or share <= _MOST_NOTED_SHARE:
+                if cause == _CODE or _LEAST_NOTED_SHARE <= share <= _MOST_NOTED_SHARE:
                     found.append((column, code, share, cause))
-        if not found:
-            return None
-        columns, codes, shares, kinds = map(np.array, zip(*found, strict=True))
-        return cls(columns, codes, shares, kinds)
+        columns, codes, shares, kinds = np.reshape(found, (-1, 4)).T
+        return cls(columns.astype(int), codes, shares, kinds.astype(int))
 
     def find(self, cells: Cells, norms: Norms) -> Hits:
-        hits = []
+        hits = [self._new_codes(cells, norms)]
         for k, column in enumerate(self.columns.tolist()):
             rows, cause = np.flatnonzero(cells.values[:, column] == self.codes[k]), self.causes[k]
             most = max(self.most_flagged_share, _FEW_ROWS / norms.numbers.row_count)
@@ -73,12 +73,32 @@ class Placeholder(Check):
         return Hits.join(hits)
 
     def explain(self, hit: Hit, say: Phrases) -> Clause:
-        cell, share = say.cell(hit.row, hit.column), percent(self.shares[hit.detail])
+        cell = say.cell(hit.row, hit.column)
+        share = (
+            percent(self.shares[hit.detail])
+            if hit.level == Level.NOTED or hit.cause == _NONE
+            else ""
+        )
         usual = say.words(hit.column).span(*say.norms.usual_range(hit.column))
         if hit.cause == _NONE:
             return Clause(f"{cell} occurs in {share} of rows, and the others are usually {usual}")
-        often = f", in {share} of rows" * (hit.level == Level.NOTED)
+        often = f", in {share} of rows" * bool(share)
         return Clause(f"{cell} looks like a placeholder{often} (usually {usual})")
+
+    def _new_codes(self, cells: Cells, norms: Norms) -> Hits:
+        """Well-known codes that the fitted rows did not have, and that no real value is near."""
+        rows, columns = cells.read_by(norms).suspects
+        values, numbers = cells.values[rows, columns], norms.numbers
+        is_code = numbers.are_wrong(values, columns) & ~numbers.are_placeholders(values, columns)
+        is_code &= ~((values > 0) & (values < _SURE_CODE))
+        is_date = np.isin(columns, [norm.column for norm in norms.dates])
+        for of_dates in False, True:
+            own = is_code & (is_date == of_dates)
+            codes = [
+                v for v in np.unique(values[own]).tolist() if looks_like_placeholder(v, of_dates)
+            ]
+            is_code[own] = np.isin(values[own], codes)
+        return Hits.of(rows[is_code], columns[is_code], self.strength, Level.CERTAIN)
 
 
 def _spike_cause(spike: float, sample: Floats, is_date: bool) -> int | None:

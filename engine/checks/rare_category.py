@@ -9,14 +9,15 @@ from engine.core.arrays import Integers
 from engine.core.wording import times
 from engine.findings.cells import Cells
 from engine.findings.check import Check, Clause
-from engine.findings.hits import Hit, Hits
+from engine.findings.hits import Hit, Hits, Level
 from engine.findings.phrases import Phrases
 from engine.norms.fences import NEAR_MISS
 from engine.norms.levels import LevelCounts
 from engine.norms.norms import Norms
-from engine.norms.rarity import FEWEST_ROWS
+from engine.norms.rarity import FEWEST_ROWS, SIMILAR, handful
 
 _RARE, _NEW, _IN_GROUP = range(3)
+_LONG_TAIL = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +61,12 @@ def _rare(levels: LevelCounts, cells: Cells, slots: Integers | None = None) -> H
     counts, strengths = levels.look_up(codes, 0 if slots is None else slots)
     rows = np.flatnonzero(strengths > NEAR_MISS)
     cause = np.where(counts[rows], _RARE, _NEW) if slots is None else _IN_GROUP
-    return Hits.of(rows, levels.column, strengths[rows], cause=cause, detail=counts[rows])
+    # Where a list tails off into many small entries, the last of them are to be expected.
+    is_tail = (
+        np.count_nonzero(levels.counts <= SIMILAR * handful(levels.group_sizes.sum())) >= _LONG_TAIL
+    )
+    level = np.where(is_tail & (cause == _RARE), Level.CROWDED, Level.LIKELY)
+    return Hits.of(rows, levels.column, strengths[rows], level, cause=cause, detail=counts[rows])
 
 
 CHECK = RareCategory

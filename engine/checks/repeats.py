@@ -30,16 +30,16 @@ _STRENGTHS = np.array([1.8, 1.6, 1.3])
 
 @dataclass(frozen=True, eq=False)
 class Repeats(TableCheck):
-    """A hit's detail is the number of days between the twins."""
+    """A hit's detail holds the days between the twins, and the amount's column plus 1."""
 
     key = "repeats"
     label = "Repeated row"
     help = "The same row occurs twice, more often than chance explains."
     titles = "Repeated rows", "Rows repeated under a new ID", "Rows repeated within a week"
 
-    ids: tuple[int, ...] = ()
-    dates: tuple[int, ...] = ()
-    chances: tuple[float, ...] = ()  # For each column, that two rows agree in it by chance.
+    ids: tuple[int, ...]
+    dates: tuple[int, ...]
+    chances: tuple[float, ...]  # For each column, that two rows agree in it by chance.
 
     @classmethod
     def fit(cls, cells: Cells, norms: Norms) -> Self:
@@ -63,10 +63,12 @@ class Repeats(TableCheck):
         content = [k for k in columns if k not in (*ids, *dates)]
         if not content:
             return {}
-        chance = math.prod(self.chances[k] for k in content) if self.chances else 0
+        # Columns are seldom independent, so the one that tells rows apart best counts only half.
+        chances = [self.chances[k] for k in content]
+        chance = math.prod(chances) / math.sqrt(min(chances))
         gathered: dict[str, np.ndarray] = {
             "content": content_hashes([cells.comparable(k) for k in content]),
-            "chance": np.broadcast_to(np.float32(chance), len(cells)),
+            "chance": np.array([chance]),
         }
         if ids:
             gathered["id"] = row_hashes(map(cells.comparable, ids), len(cells))
@@ -74,6 +76,7 @@ class Repeats(TableCheck):
             gathered["time"] = np.nan_to_num(cells.values[:, dates].mean(1), posinf=0, neginf=0)
         if choices.amount is not None:
             gathered["amount"] = np.abs(cells.values[:, choices.amount])
+            gathered["column"] = np.array([choices.amount])
         return gathered
 
     def compare(self, gathered: dict[str, np.ndarray], scores: Floats) -> Hits:
@@ -89,7 +92,7 @@ class Repeats(TableCheck):
         chances = self._chances(gathered, sizes[members[1:]], causes)
         is_set = members[:-1] == members[1:]
         is_large = _are_large(gathered.get("amount"), second)
-        hits = []
+        hits, amount = [], int(gathered["column"][0]) + 1 if "amount" in gathered else 0
         for cause in _SAME, _NEW_ID, _NEAR:
             is_pair = is_set & (causes == cause) & (gaps <= _MOST_DAYS_APART)
             pairs = np.flatnonzero(is_pair & (chances <= _MOST_CHANCE))
@@ -98,23 +101,32 @@ class Repeats(TableCheck):
                 continue
             is_rare = 2 * len(pairs) <= max(_RARE_SHARE * count, _RARE_ROWS)
             levels = np.where(is_rare | is_large[pairs], Level.CERTAIN, Level.NOTED)
-            days = np.ceil(gaps[pairs]).astype(int)
+            details = np.ceil(gaps[pairs]).astype(int) + (_MOST_DAYS_APART + 1) * amount
             for own, twin in (second[pairs], first[pairs]), (first[pairs], second[pairs]):
                 strength = _STRENGTHS[cause]
                 hits.append(
                     Hits.of(
-                        own, WHOLE_ROW, strength, levels, cause=cause, detail=days, other_rows=twin
+                        own,
+                        WHOLE_ROW,
+                        strength,
+                        levels,
+                        cause=cause,
+                        detail=details,
+                        other_rows=twin,
                     )
                 )
         return Hits.join(hits)
 
     def explain(self, hit: Hit, say: Phrases) -> Clause:
-        twin = say.place(hit.other_row)
-        if hit.cause == _SAME:
-            return Clause(f"the same as {twin}")
+        amount, days = divmod(hit.detail, _MOST_DAYS_APART + 1)
+        twin = f"the same as {say.place(hit.other_row)}"
         if hit.cause == _NEW_ID:
-            return Clause(f"the same as {twin}, but for {say.cell(hit.row, self.ids[0])}")
-        return Clause(f"the same as {twin}, within {counted(hit.detail, 'day')} of it")
+            twin += f", but for {say.cell(hit.row, self.ids[0])}"
+        elif hit.cause == _NEAR:
+            twin += f", within {counted(days, 'day')} of it"
+        return Clause(
+            f"{say.cell(hit.row, amount - 1)} is repeated: the row is {twin}" if amount else twin
+        )
 
     def at_stake(self, hits: Hits) -> Flags:
         return hits.other_rows < hits.rows

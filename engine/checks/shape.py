@@ -25,10 +25,11 @@ from engine.findings.phrases import Phrases
 from engine.norms.norms import Norms
 
 _FEWEST_ROWS = 30
-_CODE = r"^[^ ]*[0-9][^ ]*$"
+_CODE = r"^[^ ,;]*[0-9][^ ,;]*$"
 _LEAST_CODE_SHARE = 0.6
-_MOST_SHAPES, _LEAST_SHAPE_SHARE, _LEAST_COVERED_SHARE = 4, 0.05, 0.95
-_LEAST_MARK_SHARE = 0.01
+_MOST_SHAPES, _FEWEST_OF_A_SHAPE, _LEAST_COVERED_SHARE = 5, 10, 0.95
+_FEW_STRANGERS, _STRANGER_SHARE = 3, 0.01
+_SHORTEST_FIXED = 4
 _LETTERS_AND_DIGITS = bytes.maketrans(
     (string.ascii_letters + string.digits).encode(), b"A" * 52 + b"9" * 10
 )
@@ -39,7 +40,7 @@ _VIEWS = (
     ((r"[^\W_]", "X"),),
     ((r"[^\W_]", ""),),
 )
-_MARKS = len(_VIEWS) - 1
+_EXACT, _RUNS, _LENGTH, _MARKS = range(len(_VIEWS))
 
 
 @part("shape.form")
@@ -60,7 +61,7 @@ class Form:
         found = np.array(is_odd, bool)[places]
         odd = trimmed(arrow.where(cells, found))
         # A running number gains a digit as it passes 9999.
-        has_rolled = arrow.matches(odd, r"^\D*1(0[0-9]*)$") & (self.view == 0)
+        has_rolled = arrow.matches(odd, r"^\D*1(0[0-9]*)$") & (self.view != _RUNS)
         has_rolled &= arrow.lengths(odd) == len(self.example) + 1
         found[found] = ~(is_blank(odd) | has_rolled | np.isin(word_hashes(odd), self.accepted))
         return found
@@ -117,17 +118,15 @@ def _learn(cells: Cells, column: int) -> Form | None:
     # A list of codes is judged by its entries, or its commonest code alone would set the shape.
     weights = np.minimum(counts, FEWEST_AVERAGED)
     tally = dict(zip(patterns, np.bincount(places, weights) / weights.sum(), strict=True))
-    for view in range(_MARKS + 1):
-        shares: Counter[str] = Counter()
-        for pattern, share in tally.items():
-            seen = _seen(pattern, view)
-            shares.update(dict.fromkeys(set(seen) if view == _MARKS else [seen], share))
-        least = _LEAST_MARK_SHARE if view == _MARKS else _LEAST_SHAPE_SHARE
-        common = sorted(shape for shape, share in shares.items() if share >= least)
-        if view < _MARKS and len(common) <= _MOST_SHAPES:
-            is_one_length = view != 0 or len(set(map(len, common))) == 1
-            if is_one_length and sum(shares[shape] for shape in common) >= _LEAST_COVERED_SHARE:
-                break
+    least = np.clip(_FEWEST_OF_A_SHAPE / weights.sum(), _STRANGER_SHARE, 1 - _LEAST_COVERED_SHARE)
+    fits = [_fit_of(tally, view, least) for view in range(_MARKS + 1)]
+    # Codes that only a coarser view takes in, as with hexadecimal digits, are not of another shape.
+    few = max(_FEW_STRANGERS / weights.sum(), _STRANGER_SHARE) + 1e-9
+    views = [
+        v for most in (few, 1 - _LEAST_COVERED_SHARE) for v in range(_MARKS) if fits[v][1] <= most
+    ]
+    view = next(iter(views), _MARKS)
+    common = fits[view][0]
     example = max(sorted(tally), key=tally.__getitem__)
     form = Form(column, view, tuple(common), example, np.empty(0, np.uint64))
     if column in cells.repeating_columns(cells.fields[column].role):
@@ -137,6 +136,22 @@ def _learn(cells: Cells, column: int) -> Form | None:
         is_odd = form.strangers(levels.names.take(arrow.from_numpy(recurring)))
         form = replace(form, accepted=levels.hashes[recurring[is_odd]])
     return form
+
+
+def _fit_of(tally: dict[str, float], view: int, least: float) -> tuple[list[str], float]:
+    """The common shapes in this view, and the share of the codes that they leave out."""
+    shares: Counter[str] = Counter()
+    for pattern, share in tally.items():
+        seen = _seen(pattern, view)
+        shares.update(dict.fromkeys(set(seen) if view == _MARKS else [seen], share))
+    common = sorted(shape for shape, share in shares.items() if share >= least)
+    lengths = set(map(len, common))
+    is_by_length = min(lengths, default=0) >= _SHORTEST_FIXED and (
+        len(lengths) == 1 or view == _LENGTH
+    )
+    if len(common) > _MOST_SHAPES or not (is_by_length or view == _RUNS):
+        return common, 1
+    return common, 1 - sum(shares[shape] for shape in common)
 
 
 def _patterns(cells: Strings) -> tuple[list[str], Integers]:

@@ -17,7 +17,8 @@ from engine.norms.norms import Norms
 from engine.norms.rarity import handful
 
 _NEGATIVE, _POSITIVE, _REFUND = range(3)
-_FEWEST_REFUNDS = 3
+_FEWEST_REFUNDS = _MANY_COLUMNS = 3
+_COMMON_SHARE = 0.02
 _LEAST_MIRRORED_SHARE = 1 / 3
 
 
@@ -27,6 +28,7 @@ class Sign(Check):
     label = "Sign"
     help = "A cell has a sign that its column hardly ever has."
     titles = "Negative values of {}", "Positive values of {}", "Refunds in {}"
+    is_about_size = True
 
     refunded: tuple[int, ...] = ()  # Amounts whose negative values tend to mirror positive ones.
 
@@ -59,7 +61,15 @@ class Sign(Check):
         alike = np.where(values < 0, negatives, numbers.other_counts[columns] - negatives)
         strengths = 1 + 1 / np.maximum(alike / handful(numbers.row_count), 1)
         is_refund = np.isin(columns, self.refunded) & (values < 0)
-        levels = np.where(is_refund, Level.NOTED, Level.LIKELY)
+        # Nobody slips in so many columns of one row. It is another kind of row, such as a credit.
+        is_free = is_wrong & ~np.isin(
+            columns, [k for each in norms.equations for k in each.columns]
+        )
+        is_kind = np.bincount(rows, is_free, len(cells))[rows] >= _MANY_COLUMNS
+        is_kind |= alike > np.maximum(
+            _COMMON_SHARE * numbers.other_counts[columns], _FEWEST_REFUNDS
+        )
+        levels = np.where(is_refund | is_kind, Level.NOTED, Level.LIKELY)
         causes = np.where(is_refund, _REFUND, np.where(values < 0, _NEGATIVE, _POSITIVE))
         return Hits.of(rows, columns, is_wrong * strengths, levels, cause=causes)
 

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Self
 
 import numpy as np
+import pyarrow.compute as pc
 
 from engine.cells import arrow
 from engine.cells.arrow import Strings
@@ -32,7 +33,7 @@ _FEWEST_LETTERS, _FEWEST_IN_OPEN_LIST = 3, 6
 # Where nearly every row has one of a short list of names, a stranger is the more suspect.
 _MOST_IN_CLOSED_LIST, _CLOSED_SHARE = 100, 0.9
 _MOST_COMPARED, _MOST_CODE_SHARE, _FEW_ALIKE = 2_000, 0.2, 2
-_FEWEST_IN_WORD = 2
+_LETTERS_FOR_AN_EDIT = 7  # Beyond a word's first.
 _EDITS_IN_CLOSED_LIST, _EDITS_IN_OPEN_LIST = 0.3, 0.08  # For each character.
 _LONG_NAME = 7
 _MOST_EDITS, _LONGEST = 12, 300
@@ -46,6 +47,7 @@ class Names:
     column: int
     names: tuple[str, ...]  # The common ones, from the commonest down.
     counts: Integers
+    short_words: tuple[str, ...]  # Those that recur in the column's names, such as NW and NNW.
     edits: Integers  # How many a misspelling of each may have.
     wrong: Hashes  # Ascending, the fitted names that were found to be misspelt,
     right: Integers  # and the place of each one's right spelling.
@@ -55,7 +57,7 @@ class Names:
         """For each word, a hit's detail, or -1 if it is no misspelling."""
         names = [name.lower() for name in self.names[: max(_MOST_PAIRS // max(len(words), 1), 1)]]
         allowed = self.edits[: len(names)]
-        known = {word for name in names for word in _WORD.findall(name)}
+        known = {*self.short_words, *(word for name in names for word in _WORD.findall(name))}
         meant = np.full(len(words), -1)
         for block in row_blocks(len(words), _PAIRS_AT_ONCE // len(names) + 1):
             stop_if_cancelled()
@@ -129,7 +131,9 @@ def _learn(levels: Levels, column: int) -> Names | None:
     edits = _allowed_edits([word.lower() for word in words], bool(is_closed))
     if not edits.any():
         return None
-    names = Names(column, words, counts[common], edits, none, common[:0], none)
+    names = Names(
+        column, words, counts[common], _short_words(levels.names), edits, none, common[:0], none
+    )
     rare = np.flatnonzero(_TIMES_COMMONER * counts <= counts[common[0]])
     rare = rare[np.argsort(levels.hashes[rare])]
     meant = names.meant(list(_words(levels.names, rare)), counts[rare])
@@ -155,15 +159,26 @@ def _words(names: Strings, places: Integers) -> tuple[str, ...]:
     return tuple(names.take(arrow.from_numpy(places)).to_pylist())
 
 
+def _short_words(names: Strings) -> tuple[str, ...]:
+    words = pc.utf8_split_whitespace(pc.utf8_lower(names)).flatten()
+    tally = pc.value_counts(arrow.where(words, arrow.lengths(words) <= _FEWEST_LETTERS))
+    is_common = arrow.to_numpy(tally.field("counts")) >= _FEWEST_ROWS
+    return tuple(sorted(arrow.where(tally.field("values"), is_common).to_pylist()))
+
+
 def _allowed_edits(names: list[str], is_closed: bool) -> Integers:
-    """For each name. Among names that differ by a letter, as codes do, nearness says nothing."""
+    """For each name. Among short codes that differ by a letter, nearness says nothing."""
     share = _EDITS_IN_CLOSED_LIST if is_closed else _EDITS_IN_OPEN_LIST
     lengths = np.array(list(map(len, names)))
     edits = np.clip(share * lengths, 1, _MOST_EDITS).astype(np.uint8)
     edits[lengths < (_FEWEST_LETTERS if is_closed else _FEWEST_IN_OPEN_LIST)] = 0
-    stems = list(dict.fromkeys(re.sub(r"\d", "", name) for name in names))[:_MOST_COMPARED]
-    is_code = (_distances(stems, stems, 1) == 1).any(1)
-    return edits * bool(is_code.sum() <= max(_MOST_CODE_SHARE * len(stems), _FEW_ALIKE))
+    short = (re.sub(r"\d", "", name) for name in names if len(name) < _LONG_NAME)
+    if stems := list(dict.fromkeys(short))[:_MOST_COMPARED]:
+        is_code = (_distances(stems, stems, 1) == 1).any(1)
+        edits[lengths < _LONG_NAME] *= bool(
+            is_code.sum() <= max(_MOST_CODE_SHARE * len(stems), _FEW_ALIKE)
+        )
+    return edits
 
 
 def _distances(words: list[str], names: list[str], most: int) -> Integers:
@@ -187,11 +202,18 @@ def _is_slip(wrong: str, right: str, known: set[str], edits: int) -> bool:
     if len(own) != len(theirs):
         return edits == 1 and len(right) >= _LONG_NAME and min(map(len, own)) > 1
     changed = [(a, b) for a, b in zip(own, theirs, strict=True) if a != b]
+    if not any(sum(map(str.isalpha, b)) > 1 for _, b in changed):
+        return False
+    if edits == 1 and len(right) >= _LONG_NAME:
+        return True
+    if (
+        len(wrong) == len(right)
+        and len({a for a, b in zip(wrong, right, strict=True) if a != b}) == 1
+    ):
+        return True  # One faulty key, or one letter lost in saving, spoils a name in many places.
     sizes = _distances([a for a, _ in changed], [b for _, b in changed], _MOST_EDITS).diagonal()
-    is_small = all(2 * size <= len(b) + 1 for size, (_, b) in zip(sizes, changed, strict=True))
-    return is_small and any(
-        len(b) >= min(_FEWEST_IN_WORD, len(right)) and b.isalpha() for _, b in changed
-    )
+    most = [(len(b) >= _FEWEST_LETTERS) + len(b) // _LETTERS_FOR_AN_EDIT for _, b in changed]
+    return bool((sizes <= most).all())
 
 
 CHECK = Spelling

@@ -16,6 +16,7 @@ from engine.core.parts import part
 from engine.core.scales import coarse
 from engine.findings.cells import Cells
 from engine.findings.hits import Hits, Level
+from engine.findings.listing import one_for_each_cell
 from engine.norms.fences import thinned_out
 
 ANY = -2
@@ -57,7 +58,7 @@ class Allowance:
 
 def find_allowances(check: str, hits: Hits, cells: Cells) -> Iterator[Allowance]:
     """From one check's hits in all the fitted rows."""
-    hits = hits.where(hits.levels == Level.LIKELY)
+    hits = one_for_each_cell(hits.where(hits.levels == Level.LIKELY), len(cells.fields))
     failed, left = hits.where(hits.fail), [hits.where(~hits.fail)]
     for column, cause in np.unique(
         np.column_stack([failed.columns, failed.causes]), axis=0

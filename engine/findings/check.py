@@ -30,6 +30,7 @@ class Check(ABC):
     help: ClassVar[str]
     titles: ClassVar[tuple[str, ...]]  # A finding's, for each cause. {} is the column's name.
     version: ClassVar[int] = 1
+    is_about_size: ClassVar[bool] = False  # Then a part's hit also explains its total's.
     is_in_reasons: ClassVar[bool] = True  # Or else a hit's sentence is its row's whole reason.
 
     def __init_subclass__(cls) -> None:
@@ -75,7 +76,7 @@ class TableCheck(Check):
 
     @abstractmethod
     def gather(self, cells: Cells, norms: Norms, choices: Choices) -> dict[str, np.ndarray]:
-        """What to keep of a block of rows: a few arrays with an entry for each."""
+        """What to keep of a block of rows: a few arrays, which are joined block to block."""
 
     @abstractmethod
     def compare(self, gathered: dict[str, np.ndarray], scores: Floats) -> Hits:

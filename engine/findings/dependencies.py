@@ -23,6 +23,7 @@ _LEAST_COVERED_SHARE = 0.2
 _MOST_DISSENT, _MOST_DISSENT_OF_CHANCE = 0.1, 0.2
 _FEWEST_RIVALS, _RIVAL_SHARE = 3, 0.15  # From which a key's second value is meant.
 _MOST_MIXED_SHARE = 0.03
+_OWN_LIFE, _MOST_ORDINARY_DISSENT, _FEW_ROWS = 1.25, 0.01, 2
 _LARGE_KEY, _MOST_LONE_SHARE = 10, 0.1
 # A column is meant to be filled if nearly every key has it in a fair share of its rows.
 _LEAST_KEYS_SHARE, _LEAST_FILLED_SHARE = 0.9, 0.25
@@ -108,8 +109,8 @@ def _learn(cells: Cells, key: int, column: int) -> Dependency | None:
     has_rival = np.diff(starts, append=len(owners)) > 1
     rivals = np.append(counts, 0)[starts + 1] * has_rival
     kept = (filled >= FEWEST_AVERAGED) & (counts[starts] >= FEWEST_AVERAGED - 1)
-    starts, filled, rivals = starts[kept], filled[kept], rivals[kept]
-    if len(starts) < 2 or filled.sum() < _LEAST_COVERED_SHARE * len(cells):
+    firsts, starts, filled, rivals = starts, starts[kept], filled[kept], rivals[kept]
+    if len(np.unique(found[starts])) < 2 or filled.sum() < _LEAST_COVERED_SHARE * len(cells):
         return None
     sizes = keys.counts[owners[starts]]
     mostly_filled = np.count_nonzero(filled >= _LEAST_FILLED_SHARE * sizes)
@@ -121,13 +122,18 @@ def _learn(cells: Cells, key: int, column: int) -> Dependency | None:
     is_always_filled &= (
         shares @ shares < _MOST_CHANCE_FOR_BLANKS or (values.codes < 0).mean() < _RARE_BLANKS
     )
-    firmness = _firmness(counts[starts], filled, rivals, shares)
+    # A value that occurs only against its key is a slip. One found elsewhere too may be meant.
+    is_dissent = np.repeat(kept, np.diff(firsts, append=len(owners)))
+    is_dissent[starts] = False
+    dissent = np.bincount(found[is_dissent], counts[is_dissent], width)
+    ordinary = int(dissent[values.counts > _OWN_LIFE * dissent].sum())
+    firmness = _firmness(counts[starts], filled, rivals, shares, ordinary)
     if firmness is Firmness.LOOSE and not (is_always_filled and (sizes > filled).any()):
         return None
-    hashes, firsts, expected = np.unique(
+    hashes, examples, expected = np.unique(
         values.hashes[found[starts]], return_index=True, return_inverse=True
     )
-    texts = cells.level_texts(column, found[starts][firsts])
+    texts = cells.level_texts(column, found[starts][examples])
     levels, agreeing = keys.hashes[owners[starts]], counts[starts]
     return Dependency(
         key,
@@ -144,11 +150,14 @@ def _learn(cells: Cells, key: int, column: int) -> Dependency | None:
     )
 
 
-def _firmness(agreeing: Integers, filled: Integers, rivals: Integers, shares: Floats) -> Firmness:
+def _firmness(
+    agreeing: Integers, filled: Integers, rivals: Integers, shares: Floats, ordinary: int
+) -> Firmness:
     dissent = 1 - agreeing.sum() / filled.sum()
     if dissent > min(_MOST_DISSENT, _MOST_DISSENT_OF_CHANCE * (1 - shares.max())):
         return Firmness.LOOSE
-    if filled[_are_mixed(rivals, filled)].sum() <= _MOST_MIXED_SHARE * filled.sum():
+    is_unmixed = filled[_are_mixed(rivals, filled)].sum() <= _MOST_MIXED_SHARE * filled.sum()
+    if is_unmixed and ordinary <= max(_MOST_ORDINARY_DISSENT * filled.sum(), _FEW_ROWS):
         return Firmness.STRICT
     exceptions = (filled - agreeing)[filled >= _LARGE_KEY]
     is_rare = (exceptions == 1).sum() <= _MOST_LONE_SHARE * (exceptions <= 1).sum()

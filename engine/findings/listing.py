@@ -15,6 +15,7 @@ from engine.findings.check import Check
 from engine.findings.hits import WHOLE_ROW, Hits, Level
 
 _MOST_CAUSES, _MOST_NAMED = 16, 3
+_FEW_ROWS, _MOST_SMALL_ALIKE = 10, 4
 _TYPICAL_ROWS = 50_000
 _MOST_TELLING_STRENGTH = 3  # Past this, one error is as plain as another, and the money decides.
 
@@ -92,7 +93,10 @@ def one_for_each_cell(hits: Hits, width: int) -> Hits:
 
 
 def _by_cause(hits: Hits, checks: Sequence[Check]) -> list[Hits]:
-    """One check's hits in the very same rows, as in a code and its name, have one cause."""
+    """One check's hits in the very same rows, as in a code and its name, have one cause.
+
+    In a wide table, what is noted in many columns, or flagged in a few cells of each, is one.
+    """
     if not len(hits):
         return []
     by_column = np.array([["{}" in title for title in _padded(c.titles)] for c in checks], bool)
@@ -100,10 +104,17 @@ def _by_cause(hits: Hits, checks: Sequence[Check]) -> list[Hits]:
     kinds = hits.checks.astype(np.int64) << 8 | 2 * hits.causes + hits.are_flagged
     keys = (columns + 1).astype(np.int64) << 16 | kinds
     order = np.argsort(keys, kind="stable")
-    groups = defaultdict(list)
+    groups: dict[tuple[int, bytes], list[Integers]] = defaultdict(list)
     for places in np.split(order, np.flatnonzero(np.diff(keys[order])) + 1):
         groups[kinds[places[0]], hits.rows[places].tobytes()].append(places)
-    return [hits.where(np.concatenate(parts)) for parts in groups.values()]
+    large: list[Integers] = []
+    small: dict[int, list[Integers]] = defaultdict(list)
+    for (kind, _), parts in groups.items():
+        is_small = len(parts[0]) < _FEW_ROWS or not kind % 2
+        (small[kind] if is_small else large).append(np.concatenate(parts))
+    for parts in small.values():
+        large += [np.concatenate(parts)] if len(parts) > _MOST_SMALL_ALIKE else parts
+    return list(map(hits.where, large))
 
 
 def _padded(titles: tuple[str, ...]) -> list[str]:

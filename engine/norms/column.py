@@ -18,6 +18,7 @@ _SMALL_COUNT = 15
 _LEAST_MARGIN = 0.05  # Between the usual range and a fence, as a share of that range.
 _FENCE_TICKS = 32  # Fences are rounded, as one that follows from the largest value would tell it.
 _DAYS_FOR_DATES = 10  # Over a longer stretch, times of day do not matter.
+_HEAP_SHARE, _FEWEST_IN_HEAP, _STEPPED_SHARE, _NOISE_SHARE = 0.04, 10, 0.4, 0.05
 _FEW_NEGATIVES, _MOST_NEGATIVES = 0.02, 0.25
 _FAR_FROM_ZERO = 1 / 12  # Of the median.
 _VERY_SKEWED, _WIDE = 2.5, 1.5
@@ -86,8 +87,6 @@ def describe(
     origin, unit = _scale(values, resolution or rounding, step, is_date)
     lowest, highest = magnitude_limits(values, is_date, column_count)
     lowest = -math.inf if resolution else lowest
-    if len(values) < FEW and spike == 0 and values[0] > 0:
-        lowest = -math.inf  # Between "none" and a few amounts, any amount is plausible.
     values = values[(values >= lowest) & (values <= highest)]
 
     scaled = curved(values, unit, origin)
@@ -109,6 +108,8 @@ def describe(
         listed = curved(listed, unit, origin)
         low, high = min(low, listed[0] - grain), max(high, listed[-1] + grain)
     low, high = fences.cleared(scaled, low, high, 0.6 * grain)
+    if spike == 0 and unit and not origin:
+        low = -math.inf  # Between "none" and the usual amounts, any amount is plausible.
     if _has_slipped_count(values):
         low = max(low, min(curved(np.array([0.95]), unit, origin)[0], centre - grain / 100))
     ordinary = values[(scaled >= low) & (scaled <= high)]
@@ -251,7 +252,21 @@ def typical_step(values: Floats, spike: float, is_date: bool) -> float:
     if not len(steps):
         return 86_400.0 if is_date else 0.0
     place = (len(steps) - 1) // 2
-    return float(np.partition(steps, place)[place])
+    return max(float(np.partition(steps, place)[place]), _heap_step(values))
+
+
+def _heap_step(values: Floats) -> float:
+    """The step of a meter that reads 30, 31 or 32, even if noise makes some of them 31.998."""
+    distinct, counts = np.unique(values, return_counts=True)
+    is_heap = counts >= max(_HEAP_SHARE * len(values), _FEWEST_IN_HEAP)
+    gaps = np.diff(distinct[is_heap])
+    gaps = gaps[gaps > _NOISE_SHARE * gaps.max(initial=0)]
+    is_stepped = len(gaps) > 0 and np.ptp(gaps) < _NOISE_SHARE * gaps.max()
+    return (
+        float(gaps.min())
+        if is_stepped and counts[is_heap].sum() > _STEPPED_SHARE * len(values)
+        else 0.0
+    )
 
 
 def _rounding(values: Floats) -> float:

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
+from tests.benchmarks.tables import payments
 from tests.benchmarks.timing import ISOSCOPE, best_process, print_ratio
 
 PEER = """
@@ -24,6 +25,35 @@ table.nlargest(len(table) // 1000, "score").to_csv(sys.argv[2])
 """
 
 
+MIXED_PEER = """
+import sys
+import pandas as pd
+from joblib import parallel_backend
+from sklearn.ensemble import IsolationForest
+
+table = pd.read_csv(sys.argv[1], parse_dates=["invoiced", "paid"])
+features = table.drop(columns="invoice")
+for name, column in features.items():
+    if column.dtype.kind == "M":
+        features[name] = column.astype("int64")
+    elif column.dtype.kind not in "if":
+        features[name] = column.map(column.value_counts())
+numbers = features.to_numpy(float)
+with parallel_backend("threading", n_jobs=-1):
+    table["score"] = -IsolationForest(random_state=0).fit(numbers).score_samples(numbers)
+table.nlargest(len(table) // 1000, "score").to_csv(sys.argv[2])
+"""
+
+
+def mixed(table, out):
+    for suppliers in 5_000, 100_000:
+        csv.write_csv(pa.table(payments(1_000_000, suppliers)), table)
+        peer, peer_megabytes = best_process([sys.executable, "-c", MIXED_PEER, table, out])
+        seconds, megabytes = best_process([*ISOSCOPE, "detect", table, "-o", out])
+        title = f"detect, 1,000,000 payments to {suppliers:,} suppliers, {megabytes:.0f} MB"
+        print_ratio(title, seconds, f"script ({peer_megabytes:.0f} MB)", peer)
+
+
 def write_table(path, row_count):
     rng, names = np.random.default_rng(0), [f"x{k}" for k in range(10)]
     with csv.CSVWriter(path, pa.schema(dict.fromkeys(names, pa.float64()))) as writer:
@@ -33,6 +63,7 @@ def write_table(path, row_count):
 
 def main(folder):
     table, large, out, project = (folder / n for n in ("a.csv", "b.csv", "out.csv", "a.isoscope"))
+    mixed(table, out)
     write_table(table, 1_000_000)
     peer, peer_megabytes = best_process([sys.executable, "-c", PEER, table, out])
     for method in "forest", "auto":

@@ -34,3 +34,33 @@ def write_table(path, kind, rows, columns):
     cells = {f"x{k}": KINDS[kind](rng, rows, k) for k in range(columns)}
     csv.write_csv(pa.table(cells | {"outlier": (rng.random(rows) < 0.01).astype(int)}), path)
     return path
+
+
+def payments(row_count, supplier_count=None):
+    """A ledger with thousands of suppliers, coded cost centres, dates and skewed amounts."""
+    rng = np.random.default_rng(0)
+    supplier_count = supplier_count or min(row_count // 40, 5_000)
+    letters = np.array(list("bcdfghklmnprstvz")), np.array(list("aeiou"))
+    stems = np.stack([rng.choice(letters[k % 2], supplier_count) for k in range(9)], 1)
+    trades = rng.choice(["Ltd", "Supplies", "Services", "Trading"], supplier_count)
+    names = np.array([f"{''.join(s).title()} {t}" for s, t in zip(stems, trades, strict=True)])
+    supplier = (rng.random(row_count) ** 2 * supplier_count).astype(int)
+    centre = rng.integers(0, min(row_count // 50, 400), row_count)
+    net = np.exp(rng.normal(5.5, 1.2, supplier_count)[supplier] + rng.normal(0, 0.5, row_count))
+    net = net.round(2)
+    tax = (net * rng.choice([0.2, 0.05, 0], row_count, p=[0.7, 0.1, 0.2])).round(2)
+    invoiced = np.busday_offset("2025-01-02", rng.integers(0, 250, row_count))
+    return {
+        "invoice": np.char.mod("INV-%08d", rng.permutation(row_count)),
+        "invoiced": invoiced,
+        "paid": np.busday_offset(invoiced, rng.integers(1, 40, row_count)),
+        "supplier": names[supplier],
+        "cost centre code": np.char.mod("C%04d", 1_000 + 7 * centre),
+        "directorate": np.array(["Adults", "Children", "Highways", "Housing", "Resources"])[
+            centre % 5
+        ],
+        "channel": rng.choice(["card", "transfer", "cheque"], row_count, p=[0.5, 0.45, 0.05]),
+        "net": net,
+        "tax": tax,
+        "total": (net + tax).round(2),
+    }

@@ -1,0 +1,215 @@
+"""What every check has to pass. A new check adds one fault to `FAULTS`."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+
+from engine.analysis import batches
+from engine.analysis.run import analyse, restore
+from engine.analysis.settings import Settings
+from engine.cells.options import ImportOptions
+from engine.checks import CHECK_KEYS, find_check
+from engine.core.errors import SettingsError
+from engine.core.progress import SILENT
+from engine.findings.check import TableCheck
+from engine.findings.hits import WHOLE_ROW
+from engine.project.file import Project, load_project, save_project
+from engine.reading.files import read_table
+
+COUNT, ROW = 900, 123
+SUPPLIERS = [
+    *("Alderwick Freight", "Brightmoor Catering", "Corvane Print", "Dunmere Tools"),
+    *("Elstow Cleaning", "Fennick Legal", "Garsdale Timber", "Halloway Glass"),
+]
+CENTRES = {"CC-101": "Parks", "CC-204": "Libraries", "CC-317": "Roads", "CC-422": "Housing"}
+
+
+def clean(seed=0):
+    """Deliveries, with something for every check to learn."""
+    rng = np.random.default_rng(seed)
+    supplier, centre = np.arange(COUNT) % len(SUPPLIERS), rng.choice(list(CENTRES), COUNT)
+    net = (20 * 2.0**supplier * rng.uniform(1, 1.8, COUNT)).round(2)
+    freight, length = rng.uniform(5, 60, COUNT).round(2), rng.uniform(100, 200, COUNT).round(1)
+    ordered = np.busday_offset("2025-01-02", rng.integers(0, 250, COUNT))
+    angle = rng.uniform(0, 2 * np.pi, COUNT)
+    table = {
+        "invoice": [f"INV-{k:05}" for k in rng.permutation(COUNT) * 7],
+        "ordered": ordered,
+        "delivered": ordered + rng.integers(1, 60, COUNT),
+        "supplier": np.array(SUPPLIERS)[supplier],
+        "centre": centre,
+        "service": [CENTRES[code] for code in centre],
+        "channel": rng.choice(["card", "transfer"], COUNT),
+        "net": net,
+        "freight": freight,
+        "total": (net + freight).round(2),
+        "rate": ["0.2"] * COUNT,
+        "length": length,
+        "weight": (length / 2 + rng.uniform(-2, 2, COUNT)).round(1),
+        "hours": rng.uniform(20, 30, COUNT).round(1),
+        "east": (np.cos(angle) * rng.uniform(0.95, 1.05, COUNT)).round(3),
+        "north": (np.sin(angle) * rng.uniform(0.95, 1.05, COUNT)).round(3),
+    }
+    return {name: [str(cell) for cell in cells] for name, cells in table.items()}
+
+
+class Fault(NamedTuple):
+    """Cells to put in `ROW`, of which the first is the one to blame."""
+
+    cells: dict[str, str]
+    suggestion: str = ""
+    columns: tuple[str, ...] = ()  # The only ones to keep, if the fault needs a narrow table.
+    copies: int | None = None  # The row that it first becomes a copy of.
+    is_flagged: bool = True
+
+
+FAULTS = {
+    "unreadable": Fault({"hours": "2O.5"}, "20.5"),
+    "placeholder": Fault({"hours": "-999"}),
+    "spelling": Fault({"supplier": "Dunmere Toosl"}, "Dunmere Tools"),
+    "key": Fault({"service": "Roads", "centre": "CC-101"}),
+    "shape": Fault({"invoice": "INV_1234"}),
+    "sign": Fault({"hours": "-25.5"}),
+    "extreme": Fault({"hours": "87.5"}),
+    "peers": Fault({"net": "2100.0", "freight": "30.0", "total": "2130.0"}),
+    "arithmetic": Fault({"total": "261.5", "net": "200.0", "freight": "30.0"}),
+    "order": Fault({"delivered": "2025-06-02", "ordered": "2025-06-05"}),
+    "rare_value": Fault({"rate": "0.21"}),
+    "rare_category": Fault({"channel": "voucher"}),
+    "blank": Fault({"hours": ""}),
+    "weekday": Fault({"ordered": "2025-06-08", "delivered": "2025-07-01"}),
+    "combination": Fault({"weight": "95.5", "length": "150.0"}),
+    "apart": Fault({"east": "0.01", "north": "0.02"}, columns=("east", "north")),
+    "repeats": Fault({}, copies=77),
+    "unusual": Fault(
+        {"hours": "32.5", "length": "215.0"}, columns=("hours", "length"), is_flagged=False
+    ),
+}
+
+
+def faulty(key):
+    fault, table = FAULTS[key], clean()
+    for name, cells in table.items():
+        cells[ROW] = fault.cells.get(name, cells[ROW if fault.copies is None else fault.copies])
+    return {name: table[name] for name in fault.columns or table}
+
+
+def cells_of(result, key=None):
+    """{(row, column's name)} of one check's findings, or of all that are flagged."""
+    names = [*(field.name for field in result.fitted.all_fields), ""]
+    findings = [f for f in result.findings if (f.check.key == key if key else f.is_flagged)]
+    return {(hit.row, names[hit.column]) for finding in findings for hit in finding.hits}
+
+
+def listing(result):
+    return [(f.title, f.is_flagged, sorted(f.rows.tolist()), f.total) for f in result.findings]
+
+
+@pytest.fixture(scope="module", params=CHECK_KEYS)
+def key(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def found(key, tmp_path_factory):
+    """The result for the table with this check's fault."""
+    table, path = faulty(key), tmp_path_factory.mktemp(key) / "table.csv"
+    path.write_text(
+        "".join(",".join(row) + "\n" for row in [table, *zip(*table.values(), strict=True)])
+    )
+    return analyse(read_table(path), Settings())
+
+
+def test_it_says_what_it_is(key):
+    check = find_check(key)
+    assert check.key == key and check.label and check.help.endswith(".") and all(check.titles)
+
+
+def test_an_unknown_check_is_named():
+    with pytest.raises(SettingsError, match="no check 'benford'"):
+        find_check("benford")
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_clean_data_gives_only_the_most_unusual_rows(analysed, seed):
+    assert [finding.check.key for finding in analysed(clean(seed)).findings] == ["unusual"]
+
+
+def test_it_finds_its_fault_and_nothing_else_is_flagged(key, found):
+    fault = FAULTS[key]
+    assert ROW in {row for row, _ in cells_of(found, key)}
+    if fault.is_flagged:
+        assert set(found.flagged_rows.tolist()) == {ROW, fault.copies} - {None}
+
+
+def test_its_sentence_names_the_blamed_column_first_and_quotes_the_cell(key, found):
+    hits = next(f.hits for f in found.findings if f.check.key == key and ROW in f.rows)
+    hits = hits.where(hits.rows == ROW)
+    (clause,), fault = found.clauses_of(found.cells.take(hits.rows), hits), FAULTS[key]
+    assert clause.suggestion == fault.suggestion
+    assert found.reasons(hits.rows)[0].startswith(clause.text)
+    if fault.copies is not None:
+        assert f"line {fault.copies + 2}" in clause.text
+    elif hits.columns[0] != WHOLE_ROW:
+        name = found.fitted.all_fields[hits.columns[0]].name
+        assert name in list(fault.cells)[: 2 if fault.columns else 1]
+        assert clause.text.startswith(f"{name} ") and (fault.cells[name] or "blank") in clause.text
+
+
+def test_the_order_of_rows_and_columns_does_not_matter(key, found, analysed, rng):
+    table, order = faulty(key), rng.permutation(COUNT)
+    result = analysed({name: np.array(table[name])[order] for name in rng.permutation(list(table))})
+    assert {(order[row], name) for row, name in cells_of(result, key)} == cells_of(found, key)
+    assert sorted(order[result.flagged_rows]) == sorted(found.flagged_rows)
+
+
+def test_a_file_in_batches_is_judged_as_it_is_whole(found, monkeypatch):
+    whole = found.table
+    parts = [whole.subset(rows) for rows in np.split(np.arange(COUNT), [100, ROW, ROW + 1])]
+    monkeypatch.setattr(batches, "read_batches", lambda *_: iter(parts))
+    result = batches.analyse_in_batches(
+        whole.path, ImportOptions(), Settings(), found.saved_model()
+    )
+    np.testing.assert_array_equal(result.scores, found.scores)
+    assert listing(result) == listing(found)
+    assert result.examples(result.findings, SILENT) == found.examples(found.findings)
+
+
+def test_a_row_check_judges_a_row_alone(key, found):
+    alone = analyse(found.table.subset(np.array([ROW])), Settings(), model=found.saved_model())
+    if not issubclass(find_check(key), TableCheck):
+        assert cells_of(alone, key) == {(0, name) for _, name in cells_of(found, key)}
+    assert np.isfinite(alone.scores).all()
+
+
+def test_a_model_of_clean_data_finds_the_fault_in_a_later_file(key, found, analysed):
+    table = clean()
+    model = analysed({name: table[name] for name in faulty(key)}).saved_model()
+    later = analyse(found.table, Settings(), model=model)
+    assert ROW in {row for row, _ in cells_of(later, key)}
+
+
+def test_it_is_saved_and_reloaded(found, tmp_path):
+    save_project(Project.of(found, ""), tmp_path / "a.isoscope")
+    again = restore(
+        read_table(found.table.path), Settings(), load_project(tmp_path / "a.isoscope").model
+    )
+    np.testing.assert_array_equal(again.scores, found.scores)
+    assert listing(again) == listing(found)
+    assert again.examples(again.findings) == found.examples(found.findings)
+
+
+def test_it_can_be_muted_and_flagged(key, found):
+    assert not cells_of(analyse(found.table, Settings(mute=(key,)), previous=found), key)
+    result = analyse(found.table, Settings(flag=(key,)), previous=found)
+    assert result.fitted is found.fitted and result.flags[ROW]
+
+
+def test_under_another_method_it_is_only_noted_until_it_is_flagged(key, found):
+    result = analyse(found.table, Settings(method="forest"))
+    assert not any(finding.is_flagged for finding in result.findings)
+    np.testing.assert_array_equal(result.scores, result.fitted.model.score(result.features))
+    rows = [row for row, _ in cells_of(result, key)]
+    asked = analyse(found.table, Settings(method="forest", flag=(key,)), previous=result)
+    assert asked.flags[rows].all() and (rows or key == "apart")
