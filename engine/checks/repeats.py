@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from engine.cells import arrow
 from engine.core.arrays import Flags, Floats, Integers
 from engine.core.features import DAY, Role
 from engine.core.hashing import row_hashes
@@ -71,7 +72,7 @@ class Repeats(TableCheck):
             "chance": np.array([chance]),
         }
         if ids:
-            gathered["id"] = row_hashes(map(cells.comparable, ids), len(cells))
+            gathered["id"] = row_hashes((arrow.hashes(cells.text(k)) for k in ids), len(cells))
         if dates:
             gathered["time"] = np.nan_to_num(cells.values[:, dates].mean(1), posinf=0, neginf=0)
         if choices.amount is not None:

@@ -28,7 +28,7 @@ _FEWEST_ROWS = 8  # Of a name that others can be misspellings of,
 _TIMES_COMMONER = 8  # and how many times as many as they have.
 _MOST_NAMES = 20_000
 _MOST_PAIRS = 30_000_000  # For each column. Past this, only the commonest names are tried.
-_PAIRS_AT_ONCE = 2_000_000
+_PAIRS_AT_ONCE, _WORDS_AT_ONCE = 2_000_000, 1_000
 _FEWEST_LETTERS, _FEWEST_IN_OPEN_LIST = 3, 6
 # Where nearly every row has one of a short list of names, a stranger is the more suspect.
 _MOST_IN_CLOSED_LIST, _CLOSED_SHARE = 100, 0.9
@@ -56,21 +56,24 @@ class Names:
     def meant(self, words: list[str], counts: Integers) -> Integers:
         """For each word, a hit's detail, or -1 if it is no misspelling."""
         names = [name.lower() for name in self.names[: max(_MOST_PAIRS // max(len(words), 1), 1)]]
-        allowed = self.edits[: len(names)]
         known = {*self.short_words, *(word for name in names for word in _WORD.findall(name))}
-        meant = np.full(len(words), -1)
-        for block in row_blocks(len(words), _PAIRS_AT_ONCE // len(names) + 1):
+        meant, order = np.full(len(words), -1), np.argsort(counts, kind="stable")
+        for block in row_blocks(len(words), min(_PAIRS_AT_ONCE // len(names) + 1, _WORDS_AT_ONCE)):
             stop_if_cancelled()
-            own = [word.lower()[:_LONGEST] for word in words[block]]
-            edits = _distances(own, names, int(allowed.max()))
-            is_near = (edits <= allowed) & (edits > 0)
+            places = order[block]
+            sizes = self.counts[: len(names)]
+            if not (rivals := np.count_nonzero(sizes >= _TIMES_COMMONER * counts[places[0]])):
+                break
+            own = [words[place].lower()[:_LONGEST] for place in places.tolist()]
+            edits = _distances(own, names[:rivals], int(self.edits.max()))
+            is_near = (edits <= self.edits[:rivals]) & (edits > 0)
+            is_near &= sizes[:rivals] >= _TIMES_COMMONER * counts[places, None]
             for k in np.flatnonzero(is_near.any(1)).tolist():
                 near = np.flatnonzero(is_near[k])
                 best = near[edits[k, near].argmin()]
-                is_commoner = self.counts[best] >= _TIMES_COMMONER * counts[block][k]
-                if is_commoner and _is_slip(own[k], names[best], known, edits[k, best]):
+                if _is_slip(own[k], names[best], known, edits[k, best]):
                     is_tied = np.count_nonzero(edits[k, near] == edits[k, best]) > 1
-                    meant[block.start + k] = 2 * best + is_tied
+                    meant[places[k]] = 2 * best + is_tied
         return meant
 
 

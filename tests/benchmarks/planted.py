@@ -142,13 +142,13 @@ def measure(paths, scratch, seed):
                 found[kind] += 1
                 named += result.reasons(np.array([row]))[0].startswith(tuple(blamed))
         others.append(len(set(result.flagged_rows.tolist()) - set(planted)) / len(result.scores))
-        print(
-            f"{path.name}: {result.flags[list(planted)].sum()} of {len(planted)}; others {others[-1]:.2%}"
-        )
+        count = result.flags[list(planted)].sum()
+        print(f"{path.name}: {count} of {len(planted)}; other rows flagged {others[-1]:.2%}")
     print(", ".join(f"{kind} {found[kind]}/{tried[kind]}" for kind in tried))
     print(
         f"Found {found.total() / tried.total():.1%} of {tried.total()}, the right column first in "
-        f"{named / found.total():.1%}. Other rows flagged: mean {np.mean(others):.2%}, most {max(others):.2%}"
+        f"{named / found.total():.1%}. "
+        f"Other rows flagged: mean {np.mean(others):.2%}, most {max(others):.2%}"
     )
 
 

@@ -21,6 +21,9 @@ MEMBERS = (
     ("Tails", "Several of the row's cells are in the tails of their columns."),
 )
 _FEW_DRAWS = 10
+# Up to so many rows: the trees, and the subsamples of each size. A column costs as some rows do.
+_SIZES = {100_000: (100, 30), 500_000: (50, 10), np.inf: (32, 6)}
+_COST_OF_WIDTH = 500
 _CORE_SHARE = 2 / 3
 _FOREST_TICKS = 8  # To a spread. Finer cuts would close in on the rows that they lie between.
 
@@ -51,13 +54,10 @@ class Ensemble:
         filled = _filled(sample, encoder, partners, slopes)
         matrix = _standardised(encoder, filled)
         # Fewer trees and subsamples add a little noise, and save a large table much time.
-        is_large = row_count > 100_000 or len(sample.fields) > 200
-        forest = grow_forest(
-            _rounded(encoder, filled),
-            50 if is_large else 100,
-            seed=seed,
-            progress=progress.part(0.3, 0.5),
-        )
+        cost = max(row_count, _COST_OF_WIDTH * len(sample.fields))
+        trees, draws = next(sizes for most, sizes in _SIZES.items() if cost <= most)
+        growing = progress.part(0.3, 0.5)
+        forest = grow_forest(_rounded(encoder, filled), trees, seed=seed, progress=growing)
 
         # The distances are measured from the most ordinary rows, so outliers cannot vouch for
         # each other.
@@ -65,7 +65,6 @@ class Ensemble:
         core = matrix[:, first_look <= np.quantile(first_look, _CORE_SHARE, method="higher")]
         progress(0.6)
         ellipsoid = Shape.fit(core, rng)
-        draws = _FEW_DRAWS if is_large else 3 * _FEW_DRAWS
         neighbours = Subsamples.fit(core, draws, rng, ellipsoid.axes[-1])
         progress(0.8)
         fitted = cls(
