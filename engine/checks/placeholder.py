@@ -14,7 +14,7 @@ from engine.findings.check import Check, Clause
 from engine.findings.hits import Hit, Hits, Level
 from engine.findings.phrases import Phrases
 from engine.norms.norms import Norms
-from engine.norms.strays import looks_like_placeholder
+from engine.norms.strays import LEAST_HIGH_CODE, looks_like_placeholder
 
 _CODE, _NONE = range(2)
 _MOST_FLAGGED_SHARE = 0.1
@@ -113,6 +113,7 @@ def _spike_cause(spike: float, sample: Floats, is_date: bool) -> int | None:
         return None
     if spike:
         is_code = looks_like_placeholder(spike, is_date) or spike < 0 <= low
+        is_code |= spike >= LEAST_HIGH_CODE and not spike % 1 and gap > high - low
         return _CODE if is_code else None
     if gap > _FAR_FROM_ZERO * abs(middle):
         return _CODE

@@ -66,7 +66,7 @@ class Repeats(TableCheck):
             return {}
         # Columns are seldom independent, so the one that tells rows apart best counts only half.
         chances = [self.chances[k] for k in content]
-        chance = math.prod(chances) / math.sqrt(min(chances))
+        chance = math.prod(chances) / math.sqrt(min(chances)) * (not choices.match_on)
         gathered: dict[str, np.ndarray] = {
             "content": content_hashes([cells.comparable(k) for k in content]),
             "chance": np.array([chance]),

@@ -27,7 +27,7 @@ from engine.norms.norms import Norms
 _FEWEST_ROWS = 30
 _CODE = r"^[^ ,;]*[0-9][^ ,;]*$"
 _LEAST_CODE_SHARE = 0.6
-_MOST_SHAPES, _FEWEST_OF_A_SHAPE, _LEAST_COVERED_SHARE = 5, 10, 0.95
+_MOST_SHAPES, _FEWEST_OF_A_SHAPE, _SURE_SHARE = 5, 10, 0.05
 _FEW_STRANGERS, _STRANGER_SHARE = 3, 0.01
 _SHORTEST_FIXED = 4
 _LETTERS_AND_DIGITS = bytes.maketrans(
@@ -118,14 +118,11 @@ def _learn(cells: Cells, column: int) -> Form | None:
     # A list of codes is judged by its entries, or its commonest code alone would set the shape.
     weights = np.minimum(counts, FEWEST_AVERAGED)
     tally = dict(zip(patterns, np.bincount(places, weights) / weights.sum(), strict=True))
-    least = np.clip(_FEWEST_OF_A_SHAPE / weights.sum(), _STRANGER_SHARE, 1 - _LEAST_COVERED_SHARE)
+    least = np.clip(_FEWEST_OF_A_SHAPE / weights.sum(), _STRANGER_SHARE, _SURE_SHARE)
     fits = [_fit_of(tally, view, least) for view in range(_MARKS + 1)]
     # Codes that only a coarser view takes in, as with hexadecimal digits, are not of another shape.
     few = max(_FEW_STRANGERS / weights.sum(), _STRANGER_SHARE) + 1e-9
-    views = [
-        v for most in (few, 1 - _LEAST_COVERED_SHARE) for v in range(_MARKS) if fits[v][1] <= most
-    ]
-    view = next(iter(views), _MARKS)
+    view = next((view for view in range(_MARKS) if fits[view][1] <= few), _MARKS)
     common = fits[view][0]
     example = max(sorted(tally), key=tally.__getitem__)
     form = Form(column, view, tuple(common), example, np.empty(0, np.uint64))

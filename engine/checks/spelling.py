@@ -1,6 +1,7 @@
 """A rare name that is close to a far commoner one."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
@@ -56,7 +57,8 @@ class Names:
     def meant(self, words: list[str], counts: Integers) -> Integers:
         """For each word, a hit's detail, or -1 if it is no misspelling."""
         names = [name.lower() for name in self.names[: max(_MOST_PAIRS // max(len(words), 1), 1)]]
-        known = {*self.short_words, *(word for name in names for word in _WORD.findall(name))}
+        known = Counter(word for name in names for word in set(_WORD.findall(name)))
+        known.update(2 * self.short_words)
         meant, order = np.full(len(words), -1), np.argsort(counts, kind="stable")
         for block in row_blocks(len(words), min(_PAIRS_AT_ONCE // len(names) + 1, _WORDS_AT_ONCE)):
             stop_if_cancelled()
@@ -71,7 +73,9 @@ class Names:
             for k in np.flatnonzero(is_near.any(1)).tolist():
                 near = np.flatnonzero(is_near[k])
                 best = near[edits[k, near].argmin()]
-                if _is_slip(own[k], names[best], known, edits[k, best]):
+                if _is_slip(
+                    own[k], names[best], known, edits[k, best], counts[places[k]] >= _FEWEST_ROWS
+                ):
                     is_tied = np.count_nonzero(edits[k, near] == edits[k, best]) > 1
                     meant[places[k]] = 2 * best + is_tied
         return meant
@@ -192,7 +196,7 @@ def _distances(words: list[str], names: list[str], most: int) -> Integers:
     return cdist(words, names, scorer=OSA.distance, score_cutoff=most, dtype=np.uint8)
 
 
-def _is_slip(wrong: str, right: str, known: set[str], edits: int) -> bool:
+def _is_slip(wrong: str, right: str, known: Counter[str], edits: int, is_common: bool) -> bool:
     """Whether it is a slip of the hand, and not another name that is made in the same way."""
     if re.sub(r"\D", "", wrong) != re.sub(r"\D", "", right):
         return False
@@ -200,7 +204,7 @@ def _is_slip(wrong: str, right: str, known: set[str], edits: int) -> bool:
     if "".join(own) == "".join(theirs):  # A stray mark, unless it is a grade such as AAA+.
         return len(right) >= _LONG_NAME
     # East for West, Block B for Block A, and a word left off are all meant.
-    if set(own) <= known:
+    if all(known[word] > is_common for word in own):
         return False
     if len(own) != len(theirs):
         return edits == 1 and len(right) >= _LONG_NAME and min(map(len, own)) > 1

@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.core.arrays import Floats, Integers, sample_rows
 from engine.core.errors import SettingsError
-from engine.core.hashing import Hashes, hash_order, row_hashes, text_hashes
+from engine.core.hashing import Hashes, hash_order, level_hashes, row_hashes
 from engine.core.parallel import map_threads, row_blocks
 from engine.core.parts import part
 
@@ -52,7 +52,7 @@ class Field:
     @cached_property
     def level_hashes(self) -> Hashes:
         """Unlike positions, these do not depend on the order of the rows. A blank's comes last."""
-        return text_hashes([*(level.lower() for level in self.levels), ""])
+        return level_hashes([*self.levels, ""])
 
 
 @dataclass(frozen=True, eq=False)

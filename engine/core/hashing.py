@@ -44,8 +44,10 @@ def byte_hashes(data: bytes, offsets: Integers) -> Hashes:
     return total
 
 
-def text_hashes(texts: Sequence[str]) -> Hashes:
-    encoded = [text.encode(errors="replace") for text in texts]
+def level_hashes(levels: Sequence[str]) -> Hashes:
+    """Equal for spellings that differ only in case, spacing or a final point."""
+    keys = (" ".join(level.lower().split()).rstrip(".") for level in levels)
+    encoded = [key.encode(errors="replace") for key in keys]
     return byte_hashes(b"".join(encoded), np.cumsum([0, *map(len, encoded)]))
 
 

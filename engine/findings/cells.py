@@ -8,12 +8,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from engine.cells import arrow
 from engine.cells.arrow import Strings
 from engine.cells.blanks import is_blank
-from engine.cells.categories import find_categories
+from engine.cells.categories import find_categories, level_keys
 from engine.core.arrays import Floats, Integers
 from engine.core.features import Features, Field, Role
 from engine.core.hashing import Hashes, bits_of
@@ -245,7 +244,7 @@ class Cells:
 
 
 def word_hashes(words: Strings) -> Hashes:
-    return arrow.hashes(pc.utf8_lower(pc.utf8_trim_whitespace(words)))
+    return arrow.hashes(level_keys(words))
 
 
 def _codes(positions: Floats) -> Integers:

@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.core.arrays import Floats, Integers
 from engine.core.parts import part
-from engine.norms.regression import correlations
+from engine.norms.regression import correlations, held_and_centred
 
 _MOST_WITNESSES = 4
 _LEAST_CORRELATION = 0.5
@@ -66,6 +66,4 @@ class Witnesses:
 
 def ties_of(standard: Floats) -> Floats:
     """The correlations of standardised columns, in which NaN cells are passed over."""
-    held: np.ndarray = np.clip(standard, -4, 4).astype(np.float32)
-    held -= np.nansum(held, 0) / np.maximum((~np.isnan(held)).sum(0), 1)
-    return correlations(held)
+    return correlations(held_and_centred(standard))

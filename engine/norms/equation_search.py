@@ -19,6 +19,17 @@ _MOST_EQUATIONS = 100
 _MOST_BROKEN_SHARE = 0.12
 _FEWEST_ROWS = 8
 _PLAIN_POWERS = 0.5, 1, 2, 3
+_POSITIVE_TIMES = 10  # As many as the negative values, for a column to be a factor.
+_ADJACENT_ROWS, _ADJACENT_SHARE, _FEWEST_AGREEING = 30, 0.75, 6
+_WIDE, _LONG = 400, 500
+_MOST_BLANK_SHARE, _LEAST_WHOLE_SHARE = 0.3, 0.2
+_MOST_GAIN, _MOST_UNEXPLAINED, _MOST_CHANCE, _LEAST_SHARED = 0.3, 0.35, 0.2, 0.15
+_TRIMMINGS, _FITTING_SHARE = 12, 0.8
+_MOST_NOISE, _NEEDED_NOISES, _TOLERATED_NOISES = 0.01, 4, 6  # The first is of the target's spread.
+_ZERO_BLANKS_SHARE = 0.6
+_DISTINCT_TARGETS = 6, 15
+_MOST_TRAILING_SHARE = 0.01
+_LEAST_AGREEMENT, _LONE_ROWS = 0.5, 2
 
 
 def find_equations(
@@ -41,7 +52,7 @@ def find_equations(
     found += _search(sample, free, roundings, False, progress.part(0, 0.5))
     # A total that is merely a multiple of another column has nothing to add.
     free = np.setdiff1d(columns, [each.target for each in found if len(each.terms) == 1])
-    free = free[(sample[:, free] > 0).sum(0) > 10 * (sample[:, free] < 0).sum(0)]
+    free = free[(sample[:, free] > 0).sum(0) > _POSITIVE_TIMES * (sample[:, free] < 0).sum(0)]
     for product in _search(sample, free, roundings, True, progress.part(0.5, 1)):
         if product.weights.tolist() != [1]:
             _add_product(found, product, sample)
@@ -65,7 +76,7 @@ def _adjacent_sums(
     sample: Floats, columns: Integers, roundings: Floats
 ) -> Iterator[tuple[int, Integers]]:
     """Columns that look like the sum of their neighbours, which even a few rows can show."""
-    cells = np.nan_to_num(sample[:: max(len(sample) // 30, 1), columns])
+    cells = np.nan_to_num(sample[:: max(len(sample) // _ADJACENT_ROWS, 1), columns])
     for ordered, values in (columns, cells), (columns[::-1], cells[:, ::-1]):
         sums, taken = values.copy(), np.zeros(len(columns), bool)
         for length in range(2, min(_MOST_TERMS + 1, len(columns))):
@@ -73,7 +84,9 @@ def _adjacent_sums(
             totals = values[:, length:]
             slack = (length + 1) * roundings[ordered[length:]] + 1e-9 * np.abs(totals)
             agreeing = ((np.abs(sums[:, :-1] - totals) <= slack) & (totals != 0)).sum(0)
-            is_sum = agreeing >= np.maximum(0.75 * (totals != 0).sum(0), 6)
+            is_sum = agreeing >= np.maximum(
+                _ADJACENT_SHARE * (totals != 0).sum(0), _FEWEST_AGREEING
+            )
             for start in np.flatnonzero(is_sum & ~taken[length:]):
                 taken[start + length] = True
                 yield int(ordered[start + length]), np.sort(ordered[start : start + length])
@@ -85,12 +98,12 @@ def _search(
     if len(columns) < 2:
         return []
     # An exact pattern shows in few rows, which keeps the search of a wide table short.
-    some = sample[:: max(len(columns) // 400, 1)] if len(sample) > 500 else sample
+    some = sample[:: max(len(columns) // _WIDE, 1)] if len(sample) > _LONG else sample
     readings = readings_of(some[:, columns], is_product)
     blank = np.isnan(readings)
     # Rows with a gap would blur an exact pattern, so they are left out if enough others remain.
-    whole = ~blank[:, blank.mean(0) < 0.3].any(1)
-    if whole.sum() >= max(len(blank) / 5, _FEWEST_ROWS):
+    whole = ~blank[:, blank.mean(0) < _MOST_BLANK_SHARE].any(1)
+    if whole.sum() >= max(_LEAST_WHOLE_SHARE * len(blank), _FEWEST_ROWS):
         readings, blank = readings[whole], blank[whole]
     readings[blank] = 0
     means = readings.sum(0) / np.maximum((~blank).sum(0), 1)
@@ -99,7 +112,7 @@ def _search(
     progress(0.3)
 
     most = min(_MOST_TERMS, len(readings) // 3, len(columns) - 1)
-    gain = min(0.3, 3 * np.log(len(columns) + 3) / len(readings))
+    gain = min(_MOST_GAIN, 3 * np.log(len(columns) + 3) / len(readings))
     allowed = np.ones(len(columns), bool)
     found: list[Equation] = []
     failures = 0
@@ -111,7 +124,7 @@ def _search(
         if not allowed[target]:
             continue
         chosen = select_terms(products, target, allowed, most, gain)
-        if _unexplained(products, target, chosen) > 0.35:
+        if _unexplained(products, target, chosen) > _MOST_UNEXPLAINED:
             continue
         guess = _guess(sample, columns[target], columns[chosen], roundings, is_product)
         equation = guess and _validated(guess, sample)
@@ -128,10 +141,10 @@ def _candidates(products: Floats, row_count: int) -> Integers:
     """The columns with the most in common with others."""
     squares = products**2
     np.fill_diagonal(squares, 0)
-    chance = min(2 * np.log(len(squares)) / row_count, 0.2)
+    chance = min(2 * np.log(len(squares)) / row_count, _MOST_CHANCE)
     shared = (squares * (squares > chance)).sum(1)
     best = np.argsort(-shared, kind="stable")[: 2 * _MOST_EQUATIONS]
-    return best[shared[best] > 0.15]
+    return best[shared[best] > _LEAST_SHARED]
 
 
 def _unexplained(products: Floats, target: int, terms: list[int]) -> float:
@@ -157,13 +170,13 @@ def _guess(
     spread = np.median(offsets[offsets > 0])
     error = rounding_errors(cells, roundings[[target, *terms]], is_product).sum(1)
     design = np.column_stack([centred[:, 1:], np.ones(len(centred))])
-    weights = trimmed_fit(design, centred[:, 0], 12, error)
-    noise = np.quantile(np.abs(centred[:, 0] - design @ weights), 0.8)
-    if noise > 0.01 * spread:
+    weights = trimmed_fit(design, centred[:, 0], _TRIMMINGS, error)
+    noise = np.quantile(np.abs(centred[:, 0] - design @ weights), _FITTING_SHARE)
+    if noise > _MOST_NOISE * spread:
         return None
 
     effects = np.abs(weights[:-1] * centred[:, 1:]).max(0)
-    needed = effects > 4 * noise + 1e-9 * spread
+    needed = effects > _NEEDED_NOISES * noise + 1e-9 * spread
     if not needed.all():
         return (
             _guess(sample, target, terms[needed], roundings, is_product) if needed.any() else None
@@ -173,7 +186,7 @@ def _guess(
         tidy = weights[:-1].round(decimals)
         misses = readings[:, 0] - readings[:, 1:] @ tidy
         constant = float(np.median(misses))
-        if np.quantile(np.abs(misses - constant), 0.8) <= 2 * noise + 1e-12 * spread:
+        if np.quantile(np.abs(misses - constant), _FITTING_SHARE) <= 2 * noise + 1e-12 * spread:
             break
     if abs(constant) <= 2 * noise + 1e-9 * spread:
         constant = 0.0
@@ -198,7 +211,9 @@ def _validated(guess: Equation, sample: Floats) -> Equation | None:
     gappy = sample[np.isnan(sample[:, guess.terms]).any(1) & ~np.isnan(sample[:, guess.target])]
     if len(gappy) and not guess.is_product:
         lenient = replace(guess, blank_is_zero=True)
-        guess = lenient if np.less_equal(*lenient.misses(gappy)).mean() > 0.6 else guess
+        guess = (
+            lenient if np.less_equal(*lenient.misses(gappy)).mean() > _ZERO_BLANKS_SHARE else guess
+        )
     # Repeats of one row are one piece of evidence.
     firsts = np.unique(sample[:, [guess.target, *guess.terms]], axis=0, return_index=True)[1]
     rows = sample[firsts]
@@ -206,18 +221,23 @@ def _validated(guess: Equation, sample: Floats) -> Equation | None:
     targets = readings_of(rows[:, guess.target], guess.is_product)
     counted = ~np.isnan(misses)
     rows, misses, slack, targets = rows[counted], misses[counted], slack[counted], targets[counted]
-    if len(np.unique(targets)) < min(max(len(sample) / 2, 6), 15):  # Codes agree by chance.
+    if len(np.unique(targets)) < np.clip(
+        len(sample) / 2, *_DISTINCT_TARGETS
+    ):  # Codes agree by chance.
         return None
     offsets = np.abs(targets - np.median(targets))
     spread = np.median(offsets[offsets > 0])
-    tolerance = 6 * np.quantile(np.maximum(misses - slack, 0), 0.8) + 1e-9 * spread
+    tolerance = (
+        _TOLERATED_NOISES * np.quantile(np.maximum(misses - slack, 0), _FITTING_SHARE)
+        + 1e-9 * spread
+    )
     is_broken = misses > slack + tolerance
     # Misses that trail off from the tolerance are noise around a close fit, not broken arithmetic.
     trailing = np.count_nonzero((misses > slack + tolerance / 2) & (misses < slack + 3 * tolerance))
     if (
-        tolerance > 0.01 * spread
+        tolerance > _MOST_NOISE * spread
         or is_broken.sum() > max(_MOST_BROKEN_SHARE * len(rows), 1)
-        or trailing > max(0.01 * len(rows), 1)
+        or trailing > max(_MOST_TRAILING_SHARE * len(rows), 1)
     ):
         return None
     proviso = _proviso(rows, is_broken) if is_broken.any() else None
@@ -238,7 +258,7 @@ def _proviso(rows: Floats, is_broken: Flags) -> Proviso | None:
         agreement = shared / (is_exempt.sum(0) + broken - shared)
         best = int(agreement.argmax())
         # One broken row proves little: it has values of its own in most columns.
-        is_telling = broken > 2 or (is_required and values[best] in (0, BLANK))
-        if agreement[best] >= 0.5 and is_telling:
+        is_telling = broken > _LONE_ROWS or (is_required and values[best] in (0, BLANK))
+        if agreement[best] >= _LEAST_AGREEMENT and is_telling:
             return Proviso(best, float(values[best]), is_required)
     return None

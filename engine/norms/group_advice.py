@@ -8,15 +8,22 @@ from engine.norms.levels import level_slots
 from engine.norms.peers import SMALLEST_GROUP
 
 _MOST_BINNED_VALUES = 100
+_MOST_COLUMNS, _SAMPLE_ROWS = 50, 5_000
+_LEAST_COVERED_SHARE, _LEAST_BEST_SHARE, _LEAST_MEAN_SHARE = 0.8, 0.4, 0.15
+_COST_OF_GROUPS, _COPIES_IN_A_BIN = 0.03, 3
 
 
 def suggest_group(rows: Features) -> str | None:
     """The category that explains most of the numbers' spread, if it explains much of it."""
-    numbers = [k for k, field in enumerate(rows.fields) if field.role is Role.NUMBER][:50]
-    categories = [k for k, field in enumerate(rows.fields) if field.role is Role.CATEGORY][:50]
+    numbers = [k for k, field in enumerate(rows.fields) if field.role is Role.NUMBER][
+        :_MOST_COLUMNS
+    ]
+    categories = [k for k, field in enumerate(rows.fields) if field.role is Role.CATEGORY][
+        :_MOST_COLUMNS
+    ]
     if rows.group_field or not numbers or not categories:
         return None
-    sample = sample_rows(len(rows), 5_000)
+    sample = sample_rows(len(rows), _SAMPLE_ROWS)
     ranks = [centred_ranks(rows.values[sample, k]) for k in numbers]
     best_name, best_merit = None, 0.0
     for k in categories:
@@ -24,14 +31,18 @@ def suggest_group(rows: Features) -> str | None:
         sizes = np.bincount(codes)
         is_large = sizes * (len(rows) / len(sample)) >= SMALLEST_GROUP
         is_large[len(rows.fields[k].levels) :] = False
-        if is_large.sum() < 2 or sizes[is_large].sum() < 0.8 * len(sample):
+        if is_large.sum() < 2 or sizes[is_large].sum() < _LEAST_COVERED_SHARE * len(sample):
             continue
         shares = np.array([explained_share(column, codes) for column in ranks])
-        for place in np.flatnonzero(shares > 0.4):
+        for place in np.flatnonzero(shares > _LEAST_BEST_SHARE):
             shares[place] *= not _is_binned(ranks[place], codes)
         # Of two that explain about as much, the one with fewer groups is the more useful.
-        merit = shares.mean() * (1 - 0.03 * np.log(np.count_nonzero(sizes)))
-        if shares.max() >= 0.4 and shares.mean() >= 0.15 and merit > best_merit:
+        merit = shares.mean() * (1 - _COST_OF_GROUPS * np.log(np.count_nonzero(sizes)))
+        if (
+            shares.max() >= _LEAST_BEST_SHARE
+            and shares.mean() >= _LEAST_MEAN_SHARE
+            and merit > best_merit
+        ):
             best_name, best_merit = rows.fields[k].name, merit
     return best_name
 
@@ -41,7 +52,7 @@ def _is_binned(ranks: Floats, codes: Integers) -> bool:
     changes = np.count_nonzero(np.diff(codes[np.lexsort([codes, ranks])]))
     return bool(
         changes < len(np.unique(codes))
-        and len(np.unique(ranks)) <= min(_MOST_BINNED_VALUES, len(ranks) / 3)
+        and len(np.unique(ranks)) <= min(_MOST_BINNED_VALUES, len(ranks) / _COPIES_IN_A_BIN)
     )
 
 

@@ -12,6 +12,7 @@ from engine.norms.rarity import FEWEST_ROWS, SIMILAR, handful, rarity_strength
 _RARE_SHARE = 0.005
 # Where more of the rows than this have a level of their own, new levels are routine.
 _MOST_SINGLES_SHARE = 0.05
+_FEW_ROWS, _FEW_CATEGORIES = 3, 5
 
 
 @part("levels")
@@ -44,11 +45,11 @@ class LevelCounts:
         similar -= running[np.searchsorted(ranked, group * stride)]
         most = np.array([handful(rows) for rows in sizes])[group]
         rare = (filled > 0) & (counts <= most) & (size >= FEWEST_ROWS)
-        allowed = np.maximum(_RARE_SHARE * size, np.minimum(size // FEWEST_ROWS, 3))
+        allowed = np.maximum(_RARE_SHARE * size, np.minimum(size // FEWEST_ROWS, _FEW_ROWS))
         # Many categories share the allowance, but a level that is alone in its rarity keeps it.
         category_count = sum(field.role is Role.CATEGORY for field in rows.fields)
         rare &= similar <= np.where(
-            similar == counts, allowed, allowed * min(5 / category_count, 1)
+            similar == counts, allowed, allowed * min(_FEW_CATEGORIES / category_count, 1)
         )
 
         singles = np.bincount(group, filled == 1)

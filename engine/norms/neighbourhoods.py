@@ -19,6 +19,10 @@ _EMPTY_SPACE = 6  # A gap this many times the neighbours' own spacing is wide at
 _MOST_SPREADS = 12
 _FEWEST_NEIGHBOURS = 2
 _FEWEST_ROWS = 2 * FEWEST_AVERAGED
+_WIDE, _MOST_POINTS_IF_WIDE = 200, 170
+_LEAST_GRAIN, _MOST_GRAIN = 0.1, 2
+_STRETCH_POWER, _DOUBT_ROWS, _HELD_SPREADS = 0.6, 4, 3
+_TILE_ROWS, _POINT_BITS = 256, 1023
 
 
 @part("neighbourhoods")
@@ -43,13 +47,13 @@ class Neighbourhoods:
     ) -> "Neighbourhoods | None":
         if len(sample) < _FEWEST_ROWS or sample.shape[1] < 2:
             return None
-        most = _MOST_POINTS if sample.shape[1] <= 200 else _MOST_POINTS // 3
+        most = _MOST_POINTS if sample.shape[1] <= _WIDE else _MOST_POINTS_IF_WIDE
         sample = sample[rng.permutation(len(sample))[: FEWEST_AVERAGED * most]]
         held = np.nan_to_num(on_grid(sample.T, _MOST_SPREADS).T)
         groups = like_groups(held)
         points = on_grid(group_means(held, groups).T, _MOST_SPREADS).T.copy()
         count = min(max(round(_NEIGHBOUR_SHARE * len(points)), _FEWEST_NEIGHBOURS), len(points))
-        grain = max(float(np.sqrt(np.square(np.minimum(grains, 2)).sum())), 0.1)
+        grain = max(float(np.sqrt(np.square(np.minimum(grains, _MOST_GRAIN)).sum())), _LEAST_GRAIN)
         fitted = cls(points, np.zeros(len(points)), count, grain, math.inf)
         radii = group_means(fitted._nearest(sample)[0], groups)
         # A cluster too small to be a group must not excuse its own members.
@@ -57,7 +61,7 @@ class Neighbourhoods:
         # Where columns move together, ordinary rows stretch further along that direction.
         by_chance = math.sqrt(held.shape[1] / len(held))
         stretch = max(_main_spread(held) - by_chance, 1)
-        limit = _LEAST_GAP * stretch**0.6 * (1 + 4 / len(held))
+        limit = _LEAST_GAP * stretch**_STRETCH_POWER * (1 + _DOUBT_ROWS / len(held))
         return replace(fitted, radii=radii, gap_limit=limit)
 
     def strengths(self, standard: Floats) -> Floats:
@@ -87,12 +91,14 @@ class Neighbourhoods:
         def nearest(tile: Singles) -> Floats:
             squares = np.ascontiguousarray(product(self._weights, tile).T)
             # With its number in its lowest bits, one partial sort finds a point and its distance.
-            keys = squares.view(np.int32) & ~1023 | np.arange(len(self.points), dtype=np.int32)
+            keys = squares.view(np.int32) & ~_POINT_BITS | np.arange(
+                len(self.points), dtype=np.int32
+            )
             keys = np.sort(np.partition(keys, count - 1, axis=1)[:, :count], axis=1)
-            closest = (keys & ~1023).view(np.float32)
-            return np.vstack([np.sqrt(closest).mean(1), (keys & 1023).T])
+            closest = (keys & ~_POINT_BITS).view(np.float32)
+            return np.vstack([np.sqrt(closest).mean(1), (keys & _POINT_BITS).T])
 
-        found = by_tiles(extended, nearest, 256)
+        found = by_tiles(extended, nearest, _TILE_ROWS)
         return found[0], np.ascontiguousarray(found[1:].T, np.intp)
 
     @cached_property
@@ -102,7 +108,7 @@ class Neighbourhoods:
 
 def _main_spread(points: Singles) -> float:
     """The standard deviation along the first principal axis, by power iteration."""
-    held = np.clip(points, -3, 3).astype(np.float64)
+    held = np.clip(points, -_HELD_SPREADS, _HELD_SPREADS).astype(np.float64)
     direction = held[np.square(held).sum(1).argmax()]
     for _ in range(8):
         direction = held.T @ (held @ direction)

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from engine.core.arrays import Flags, Floats, Integers
-from engine.core.features import Features, Role
+from engine.core.features import DAY, Features, Role
 from engine.core.parts import part
 from engine.core.progress import Progress
 from engine.core.scales import LARGEST, curved, uncurved
@@ -23,6 +23,8 @@ _DESCRIBED_CELLS = 2_000_000
 _FEWEST_DESCRIBED, _MOST_DESCRIBED = 2_000, 30_000
 _FEWEST_TO_SCALE = 3
 _STRIKING = 0.4  # Of the usual range. In a normal column that is 3.5 standard deviations out.
+_FEW_COLUMNS = 10
+_SIZES_FROM_THE_ONE_VALUE = 8
 
 
 @part("columns")
@@ -138,7 +140,7 @@ class NumberNorms:
         """Which rows have a cell well outside the usual range, however long the column's tail."""
         low, high = self.each.usual_low, self.each.usual_high
         # More columns bring more such cells by chance.
-        margin = _STRIKING * max(len(low) / 10, 1) ** 0.5 * (high - low)
+        margin = _STRIKING * max(len(low) / _FEW_COLUMNS, 1) ** 0.5 * (high - low)
         margin = np.where(margin > 0, np.maximum(margin, self.each.rounding), np.inf)
         outside = (values < low - margin) | (values > high + margin)
         return np.asarray((outside & (values != self.spikes)).any(1))
@@ -209,8 +211,9 @@ def _describe(
         norm = describe(values, spike, is_date, chance, column_count)
         return replace(norm, low_fence=-math.inf, high_fence=math.inf)
     # They can be held against a value that every other row has.
-    size = 365 * 86_400 if is_date else abs(spike)
-    return ColumnNorm(0, 0, spike, size, size, spike - 8 * size, spike + 8 * size, spike, spike)
+    size = 365 * DAY if is_date else abs(spike)
+    reach = _SIZES_FROM_THE_ONE_VALUE * size
+    return ColumnNorm(0, 0, spike, size, size, spike - reach, spike + reach, spike, spike)
 
 
 def cells_of(chosen: Flags) -> tuple[Integers, Integers]:

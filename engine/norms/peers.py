@@ -10,14 +10,17 @@ from engine.core.parts import part
 from engine.core.progress import Progress
 from engine.core.scales import LARGEST, coarse, curved, uncurved
 from engine.core.wording import counted, listed
-from engine.norms.column import log_unit, typical_step
 from engine.norms.levels import LevelCounts, level_slots
+from engine.norms.scaling import log_unit, typical_step
 
 SMALLEST_GROUP = 10  # A smaller one cannot say what is usual for it.
 _MOST_PER_GROUP = 4_000
 _BORROWED_ROWS = 8  # A group's spread leans on the typical one as if on this many more rows.
 _ORDINARY_ZERO_SHARE = 0.05
 _LEAST_SKEW = 0.08
+_DESCRIBED_CELLS, _FEWEST_PER_GROUP, _FEWEST_FILLED = 4_000_000, 100, 5
+_SPREADS_BETWEEN_EIGHTHS, _MOST_WIDENING, _DOUBT_ROWS = 2.3, 3, 3
+_LEAST_SPREAD_IN_STEPS, _ORDINARY_SPREADS = 0.6, 3.5
 
 
 @part("peers")
@@ -49,7 +52,10 @@ class PeerGroups:
         slots = np.where(is_large, np.cumsum(is_large), 0)
         slot, slot_count = slots[codes], int(is_large.sum()) + 1
 
-        most = max(min(_MOST_PER_GROUP, 4_000_000 // (slot_count * len(rows.fields))), 100)
+        most = max(
+            min(_MOST_PER_GROUP, _DESCRIBED_CELLS // (slot_count * len(rows.fields))),
+            _FEWEST_PER_GROUP,
+        )
         order = rows.sample(len(rows))
         drawn = np.random.default_rng(0).random(len(rows)) * sizes[codes[order]] < most
         members = order[drawn & (slot[order] > 0)]
@@ -147,7 +153,7 @@ def _summarise(values: Floats, owners: Integers, slot_count: int) -> tuple[float
         return 0.0, np.array([[0], [1], [0], [0], [1]], float)
     order = np.lexsort([values, owners])
     values, owners, sizes = values[order], owners[order], np.bincount(owners, minlength=slot_count)
-    is_known = sizes >= 5  # A group may have hardly any filled cells in this column.
+    is_known = sizes >= _FEWEST_FILLED  # A group may have hardly any filled cells in this column.
     low, middle, high = _quantiles(values, owners, [0.125, 0.5, 0.875], is_known)
 
     step = typical_step(np.sort(values), np.nan, False) or abs(values[0]) or 1.0
@@ -155,16 +161,18 @@ def _summarise(values: Floats, owners: Integers, slot_count: int) -> tuple[float
     skew = np.average((high + low - 2 * middle) / np.maximum(high - low, step), weights=weights)
     unit = log_unit(low.min(), min(step, low.min() / 4)) if skew > _LEAST_SKEW else 0.0
     low, centres, high, beside = curved(np.array([low, middle, high, middle + step]), unit)
-    spreads = (high - low) / 2.3
+    spreads = (high - low) / _SPREADS_BETWEEN_EIGHTHS
     typical = np.median(spreads[1:] if slot_count > 1 else spreads)
     # The borrowing only ever widens: a spread that is too small by chance raises false alarms.
-    borrowed = (sizes * spreads + _BORROWED_ROWS * np.minimum(typical, 3 * spreads)) / (
-        sizes + _BORROWED_ROWS
+    borrowed = (
+        sizes * spreads + _BORROWED_ROWS * np.minimum(typical, _MOST_WIDENING * spreads)
+    ) / (sizes + _BORROWED_ROWS)
+    spreads = np.maximum(spreads, borrowed) * (1 + _DOUBT_ROWS / np.maximum(sizes, _FEWEST_FILLED))
+    spreads = np.max(
+        [spreads, _LEAST_SPREAD_IN_STEPS * (beside - centres), np.abs(centres) * 1e-12], axis=0
     )
-    spreads = np.maximum(spreads, borrowed) * (1 + 3 / np.maximum(sizes, 5))
-    spreads = np.max([spreads, 0.6 * (beside - centres), np.abs(centres) * 1e-12], axis=0)
     # In a small group an error would otherwise be the end of its own usual range.
-    ordinary = np.abs(curved(values, unit) - centres[owners]) <= 3.5 * spreads[owners]
+    ordinary = np.abs(curved(values, unit) - centres[owners]) <= _ORDINARY_SPREADS * spreads[owners]
     usual = _quantiles(values[ordinary], owners[ordinary], [0.025, 0.975], is_known)
     usual = coarse(usual, usual[1] - usual[0])
     return unit, np.array([centres, spreads.clip(1 / LARGEST), *usual, zero_is_usual])

@@ -10,16 +10,20 @@ from engine.core.arrays import Floats, Integers
 FEWEST_ROWS = 50  # In a smaller table, happening once is not rare.
 # Things up to this many times as frequent count as equally rare.
 SIMILAR = 6
+_LEAST_HANDFUL, _HANDFUL_ROOT = 2, 25
+_DECADES_TO_DOUBLE, _DECADES_FOR_EACH = 10, 3
 
 
 def handful(row_count: float) -> float:
     """More occurrences than this are a small class of their own: 2 in 1,000, 40 in a million."""
-    return max(2, math.sqrt(row_count) / 25)
+    return max(_LEAST_HANDFUL, math.sqrt(row_count) / _HANDFUL_ROOT)
 
 
 def rarity_strength(counts: Integers | Floats, row_count: Integers | Floats | int) -> Floats:
     """A little over 1, and more for the rarer: odd, but less so than a plain error."""
-    return 1 + np.log10(np.maximum(row_count / (counts + 0.5), 2)) / (10 + 3 * counts)
+    return 1 + np.log10(np.maximum(row_count / (counts + 0.5), 2)) / (
+        _DECADES_TO_DOUBLE + _DECADES_FOR_EACH * counts
+    )
 
 
 def rare_columns(events: Sequence[Integers | None], row_count: int, share: float) -> Floats:

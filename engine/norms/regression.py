@@ -4,6 +4,9 @@ import numpy as np
 
 from engine.core.arrays import Flags, Floats
 
+_MOST_TRIMMED_SHARE, _TRIMMED_SPREADS = 1 / 7, 3
+_HELD_SPREADS = 4
+
 
 def select_terms(
     products: Floats, target: int, allowed: Flags, most: int, gain: float
@@ -33,7 +36,7 @@ def select_terms(
 def trimmed_fit(design: Floats, target: Floats, rounds: int, enough: Floats | float = 0) -> Floats:
     """Least-squares weights, refitted without the worst rows until misses are small `enough`."""
     kept = np.arange(len(target))
-    fewest = len(target) - max(len(target) // 7, 1)
+    fewest = len(target) - max(int(_MOST_TRIMMED_SHARE * len(target)), 1)
     sizes = np.maximum(np.abs(design).max(0), 1e-150)
     design, limits = design / sizes, np.broadcast_to(enough, target.shape)
     for _ in range(rounds):
@@ -46,11 +49,18 @@ def trimmed_fit(design: Floats, target: Floats, rounds: int, enough: Floats | fl
             break
         # A row that pulls the fit towards itself hides its own miss.
         misses /= np.sqrt(np.maximum(1 - ((rows @ inverse) * rows).sum(1), 1e-9))
-        fine = misses <= min(3 * np.sqrt(np.mean(misses**2)), misses.max() * 0.999)
+        fine = misses <= min(_TRIMMED_SPREADS * np.sqrt(np.mean(misses**2)), misses.max() * 0.999)
         if fine.sum() < fewest:
             break
         kept = kept[fine]
     return weights / sizes
+
+
+def held_and_centred(standard: Floats) -> Floats:
+    """Standardised columns, made ready for `correlations`."""
+    held: np.ndarray = np.clip(standard, -_HELD_SPREADS, _HELD_SPREADS).astype(np.float32)
+    held -= np.nansum(held, 0) / np.maximum((~np.isnan(held)).sum(0), 1)
+    return held
 
 
 def correlations(matrix: Floats) -> Floats:

@@ -14,6 +14,7 @@ from engine.norms.rarity import repeated
 from engine.norms.regression import (
     correlations,
     correlations_less_one_row,
+    held_and_centred,
     select_terms,
     trimmed_fit,
 )
@@ -24,6 +25,13 @@ _MOST_UNEXPLAINED = 0.6  # Of the target's variance.
 _LEAST_WEIGHT = 0.2  # Of the greatest. Each term is one more cell that may be blank or wrong.
 _LEAST_SPREAD = 0.04  # Of the target's own. Anything tighter is a matter for the equations.
 _FEWEST_ROWS = 10
+_SURE_SPREADS, _DOUBT_GROWTH = 2, 0.3
+_LIKE_WEIGHTS, _SAME_SHARE = 0.1, 0.15
+_LEAST_CORRELATION, _LEAST_GAIN = 0.3, 0.05
+_MOST_COLUMNS_TRIED_SINGLY, _ROWS_FOR_A_CURVE = 100, 100
+_CAUTION = 0.1
+_GRAIN_SHARE, _LEAST_REACH = 0.3, 3
+_TRIMMINGS = 3
 
 
 @part("relation")
@@ -58,11 +66,15 @@ class Relation:
         reach = np.where(misses[rows] < 0, -self.low_reach, self.high_reach)
         # Few rows lie far out, so the curve is less certain there.
         outermost = np.maximum(np.abs(terms[rows]).max(1, initial=0), np.abs(expected[rows]))
-        reach += 0.3 * np.maximum(outermost - 2, 0) ** 2
+        reach += _DOUBT_GROWTH * np.maximum(outermost - _SURE_SPREADS, 0) ** 2
         strengths = np.abs(misses[rows]) / reach
-        if len(self.terms) > 1 and self.weights.min() > 0 and abs(self.weights.sum() - 1) < 0.1:
+        if (
+            len(self.terms) > 1
+            and self.weights.min() > 0
+            and abs(self.weights.sum() - 1) < _LIKE_WEIGHTS
+        ):
             # Among like columns, such as years, a value that matches one of them is only a step.
-            strengths *= np.abs(terms[rows] - target[rows, None]).min(1) > 0.15 * reach
+            strengths *= np.abs(terms[rows] - target[rows, None]).min(1) > _SAME_SHARE * reach
         return rows, strengths
 
 
@@ -72,22 +84,21 @@ def find_relations(
     if len(columns) < 2 or len(sample) < _FEWEST_ROWS:
         return ()
     standard = np.asfortranarray(numbers.ordinary(sample[:, columns], columns))
-    held: np.ndarray = np.clip(standard, -4, 4).astype(np.float32)
-    held -= np.nansum(held, 0) / np.maximum((~np.isnan(held)).sum(0), 1)
-    is_small = len(sample) < FEW and len(columns) <= 100
+    held = held_and_centred(standard)
+    is_small = len(sample) < FEW and len(columns) <= _MOST_COLUMNS_TRIED_SINGLY
     products = correlations_less_one_row(held) if is_small else correlations(held)
     progress(0.3)
     closest = np.abs(products - np.eye(len(columns), dtype=np.float32)).max(1)
     targets = np.argsort(-closest, kind="stable")[:_MOST_RELATIONS]
-    targets = targets[closest[targets] > 0.3]
+    targets = targets[closest[targets] > _LEAST_CORRELATION]
     # What the best of so many unrelated columns would explain by chance, with a margin.
     luck = 3 * math.log(len(columns)) + 6
-    gain = max(0.05, -math.expm1(-luck / len(sample)))
+    gain = max(_LEAST_GAIN, -math.expm1(-luck / len(sample)))
     chance = tail_chance(numbers.row_count, len(targets))
     grains = (numbers.each.grain / numbers.each.spread)[columns]
 
     # Among many relations, some have longer tails than they seem to.
-    caution = 1 + 0.1 * math.log(max(len(targets) / 2, 1))
+    caution = 1 + _CAUTION * math.log(max(len(targets) / 2, 1))
     most_terms = 1 if is_small else _MOST_TERMS
     found = []
     for done, target in enumerate(targets):
@@ -101,19 +112,22 @@ def find_relations(
         if not len(weights):
             continue
         total = cells[:, 1:] @ weights
-        powers = np.vander(total, 3 if len(cells) >= 100 else 2)
-        curve = trimmed_fit(powers, cells[:, 0], 3)
+        powers = np.vander(total, 3 if len(cells) >= _ROWS_FOR_A_CURVE else 2)
+        curve = trimmed_fit(powers, cells[:, 0], _TRIMMINGS)
         misses = np.sort(cells[:, 0] - powers @ curve)
         unexplained = (_width(misses) / max(_width(np.sort(cells[:, 0])), 1e-9)) ** 2
         if unexplained > min(_MOST_UNEXPLAINED, math.exp(-luck * len(terms) / len(cells))):
             continue
-        grain = 0.3 * max(grains[target], (np.abs(weights) * grains[terms]).max())
+        grain = _GRAIN_SHARE * max(grains[target], (np.abs(weights) * grains[terms]).max())
         least = max(grain, _LEAST_SPREAD)
         low, high = fences(misses, chance, least)
         # A combination that keeps recurring, as a product's size and price do, is not odd.
         recurring = repeated(misses.round(9)) / NEAR_MISS
         low, high = recurring.min(initial=low), recurring.max(initial=high)
-        reaches = caution * min(low, -3 * least), caution * max(high, 3 * least)
+        reaches = (
+            caution * min(low, -_LEAST_REACH * least),
+            caution * max(high, _LEAST_REACH * least),
+        )
         found.append(Relation(int(columns[target]), columns[terms], weights, curve, *reaches))
     return tuple(found)
 
@@ -125,7 +139,7 @@ def _weigh(standard: Floats, target: int, terms: list[int]) -> tuple[Floats, Flo
     if not terms or len(cells) < _FEWEST_ROWS * len(terms):
         return cells, np.empty(0)
     design = np.column_stack([cells[:, 1:], np.ones(len(cells))])
-    return cells, trimmed_fit(design, cells[:, 0], 3)[:-1]
+    return cells, trimmed_fit(design, cells[:, 0], _TRIMMINGS)[:-1]
 
 
 def _width(ascending: Floats) -> float:

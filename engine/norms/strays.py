@@ -17,7 +17,7 @@ _VARIED = 20  # With more distinct values than this, a column is no list of fixe
 _SLIP = 300  # Many values this many times the median are in another unit; fewer times, a minority.
 _FEWEST_COPIES, _HEAP_SHARE = 5, 0.005
 _SKEWED = 1.5
-_LEAST_HIGH_CODE = 77
+LEAST_HIGH_CODE = 77
 _YEAR = 365.25 * 86_400
 _NINES = re.compile(r"-9+(\.9+)?|9{2,}(\.9+)?")
 # What spreadsheets, databases and clocks write for "no date".
@@ -28,6 +28,21 @@ _NO_DATE = np.array(
     ],
     "datetime64[s]",
 ).astype(np.float64)
+_HEAP_TIMES = 4  # As frequent as the real values are.
+_SURE_CODE, _CODE_CLEARANCE, _TIMES_THE_LIST = 999, 0.25, 4
+_FEWEST_VALUES, _FEWEST_FOR_TWO_SLIPS = 5, 10
+_DATE_GAP, _DATE_GAP_SHARE = 20 * _YEAR, 0.6
+_GAP_RANGES, _GROUP_GAPS = 40, 8  # On a plain scale.
+_GAP_TIMES, _GAP_SPREADS, _GROUP_SPREADS = 8, 2, 4  # On a logarithmic one.
+_GAP_TIMES_AMONG_FEW, _GAP_SPREADS_AMONG_FEW = 3, 2.4
+_LOW_GAP_TIMES, _CROWDING_ROWS, _CROWDING_AMONG_FEW, _CROWDING, _LOW_GAP_SHARE = (
+    4,
+    10,
+    1.6,
+    2.2,
+    2 / 3,
+)
+_NEAR_ZERO, _FEW_COLUMNS = 1 / 3, 3
 
 
 def looks_like_placeholder(value: float, is_date: bool) -> bool:
@@ -42,8 +57,8 @@ def find_placeholders(
     distinct, counts = values[starts], np.diff(starts, append=len(values))
     is_varied = len(distinct) > _VARIED
     heaps = []
-    if is_varied and counts.max() >= 4:  # Far more frequent than any real value.
-        heaps = distinct[counts >= max(4 * np.sort(counts)[-MOST_PLACEHOLDERS - 1], 4)].tolist()
+    if is_varied and counts.max() >= _HEAP_TIMES:  # Far more frequent than any real value.
+        heaps = distinct[counts >= _HEAP_TIMES * np.sort(counts)[-MOST_PLACEHOLDERS - 1]].tolist()
     ends = [*distinct[:MOST_PLACEHOLDERS].tolist(), *distinct[-MOST_PLACEHOLDERS:].tolist()]
     codes = [value for value in {*ends, *heaps} if looks_like_placeholder(value, is_date)]
     if is_varied and distinct[0] == -1 and distinct[1] > 0 and not is_date:
@@ -59,7 +74,7 @@ def find_placeholders(
     def is_clear(code: float) -> bool:
         if code in lone:
             return not low <= code <= high or code < 0 <= rest[0]
-        if code in heaps and abs(code) >= 999 and (is_date or not code % 1):
+        if code in heaps and abs(code) >= _SURE_CODE and (is_date or not code % 1):
             return True
         edge = rest[0] if code < middle else rest[-1]
         if rest[0] <= code <= rest[-1] or abs(code - edge) <= min(step, abs(edge)):
@@ -68,9 +83,15 @@ def find_placeholders(
             return True
         is_far, is_repeated = not low <= code <= high, bool(counts[distinct == code][0] > 2)
         if is_varied or is_date:
-            return is_far or (is_repeated and abs(code - edge) > 0.25 * abs(edge - middle))
+            return is_far or (
+                is_repeated and abs(code - edge) > _CODE_CLEARANCE * abs(edge - middle)
+            )
         # It may be the top of a price list, as 99 is after 4.99 and 19.99.
-        return is_far and abs(code) > 4 * abs(edge) and (abs(code) >= 999 or not (rest % 1).any())
+        return (
+            is_far
+            and abs(code) > _TIMES_THE_LIST * abs(edge)
+            and (abs(code) >= _SURE_CODE or not (rest % 1).any())
+        )
 
     return tuple(sorted(filter(is_clear, codes), key=abs)[-MOST_PLACEHOLDERS:])
 
@@ -88,7 +109,7 @@ def _lone_heaps(values: Floats, distinct: Floats, counts: Integers) -> list[floa
         is_amounts = high - middle > _SKEWED * (middle - low)
         is_only_negative = code < 0 <= rest[0]
         is_heap = counts[end] >= max(_FEWEST_COPIES, _HEAP_SHARE * len(values))
-        is_code = not code % 1 and (code <= 0 or (end == -1 and code >= _LEAST_HIGH_CODE))
+        is_code = not code % 1 and (code <= 0 or (end == -1 and code >= LEAST_HIGH_CODE))
         if is_heap and is_code and (is_only_negative or (is_apart and not is_amounts)):
             heaps.append(float(code))
     return heaps
@@ -97,36 +118,51 @@ def _lone_heaps(values: Floats, distinct: Floats, counts: Integers) -> list[floa
 def magnitude_limits(values: Floats, is_date: bool, column_count: int) -> tuple[float, float]:
     """Limits that cut off values of quite another magnitude, even if there are many of them."""
     count = len(values)
-    most = max(int(MOST_BAD_SHARE * count), 1 + (count >= 10))
-    if count < 5:
+    most = max(int(MOST_BAD_SHARE * count), 1 + (count >= _FEWEST_FOR_TWO_SLIPS))
+    if count < _FEWEST_VALUES:
         return -math.inf, math.inf
     if values[0] == 0 and count >= FEW / 2 and not _comes_near_zero(values):
         # Where the rest keep well away from it, a zero is as much a slip as a tiny value is.
         values = np.maximum(values, values[count // 2] / 100)
     if is_date or values[0] <= 0:
         low, _, high = fences.eighths(values)
-        gap = max(20 * _YEAR, 0.6 * (high - low)) if is_date else 40 * (high - low)
+        gap = (
+            max(_DATE_GAP, _DATE_GAP_SHARE * (high - low))
+            if is_date
+            else _GAP_RANGES * (high - low)
+        )
         if not gap:
             return -math.inf, math.inf
-        apart = gap if is_date else 8 * gap
+        apart = gap if is_date else _GROUP_GAPS * gap
         return -_before_gap(-values[::-1], most, gap, apart), _before_gap(values, most, gap, apart)
     logs = np.log(values)
     spread = fences.robust_spread(logs)
-    gap, distance = max(math.log(8), 2 * spread), max(math.log(_SLIP), 4 * spread)
-    caution = math.log(max(column_count / 3, 1))  # More columns bring more chance gaps.
+    gap, distance = (
+        max(math.log(_GAP_TIMES), _GAP_SPREADS * spread),
+        max(math.log(_SLIP), _GROUP_SPREADS * spread),
+    )
+    caution = math.log(max(column_count / _FEW_COLUMNS, 1))  # More columns bring more chance gaps.
     if count < FEW:  # The fences of so few values are wide, and a gap says more.
-        gap = min(gap, max(math.log(3), (2.4 + 0.5 * caution) * spread))
+        gap = min(
+            gap,
+            max(math.log(_GAP_TIMES_AMONG_FEW), (_GAP_SPREADS_AMONG_FEW + 0.5 * caution) * spread),
+        )
     highest = _before_gap(logs, most, gap, distance)
     # Values crowd towards zero in many columns, so the gap below must dwarf the next few.
-    crowding = logs[min(10, count // 2)] - logs[1]
-    gap = max(math.log(4) + (1.6 if count < FEW else 2.2) * min(crowding, 2 * spread), gap / 1.5)
+    crowding = logs[min(_CROWDING_ROWS, count // 2)] - logs[1]
+    room = (_CROWDING_AMONG_FEW if count < FEW else _CROWDING) * min(
+        crowding, _GAP_SPREADS * spread
+    )
+    gap = max(math.log(_LOW_GAP_TIMES) + room, _LOW_GAP_SHARE * gap)
     lowest = -_before_gap(-logs[::-1], most, gap + caution * min(crowding, 1), distance)
     return math.exp(lowest), math.exp(min(highest, 700))
 
 
 def _comes_near_zero(values: Floats) -> bool:
     positive = values[values > 0]
-    return len(positive) <= len(values) / 2 or bool(positive[0] <= values[len(values) // 2] / 3)
+    return len(positive) <= len(values) / 2 or bool(
+        positive[0] <= _NEAR_ZERO * values[len(values) // 2]
+    )
 
 
 def _before_gap(values: Floats, most: int, gap: float, group_distance: float) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.core.averaging import FEWEST_AVERAGED, group_means, like_groups, run_means
 from engine.core.grid import on_grid
-from engine.core.hashing import text_hashes
+from engine.core.hashing import level_hashes
 from engine.core.scales import coarse, curved
 from engine.project.parts import Json
 
@@ -200,7 +200,7 @@ def _allowances(norms: Json, fields: Json) -> list[Json]:
         where = {}
         if category is not None:
             level = fields[category]["levels"][int(minority["level"])]
-            where = {"key": category, "levels": text_hashes([level.lower()])}
+            where = {"key": category, "levels": level_hashes([level])}
         limits = {"blank": math.inf}
         if not math.isnan(minority["low"]):
             each = {name: numbers["each"][name][column] for name in _NORM_ROWS}

@@ -26,6 +26,8 @@ _SIZES = {100_000: (100, 30), 500_000: (50, 10), np.inf: (32, 6)}
 _COST_OF_WIDTH = 500
 _CORE_SHARE = 2 / 3
 _FOREST_TICKS = 8  # To a spread. Finer cuts would close in on the rows that they lie between.
+_ONE_SPREAD_SHARES, _LEAST_SPREAD = (0.16, 0.5, 0.84), 0.01
+_FEWEST_FILLED, _LEAST_EXPLAINED = 20, 0.3
 
 
 @part("auto.ensemble")
@@ -75,12 +77,14 @@ class Ensemble:
             neighbours,
             ellipsoid,
             Tails.fit(matrix),
-            np.zeros(4),
-            np.ones(4),
+            np.zeros(len(MEMBERS)),
+            np.ones(len(MEMBERS)),
         )
         logs = fitted.votes(sample)
-        low, centres, high = np.quantile(logs, [0.16, 0.5, 0.84], axis=1)
-        spreads = np.max([high - centres, (high - low) / 2, np.full(4, 0.01)], axis=0)
+        low, centres, high = np.quantile(logs, _ONE_SPREAD_SHARES, axis=1)
+        spreads = np.max(
+            [high - centres, (high - low) / 2, np.full(len(MEMBERS), _LEAST_SPREAD)], axis=0
+        )
         return replace(fitted, centres=centres, spreads=spreads)
 
     def combined(self, votes: Floats) -> Floats:
@@ -129,7 +133,7 @@ def _filled(rows: Features, encoder: Encoder, partners: Integers, slopes: Floats
 
 def _partners(matrix: Singles, blank: np.ndarray) -> tuple[Integers, Floats]:
     partners, slopes = np.zeros(len(matrix), np.intp), np.zeros(len(matrix))
-    gappy = np.flatnonzero(blank.any(1) & ((~blank).sum(1) >= 20))
+    gappy = np.flatnonzero(blank.any(1) & ((~blank).sum(1) >= _FEWEST_FILLED))
     if len(gappy):
         products = matrix[gappy] @ matrix.T
         squares = (~blank[gappy]).astype(np.float32) @ np.square(matrix).T + 1
@@ -137,5 +141,7 @@ def _partners(matrix: Singles, blank: np.ndarray) -> tuple[Integers, Floats]:
         places = np.arange(len(gappy))
         explained[places, gappy] = 0
         best = partners[gappy] = explained.argmax(1)
-        slopes[gappy] = (products / squares)[places, best] * (explained[places, best] > 0.3)
+        slopes[gappy] = (products / squares)[places, best] * (
+            explained[places, best] > _LEAST_EXPLAINED
+        )
     return partners, slopes

@@ -16,6 +16,7 @@ _TILE_ROWS = 512
 _SUBSAMPLE_SIZES = (4, 8, 16, 32)
 _MOST_AXES = 64
 _RIDGE = 0.05  # Added to every variance, so that a direction with none does not decide alone.
+_ROWS_FOR_AN_AXIS, _SPARE_AXES = 4, 8
 
 
 @part("auto.neighbours")
@@ -89,8 +90,8 @@ class Shape:
         width, count = matrix.shape
         centre = matrix.mean(1, keepdims=True)
         centred = matrix - centre
-        rank = max(min(width, _MOST_AXES, count // 4), 1)
-        basis = rng.standard_normal((width, min(width, rank + 8)), np.float32)
+        rank = max(min(width, _MOST_AXES, count // _ROWS_FOR_AN_AXIS), 1)
+        basis = rng.standard_normal((width, min(width, rank + _SPARE_AXES)), np.float32)
         for _ in range(2):  # Subspace iteration; exact when the basis spans every column.
             basis = np.linalg.qr(centred @ (centred.T @ basis) + basis)[0]
         reduced = basis.T @ centred

@@ -1,0 +1,463 @@
+"""What each check must find, and what it must leave alone, on tables as people keep them."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from engine.analysis.run import analyse
+from engine.cli import run_command
+from engine.core.errors import SettingsError
+from engine.core.features import Role
+from engine.reading.files import read_table
+from tests.engine.test_every_check import cells_of, clean
+
+
+def said(result, key):
+    """{row: (sentence, suggestion, is flagged)} of one check's findings."""
+    return {
+        hit.row: (*clause, finding.is_flagged)
+        for finding in result.findings
+        if finding.check.key == key
+        for hit, clause in zip(
+            finding.hits,
+            result.clauses_of(result.cells.take(finding.hits.rows), finding.hits),
+            strict=True,
+        )
+    }
+
+
+def flagged(result, key):
+    return {row for row, (_, _, is_flagged) in said(result, key).items() if is_flagged}
+
+
+def noted(result, key):
+    return set(said(result, key)) - flagged(result, key)
+
+
+def changed(table=None, **columns):
+    table = table or clean()
+    for name, cells in columns.items():
+        for row, cell in cells.items():
+            table[name][row] = cell
+    return table
+
+
+def with_noise(rng, **columns):
+    count = len(next(iter(columns.values())))
+    return {**columns, "noise": rng.uniform(10, 20, count).round(4)}
+
+
+def payments(rng, count=2_000):
+    return {
+        "invoice": [f"A{k:06}" for k in rng.permutation(count) * 3],
+        "date": (np.datetime64("2025-01-01") + rng.integers(0, 365, count)).tolist(),
+        "supplier": [f"Supplier {k}" for k in rng.integers(0, 40, count)],
+        "amount": rng.lognormal(5, 1.2, count).clip(5, 4_000).round(2).tolist(),
+    }
+
+
+def copy(table, source, row, **others):
+    for name, cells in table.items():
+        cells[row] = others.get(name, cells[source])
+
+
+def test_unreadable_cells_are_never_called_blank(analysed):
+    result = analysed(changed(hours={1: "#REF!", 2: "nopct"}, ordered={3: "2025-02-30"}))
+    assert flagged(result, "unreadable") == {1, 2, 3} and not said(result, "blank")
+    assert result.reasons(np.array([3])) == ["ordered '2025-02-30' is not a date"]
+
+
+def test_a_word_that_recurs_is_noted_and_an_error_that_recurs_is_not(analysed):
+    hours = dict.fromkeys(range(8), "declined") | dict.fromkeys(range(10, 70), "#DIV/0!")
+    result = analysed(changed(hours=hours))
+    assert noted(result, "unreadable") == set(range(8)) and not said(result, "blank")
+    assert flagged(result, "unreadable") == set(range(10, 70))
+    assert said(result, "unreadable")[0][0] == "hours 'declined' stands in place of a number"
+
+
+@pytest.mark.parametrize("code", ["0", "-200", "-127", "255"])
+@pytest.mark.parametrize("count", [40, 200, 700])
+def test_any_value_can_stand_for_missing_at_any_share(analysed, code, count):
+    result = analysed(changed(hours=dict.fromkeys(range(count), code)))
+    assert set(said(result, "placeholder")) == set(range(count))
+    assert set(result.flagged_rows) == set(range(count if count == 40 else 0))
+
+
+def test_a_position_of_zero_and_zero_is_one_finding(analysed, rng):
+    lat, lon = rng.normal(52.5, 0.02, 500).round(5), rng.normal(-1.9, 0.02, 500).round(5)
+    lat[:15] = lon[:15] = 0
+    first = analysed({"lat": lat, "lon": lon}).findings[0]
+    assert (first.title, sorted(first.rows)) == ("Placeholders in lat and lon", list(range(15)))
+
+
+def test_zeros_among_amounts_are_noted_and_among_counts_are_nothing(analysed, rng):
+    tip = rng.lognormal(1, 0.7, 900).round(2) * (np.arange(900) % 3 > 0)
+    toll = rng.lognormal(1, 0.7, 900).round(2) * (np.arange(900) % 9 == 0)
+    result = analysed({"tip": tip, "toll": toll, "visits": rng.geometric(0.12, 900) - 1})
+    assert {name for _, name in cells_of(result, "placeholder")} == {"tip"}
+    assert not flagged(result, "placeholder")
+
+
+@pytest.mark.parametrize(
+    ("names", "stranger", "meant"),
+    [
+        (["Birmingham", "Sheffield"], "Birmingam", "Birmingham"),
+        (["Birmingham", "Sheffield"], "Sheffieeld", "Sheffield"),
+        (["Heart Attack Care", "Pneumonia"], "Hexrt xttxck Cxre", "Heart Attack Care"),
+        (["Corvane Print", "Elstow Tools"], "CorvanePrint", "Corvane Print"),
+        (["Corvane Print", "Elstow Tools"], "Corvane Pr int", "Corvane Print"),
+        (["Corvane Print", "Elstow Tools"], "CorvanexPrint", "Corvane Print"),
+        (["Corvane Print", "Elstow Tools"], "Corvain Print", "Corvane Print"),
+        (["CYP&F", "Housing"], "CYO&F", "CYP&F"),
+        (["Cobble Hill", "Sunnyside"], "Marble Hill", None),
+        (["Depot 101", "Depot 202"], "Depot 102", None),
+        (["Lenox Hill East", "Yorkville West"], "Lenox Hill West", None),
+        (["Lecture Hall A", "Lecture Hall B"], "Lecture Hall C", None),
+        (["AAA", "BBB"], "AAA+", None),
+        (["REANY", "REANZ", "REAHH", "REAHJ", "RBFOO"], "REAND", None),
+    ],
+)
+def test_misspellings(analysed, rng, names, stranger, meant):
+    cells = [stranger, *rng.choice(names, 399)]
+    found = said(analysed(with_noise(rng, place=cells)), "spelling")
+    assert {row: each[1] for row, each in found.items()} == ({0: meant} if meant else {})
+
+
+def test_short_words_that_recur_are_no_misspellings(analysed, rng):
+    others = [f"{k}km NNW of Town {k}" for k in range(10, 20)]
+    cells = ["6km NNW of Geyserton", *others, *["6km NW of Geyserton"] * 200]
+    assert not said(analysed(with_noise(rng, place=cells)), "spelling")
+
+
+def test_a_misspelling_between_two_names_gets_no_suggestion(analysed, rng):
+    cells = ["Harlington", *rng.choice(["Darlington", "Harrington"], 399)]
+    sentence, suggestion, _ = said(analysed(with_noise(rng, town=cells)), "spelling")[0]
+    assert "or of a name like it" in sentence and not suggestion
+
+
+def test_a_misspelling_is_flagged_however_often_it_occurs(analysed, rng):
+    cells = [*["Shefield"] * 60, *["Sheffield"] * 940]
+    assert flagged(analysed(with_noise(rng, town=cells)), "spelling") == set(range(60))
+
+
+def towns(rng, count=900):
+    town = np.arange(count) % 30
+    return {
+        "zip code": [f"{35_000 + 37 * k}" for k in town],
+        "town": [f"Town number {k}" for k in town],
+        "state": [f"State {k % 6}" for k in town],
+        "noise": rng.uniform(10, 20, count).round(4).tolist(),
+    }
+
+
+def test_a_town_in_the_wrong_state_and_a_blank_that_its_key_fills(analysed, rng):
+    result = analysed(changed(towns(rng), state={0: "State 3", 1: ""}))
+    assert {row: each[1] for row, each in said(result, "key").items()} == {
+        0: "State 0",
+        1: "State 1",
+    }
+
+
+@pytest.mark.parametrize(("name", "wrong"), [("zip code", "35037"), ("town", "Town number 1")])
+def test_a_third_column_tells_which_of_two_is_wrong(analysed, rng, name, wrong):
+    result = analysed(changed(towns(rng), **{name: {0: wrong}}))
+    assert cells_of(result, "key") == {(0, name)}
+
+
+def test_without_one_either_may_be_wrong(analysed):
+    result = analysed(changed(service={5: "Roads"}, centre={5: "CC-101"}))
+    assert said(result, "key")[5][0].endswith("either may be wrong")
+
+
+def test_a_key_with_two_values_in_earnest_is_left_alone(analysed, rng):
+    table = changed(towns(rng, 1_500), state=dict.fromkeys(range(0, 300, 30), "State 3"))
+    assert not said(analysed(table), "key")
+
+
+def test_a_mere_habit_is_no_rule(analysed, rng):
+    table = towns(rng)
+    table["state"] = [
+        rng.choice(table["state"]) if rng.random() < 0.07 else s for s in table["state"]
+    ]
+    assert not flagged(analysed(table), "key")
+
+
+def test_a_lone_exception_to_a_habit_is_flagged_without_a_suggestion(analysed, rng):
+    state = {k: "State 5" for k in range(900) if k % 30 < 4 and k < 180} | {10: "State 0"}
+    assert said(analysed(changed(towns(rng), state=state)), "key").keys() == {10}
+    assert said(analysed(changed(towns(rng), state=state)), "key")[10][1:] == ("", True)
+
+
+def test_a_blank_that_is_as_common_as_the_values_is_one_of_them(analysed, rng):
+    table = towns(rng)
+    table["state"] = ["" if rng.random() < 0.3 else state for state in table["state"]]
+    assert not said(analysed(table), "key")
+
+
+def test_a_blank_is_flagged_even_where_the_keys_rows_often_disagree(analysed, rng):
+    table = towns(rng)
+    gate = [f"Gate {k % 30 + 100 * (rng.random() < 0.3)}" for k in range(900)]
+    result = analysed(changed(table | {"gate": gate}, gate=dict.fromkeys(range(100), "")))
+    assert flagged(result, "key") == set(range(100))
+
+
+@pytest.mark.parametrize(
+    ("make", "stranger", "is_odd"),
+    [
+        (lambda rng, k: f"{100_000 + 3 * k}", "10O123", True),
+        (lambda rng, k: f"tt{rng.integers(10**6, 10**7)}", "tt00293564", True),
+        (lambda rng, k: f"INV-{k * 7}", "INV 12", True),
+        (lambda rng, k: f"{rng.integers(16**11, 16**12):x}", "9f3ac1", True),
+        (lambda rng, k: f"R{rng.integers(1, 36 ** rng.integers(2, 9)):X}5", "R#2T5", True),
+        (lambda rng, k: f"INV-{k * 7}", "INV-3", False),
+        (lambda rng, k: f"INV-{9_400 + k}", "INV-10000", False),
+        (lambda rng, k: f"{'CN' if k % 40 == 0 else 'INV'}-{10_000 + k}", "CN-54321", False),
+        (lambda rng, k: f"INV-{10_000 + k}", "", False),
+    ],
+)
+def test_shapes_of_codes(analysed, rng, make, stranger, is_odd):
+    cells = [stranger, *(make(rng, k) for k in range(1, 600))]
+    assert set(said(analysed(with_noise(rng, code=cells)), "shape")) == ({0} if is_odd else set())
+
+
+def test_an_odd_code_that_recurs_is_meant(analysed, rng):
+    cells = [*["HQ"] * 6, *(f"C{1_000 + k % 150}" for k in range(1_500))]
+    assert not said(analysed(with_noise(rng, code=cells)), "shape")
+
+
+def test_negative_amounts_that_undo_payments_are_refunds(analysed, rng):
+    table = payments(rng)
+    table["amount"][:6] = [-amount for amount in table["amount"][10:16]]
+    table["amount"][6] = -900_000.5
+    result = analysed(table)
+    assert noted(result, "sign") == set(range(6)) and list(result.flagged_rows) == [6]
+    assert "negative, and far larger" in result.reasons(np.array([6]))[0]
+
+
+def test_a_row_that_is_negative_throughout_is_another_kind_of_row(analysed, rng):
+    years = rng.lognormal(8, 0.5, (600, 5)).round(2)
+    years[0] *= -1
+    years[1, 2] *= -1
+    result = analysed({f"in {2020 + k}": column for k, column in enumerate(years.T)})
+    assert (noted(result, "sign"), flagged(result, "sign")) == ({0}, {1})
+
+
+def test_a_sign_that_several_in_a_hundred_have_is_noted(analysed, rng):
+    hours = rng.uniform(20, 30, 300).round(1) * np.where(np.arange(300) < 12, -1, 1)
+    assert noted(analysed(with_noise(rng, hours=hours)), "sign") == set(range(12))
+
+
+def test_what_a_supplier_is_always_paid_is_noted(analysed, rng):
+    table = payments(rng)
+    table["supplier"][:5] = ["Pension Fund"] * 5
+    table["amount"][:6] = 90_001, 91_002, 89_003, 90_504, 92_005, 90_006
+    result = analysed(table)
+    assert flagged(result, "extreme") == {5}
+    assert said(result, "extreme")[0][0].endswith("common with supplier 'Pension Fund'")
+
+
+def test_a_distant_group_is_one_noted_finding(analysed, rng):
+    points = rng.normal(size=(2_060, 5)).round(4)
+    points[:60] += 8
+    result = analysed(dict(zip("abcde", points.T, strict=True)))
+    assert len(result.flagged_rows) <= 1 and sorted(result.findings[-2].rows) == list(range(60))
+
+
+@pytest.mark.parametrize(
+    ("name", "spell", "period"),
+    [
+        ("wind direction", "{:.0f}".format, 360),
+        ("start", lambda h: f"{int(h)}:{int(h % 1 * 60):02}", 24),
+    ],
+)
+def test_angles_and_clock_times_wrap_round(analysed, rng, name, spell, period):
+    values = [0.51 * period, *(rng.normal(0.06, 0.035, 500) % 1 * period)]
+    result = analysed(with_noise(rng, **{name: list(map(spell, values))}))
+    assert list(result.flagged_rows) == [0]
+    assert result.reasons(np.array([0]))[0].startswith(f"{name} {spell(values[0])} is far outside")
+
+
+def test_a_speed_does_not(analysed, rng):
+    result = analysed(with_noise(rng, **{"wind speed": [355, *rng.gamma(4, 6, 500).round(1)]}))
+    assert 0 in result.flagged_rows
+
+
+def stores(rng):
+    store = np.arange(1_200) % 20
+    sales = (1_000 * 1.35**store * rng.uniform(1, 1.3, 1_200)).round(2)
+    return {"store": [f"Store {k}" for k in store], "sales": sales.tolist()}
+
+
+@pytest.mark.parametrize("roles", [{}, {"store": Role.GROUP}])
+@pytest.mark.parametrize("factor", [0.1, 10, 100])
+def test_a_slip_within_its_group_is_found_with_or_without_the_role(analysed, rng, roles, factor):
+    table = stores(rng)
+    for row in 8, 28:
+        table["sales"][row] = round(table["sales"][row] * factor, 2)
+    assert sorted(analysed(table, roles=roles).flagged_rows) == [8, 28]
+
+
+def test_the_key_that_tells_most_can_vouch_against_a_coarser_one(analysed, rng):
+    table = stores(rng)
+    table["region"] = [f"Region {k % 20 // 5}" for k in range(1_200)]
+    table["region"][19] = "Region 0"
+    assert not said(analysed(table), "peers")
+
+
+def test_nobody_looks_into_a_small_payment(analysed, rng):
+    assert not said(analysed(changed(stores(rng), sales={0: 6_500.5})), "peers")
+
+
+def test_a_wrong_part_is_blamed_and_put_right(analysed, rng):
+    net = rng.lognormal(6, 0.8, 600).round(2)
+    tax = (net * rng.uniform(0.19, 0.21, 600)).round(2)
+    total, right = (net + tax).round(2), tax[5]
+    tax[5] = round(tax[5] * 2, 2)
+    sentence, suggestion, _ = said(
+        analysed({"net": net, "tax": tax, "total": total}), "arithmetic"
+    )[5]
+    assert (
+        sentence.startswith("tax ")
+        and "is not total - net" in sentence
+        and float(suggestion) == right
+    )
+
+
+def test_a_large_part_and_its_total_are_one_finding(analysed):
+    result = analysed(changed(net={5: "900000.0"}, freight={5: "30.0"}, total={5: "900030.0"}))
+    assert cells_of(result) == {(5, "net")}
+
+
+def test_mixed_tax_rates_are_no_odd_combination(analysed, rng):
+    net = rng.lognormal(6, 0.8, 900).round(2)
+    tax = (net * np.where(np.arange(900) < 8, rng.uniform(0.04, 0.1, 900), 0.2)).round(2)
+    tax += rng.uniform(0, 1, 900).round(2)
+    assert not flagged(
+        analysed({"net": net, "tax": tax, "total": (net + tax).round(2)}), "combination"
+    )
+
+
+def test_the_cell_that_the_others_outvote_is_blamed_and_no_odd_formula_is_given(analysed, rng):
+    x = rng.uniform(4, 9, 3_000)
+    y, z = x * rng.normal(1, 0.005, 3_000), x * rng.normal(0.62, 0.006, 3_000)
+    table = {
+        "carat": (0.0061 * x * y * z).round(2),
+        "x": x.round(2),
+        "y": y.round(2),
+        "z": z.round(2),
+    }
+    rows = np.argsort(np.abs(x - 6))[:3]
+    for name, row in zip("xyz", rows, strict=True):
+        table[name][row] *= 1.3
+    reasons = analysed(table).reasons(rows)
+    assert [reason[:2] for reason in reasons] == ["x ", "y ", "z "] and "^" not in "".join(reasons)
+
+
+def test_a_minimum_above_its_maximum(analysed, rng):
+    low = rng.uniform(0, 30, 400).round(1)
+    table = {"min temp": low, "max temp": (low + rng.normal(6, 1.5, 400).clip(0.5)).round(1)}
+    table["max temp"][3] = round(low[3] - 0.5, 1)
+    assert said(analysed(table), "order")[3][0].startswith("max temp")
+
+
+def test_a_cliff_is_an_order_and_a_tail_is_not(analysed, rng):
+    budget = rng.uniform(100, 200, 3_000).round(2)
+    spent = (budget - rng.uniform(0, 40, 3_000)).round(2)
+    spent[3] = budget[3] + 5
+    guess = (budget + rng.normal(14, 5, 3_000)).round(2)
+    result = analysed({"budget": budget, "spent": spent, "guess": guess})
+    assert cells_of(result, "order") == {(3, "budget")}
+
+
+def test_an_order_holds_overnight_and_leaves_a_wrong_cell_to_its_own_check(analysed, rng):
+    start = rng.integers(0, 22 * 60, 600)
+    end = start + rng.integers(10, 100, 600)
+    start[:2], end[:2] = (23 * 60 + 50, 600), (20, 590)
+    clock = {
+        n: [f"{m // 60}:{m % 60:02}" for m in ms] for n, ms in {"start": start, "end": end}.items()
+    }
+    assert set(said(analysed(clock), "order")) == {1}
+    assert cells_of(analysed(changed(ordered={5: "2205-06-03"}))) == {(5, "ordered")}
+
+
+def test_the_last_entries_of_a_long_tail_are_only_noted(analysed, rng):
+    sizes = [900, 700, 500, 400, 300, 200, 3, 3, 3, 3, 1, 1]
+    cells = [f"Account {k}" for k, size in enumerate(sizes) for _ in range(size)]
+    result = analysed(with_noise(rng, account=cells), roles={"account": Role.CATEGORY})
+    assert len(noted(result, "rare_category")) == 2 and not len(result.flagged_rows)
+
+
+def test_repeats_under_a_new_id_or_days_apart_name_their_twins(analysed, rng):
+    table = payments(rng)
+    copy(table, 10, 11, invoice="A999991")
+    copy(table, 20, 21, invoice="A999992", date=table["date"][20] + np.timedelta64(3, "D").item())
+    found = said(analysed(table), "repeats")
+    assert set(found) == {10, 11, 20, 21} and all(each[2] for each in found.values())
+    assert found[11][0].endswith("the same as line 12, but for invoice 'A999991'")
+    assert found[20][0].endswith("the same as line 23, within 3 days of it")
+
+
+def test_where_repeats_are_common_only_large_ones_are_flagged(analysed, rng):
+    table = payments(rng)
+    table["amount"][:60] = [*rng.uniform(20, 90, 59).round(2), 4_100.25]
+    for row in range(60):
+        copy(table, row, 100 + row)
+    result = analysed(table)
+    assert flagged(result, "repeats") == {59, 159} and len(noted(result, "repeats")) == 118
+    assert next(f.total for f in result.findings if f.check.key == "repeats") == 4_100.25
+
+
+def test_repeats_that_chance_explains_are_no_finding(analysed, rng):
+    table = payments(rng)
+    table["amount"][:300], table["supplier"][:300] = [9.99] * 300, ["Supplier 1"] * 300
+    assert not said(analysed(table), "repeats")
+    counts = {name: rng.integers(1, 20, 100) for name in "abc"}
+    assert not said(analysed({name: [*c, c[0]] for name, c in counts.items()}), "repeats")
+
+
+def test_repeats_go_by_the_chosen_columns(analysed, rng):
+    table = payments(rng, 300)
+    copy(table, 10, 11, amount=77.5)
+    assert set(said(analysed(table, match_on=("invoice", "supplier")), "repeats")) == {10, 11}
+
+
+def test_findings_have_totals_and_the_most_money_comes_first(analysed):
+    table = changed(hours={0: "-999", 7: "2O.5"})
+    first, second, *_ = (result := analysed(table)).findings
+    assert result.judgement.amount.name == "total"
+    assert (first.total, second.total) == (float(table["total"][7]), float(table["total"][0]))
+    other = analyse(result.table, replace(result.settings, amount="freight"), previous=result)
+    assert {f.total for f in other.findings[:2]} == {float(table["freight"][k]) for k in (0, 7)}
+    with pytest.raises(SettingsError, match="'supplier' is not"):
+        analysed(table, amount="supplier")
+
+
+def test_a_few_cells_in_many_columns_are_one_finding(analysed, rng):
+    readings = rng.normal(50, 3, (300, 8)).round(2)
+    np.fill_diagonal(readings, 95)
+    result = analysed({f"probe {k}": column for k, column in enumerate(readings.T)})
+    assert result.findings[0].title == "Very high values of probe 0, probe 1 and 6 more"
+
+
+def test_the_command_writes_each_cell_and_flags_or_mutes_a_check(write_csv, read_export, tmp_path):
+    hours = {0: "=1+1"} | dict.fromkeys(range(10, 20), "declined")
+    source = str(write_csv(changed(hours=hours, supplier={3: "Dunmere Toosl"})))
+    out, cells, project = (str(tmp_path / name) for name in ("out.csv", "cells.csv", "a.isoscope"))
+
+    def run(*words):
+        assert run_command([*words, "-o", out, "--cells", cells]) == 0
+        return len(read_table(tmp_path / "out.csv")), read_export(tmp_path / "cells.csv")
+
+    count, lines = run("detect", source, "--save", project)
+    assert count == 2 and run("score", project, source)[1] == lines
+    by_row = {(line["source_row"], line["column"]): line for line in lines}
+    assert by_row["2", "hours"]["value"] == "'=1+1" and by_row["12", "hours"]["flagged"] == "0"
+    assert list(by_row["5", "supplier"].values())[1:7] == [
+        *("spelling", "1", "5", "supplier", "Dunmere Toosl", "Dunmere Tools")
+    ]
+    assert [line["column"] for line in lines if line["check"] == "unusual"] == [""] * 10
+    for command in ["detect", source], ["score", project, source]:
+        assert run(*command, "--flag", "unreadable")[0] == 12
+        assert run(*command, "--mute", "unreadable")[0] == 1
+    assert run_command(["detect", source, "-o", out, "--flag", "sign", "--mute", "sign"]) == 1
