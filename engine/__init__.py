@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from engine.exact import depth_moments, expected_path_length, split_probabilities
     from engine.forest import IsolationForest
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["IsolationForest", "depth_moments", "expected_path_length", "split_probabilities"]
 
 
