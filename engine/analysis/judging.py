@@ -144,6 +144,6 @@ class _Notes:
         found = {f.name: n for f, n in counts if n and f.role is not Role.CATEGORY}
         if not found:
             return []
-        blanks = counted(sum(found.values()), "blank cell")
+        blanks = counted(sum(found.values()), "blank or unreadable cell")
         columns = listed([f"{name} ({count:,})" for name, count in found.items()])
         return [f"{blanks} filled in with a typical value for scoring: {columns}."]

@@ -26,7 +26,7 @@ class Unreadable(Check):
     key = "unreadable"
     label = "Unreadable cell"
     help = "A cell in a column of numbers or dates cannot be read as one."
-    titles = "Unreadable cells in {}", "Words for a missing {}"
+    titles = "Unreadable cells in {}", "Words in place of {}"
 
     words: Hashes  # Those that recur, as 'declined' does, and so are ways of saying "missing".
     strength: float = 3.0

@@ -8,10 +8,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import Enum
+from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO
 
-from engine.core.drafts import drafted
+from engine.core.drafts import drafted, stamp_of
 from engine.core.errors import ReadError, WriteError
 from engine.core.progress import SILENT, Progress
 
@@ -33,11 +34,6 @@ class Input:
 
     path: Path
     sha256: str = ""
-
-    def is_at(self, path: Path) -> bool:
-        if self.path.exists() and path.samefile(self.path):
-            return True
-        return bool(self.sha256) and path.name == self.path.name and file_hash(path) == self.sha256
 
 
 def file_hash(path: Path, progress: Progress = SILENT) -> str:
@@ -93,13 +89,20 @@ def atomic_write(
 def _check_replacing(path: Path, kind: Kind, inputs: Sequence[Input]) -> None:
     if not path.is_file():
         raise WriteError(f"{path} is not an ordinary file. Choose another name.")
-    if any(each.is_at(path) for each in inputs):
+    hashes = {each.sha256 for each in inputs if each.sha256 and kind is Kind.TABLE}
+    is_input = any(each.path.exists() and path.samefile(each.path) for each in inputs)
+    if is_input or (hashes and _hash_at(path, stamp_of(path)) in hashes):
         raise WriteError(f"{path.name} is a file being read for this work. Choose another name.")
     if path.stat().st_size and _kind_held(path.resolve()) is not kind:
         raise WriteError(
             f"{path.name} exists and is not a {kind.name.lower()}. Choose another name."
         )
     path.open("r+b").close()  # Fails if it is read-only or, on Windows, open in Excel.
+
+
+@lru_cache(4)  # A destination is checked more than once.
+def _hash_at(path: Path, stamp: object) -> str:
+    return file_hash(path)
 
 
 def _kind_by_name(path: Path) -> Kind | None:

@@ -10,7 +10,7 @@ from engine.core.arrays import Flags, Floats, Integers
 from engine.core.features import DAY, Features, Role
 from engine.core.parts import part
 from engine.core.progress import Progress
-from engine.core.scales import LARGEST, curved, uncurved
+from engine.core.scales import LARGEST, coarse, curved, uncurved
 from engine.norms.column import (
     ColumnNorm,
     describe,
@@ -208,7 +208,7 @@ def _describe(
     if len(values) >= _FEWEST_TO_SCALE or not len(values):
         return describe(values, spike, is_date, chance, column_count)
     if math.isnan(spike) or spike == 0:  # One or two amounts say nothing of how large others are.
-        norm = describe(values, spike, is_date, chance, column_count)
+        norm = describe(values if is_date else coarse(values), spike, is_date, chance, column_count)
         return replace(norm, low_fence=-math.inf, high_fence=math.inf)
     # They can be held against a value that every other row has.
     size = 365 * DAY if is_date else abs(spike)

@@ -21,15 +21,17 @@ from engine.table.names import names_in
 from engine.table.table import Table
 
 _INSPECTED_ROWS, _INSPECTED_COLUMNS = 1_000, 50
+_PADDED = r"^([-$€£]*)0*([0-9]+)(?:[.,]0+|([.,][0-9]*[1-9])0*)?$"
+_THOUSANDS = r"^[-$€£]*[1-9][0-9]{0,2}[.,][0-9]{3}$"  # The zeros of 1.000 may be no padding.
 
 
 def plain(cells: Strings) -> Strings:
     """Without what a spreadsheet changes unasked: case, outer spaces and padding zeros."""
     cells = pc.utf8_lower(pc.utf8_trim_whitespace(cells))
     padded = pc.or_(pc.starts_with(cells, "0"), pc.ends_with(cells, "0"))
-    bare = pc.replace_substring_regex(
-        cells.filter(padded), r"^(-?)0*([0-9]+)(?:\.0+|(\.[0-9]*[1-9])0*)?$", r"\1\2\3"
-    )
+    some = cells.filter(padded)
+    bare = pc.replace_substring_regex(some, _PADDED, r"\1\2\3")
+    bare = pc.if_else(pc.match_substring_regex(some, _THOUSANDS), some, bare)
     return pc.replace_with_mask(cells, padded, bare)
 
 
@@ -92,6 +94,7 @@ def own_columns(table: Table, names: Sequence[str]) -> list[Column] | None:
 def _is_content(column: Column, role: Role) -> bool:
     """Labels get filled in later, and row numbers change when a file is sorted."""
     is_numbering = role is Role.ID and names_a_row_number(column.name)
+    is_numbering = is_numbering and bool(arrow.matches(column.spelling.sample(), "^[0-9]+$").all())
     return not (role is Role.LABEL or is_numbering or names_an_earlier_result(column.name))
 
 

@@ -75,7 +75,7 @@ def test_a_second_run_gives_the_same_scores(detect, method):
 def test_blanks_are_counted_and_their_rows_kept(detect, rng, capsys):
     width = ["", "NA", *rng.normal(size=48)]
     assert len(detect({"width": width, "depth": rng.normal(size=50)}, "--all-rows")) == 50
-    assert "2 blank cells" in capsys.readouterr().out
+    assert "2 blank or unreadable cells" in capsys.readouterr().out
 
 
 def test_a_label_is_measured_against_and_stays_out_of_the_model(detect, capsys):

@@ -77,7 +77,7 @@ def test_outputs_of_any_name_can_be_written_again(source):
 def test_a_file_that_the_project_came_from_is_known_after_it_has_moved(source, write_csv, tmp_path):
     assert run("detect", source, "-o", "out.csv", "--save", "work.isoscope") == 0
     (tmp_path / "archive").mkdir()
-    moved, later = source.rename(tmp_path / "archive" / source.name), write_csv(ledger(1))
+    moved, later = source.rename(tmp_path / "archive" / "renamed.csv"), write_csv(ledger(1))
     assert run("score", "work.isoscope", later, "-o", moved) == 1
 
 
@@ -202,6 +202,11 @@ def test_no_row_can_be_worked_out_from_a_default_project(analysed, rng, tmp_path
     for real, points in (rows, ensemble.neighbours.points), (standard, apart.neighbourhoods.points):
         assert len(np.unique(points, axis=0)) <= count / 5
         assert np.abs(np.nan_to_num(real)[:, None] - points).max(2).min() > 0.01
+
+
+def test_a_lone_amount_is_not_stored_exactly(analysed, rng):
+    result = analysed({"pay": rng.normal(3_000, 90, 400), "bonus": [7_654.32, *[0] * 399]})
+    assert not np.isin(7_654.32, list(vars(result.fitted.norms.numbers.each).values()))
 
 
 @pytest.mark.parametrize(("method", "warns"), [("auto", False), ("kmeans", False), ("lof", True)])

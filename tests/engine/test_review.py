@@ -90,6 +90,27 @@ def test_a_column_that_only_numbers_the_lines_does_not_count(table):
     assert list(review.on(table(numbered | reverse(NO_ID))).marks) == [17]
 
 
+def test_a_key_that_is_merely_named_like_one_does(table):
+    def genes(stem):
+        return table({"sequence": [f"{stem}{k:03}T" for k in range(20)]} | NO_ID)
+
+    assert not mark(genes("ACG"), [2]).on(genes("TTG")).marks
+
+
+@pytest.mark.parametrize(
+    ("judged", "later", "is_found"),
+    [
+        ("12,50", "12,5", True),
+        ("$12.50", "$12.5", True),
+        ("1.000", "1", False),
+        ("1,200", "1,2", False),
+    ],
+)
+def test_zeros_are_padding_unless_they_may_be_thousands(table, judged, later, is_found):
+    first, second = (table(NO_ID | {"pay": [cell] * 20}) for cell in (judged, later))
+    assert bool(mark(first, [2]).on(second).marks) == is_found
+
+
 def test_a_running_id_does(table):
     numbered = {"employee": range(1, 21)}
     assert not mark(table(numbered | NO_ID), [2]).on(table(numbered | reverse(NO_ID))).marks
