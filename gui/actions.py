@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QLineEdit
 from engine.review import Verdict
 from engine.review.shortlist import Shortlist
 from gui.dialogs.about import show_about, show_log_folder, show_tips
+from gui.state import finding_edits
 from gui.views import VIEWS
 
 if TYPE_CHECKING:
@@ -40,6 +41,7 @@ def menus(window: "MainWindow") -> Menus:
         "&File": _file_menu(window),
         "&Edit": _edit_menu(window),
         "&View": _view_menu(window),
+        "F&inding": _finding_menu(window),
         "&Analysis": _analysis_menu(window),
         "&Help": [
             Command("tips", "&Quick guide", partial(show_tips, window), shortcut=Key.HelpContents),
@@ -221,6 +223,49 @@ def _view_menu(window: "MainWindow") -> list[Command | str | None]:
     ]
 
 
+def _finding_menu(window: "MainWindow") -> list[Command | str | None]:
+    document = window.document
+
+    def judging(name: str, text: str, verdict: Verdict, key: str) -> Command:
+        judge = partial(finding_edits.judge_finding, document, verdict)
+        return Command(f"{name}_finding", text, judge, lambda: document.finding, f"Shift+{key}")
+
+    def stepping(name: str, text: str, step: int, key: str) -> Command:
+        move = partial(finding_edits.step_finding, document, step)
+        return Command(f"{name}_finding", text, move, lambda: document.agenda, key)
+
+    return [
+        stepping("next", "&Next finding", 1, "J"),
+        stepping("previous", "&Previous finding", -1, "K"),
+        Command(
+            "all_rows",
+            "Show &all rows",
+            partial(document.choose, None),
+            lambda: document.result,
+            "A",
+        ),
+        None,
+        judging("confirm", "Its rows are p&roblems", Verdict.CONFIRMED, "C"),
+        judging("dismiss", "Its rows are f&ine", Verdict.DISMISSED, "D"),
+        judging("unreview", "Clear its &verdicts", Verdict.NONE, "U"),
+        None,
+        Command(
+            "flag_finding",
+            "&Flag it, or take that back",
+            partial(finding_edits.toggle_flag, document),
+            partial(finding_edits.can_flag, document),
+            "F",
+        ),
+        Command(
+            "mute_finding",
+            "&Mute it",
+            partial(finding_edits.mute, document),
+            partial(finding_edits.can_mute, document),
+            "M",
+        ),
+    ]
+
+
 def _analysis_menu(window: "MainWindow") -> list[Command | str | None]:
     document, opener = window.document, window.opener
 
@@ -240,10 +285,18 @@ def _analysis_menu(window: "MainWindow") -> list[Command | str | None]:
 
     return [
         Command(
-            "confirm", "&Confirm as unusual", partial(judge, Verdict.CONFIRMED), has_selection, "C"
+            "confirm",
+            "Problem: &confirm the row",
+            partial(judge, Verdict.CONFIRMED),
+            has_selection,
+            "C",
         ),
         Command(
-            "dismiss", "&Dismiss as fine", partial(judge, Verdict.DISMISSED), has_selection, "D"
+            "dismiss",
+            "Fine: &dismiss the row",
+            partial(judge, Verdict.DISMISSED),
+            has_selection,
+            "D",
         ),
         Command("unreview", "Clear the &verdict", partial(judge, Verdict.NONE), has_selection, "U"),
         Command(

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.analysis.fitted import FittedModel
+from engine.analysis.selectors import selected
 from engine.analysis.settings import Settings
 from engine.cells.categories import name_key
 from engine.cells.headers import money_rank
@@ -37,6 +38,7 @@ class Judgement:
     findings: Findings
     places: Places
     amount: Field | None
+    amounts: Floats | None
     notes: tuple[str, ...]
     row_by_row: RowByRow
 
@@ -68,22 +70,25 @@ def judge(
     scores.clear()
     progress(0.9)
     every = Hits.join([row_by_row.hits, fitted.checks.compare(gathered, row_by_row.scores)])
-    every = every.where(~np.isin(every.checks, fitted.checks.numbers_of(settings.mute)))
-    is_asked = np.isin(every.checks, fitted.checks.numbers_of(settings.flag))
+    is_asked = selected(every, settings.flag, fitted)
     every = replace(every, levels=np.where(is_asked, np.int8(Level.CERTAIN), every.levels))
+    is_kept = ~selected(every, settings.mute, fitted)
+    every, is_asked = every.where(is_kept), is_asked[is_kept]
     heeds, checks = fitted.model.heeds_checks, fitted.checks.checks
     final = read_only(fitted.lifted(row_by_row.scores, every if heeds else every.where(is_asked)))
     progress(0.95)
+    money = read_only(np.concatenate(amounts)) if amounts else None
     findings = Findings.of(
         every,
         checks,
         fitted.all_fields,
-        np.concatenate(amounts) if amounts else None,
-        [heeds or check.key in settings.flag for check in checks],
+        money,
+        lambda own: heeds or bool(selected(own, settings.flag, fitted).any()),
     )
     amount = None if choices.amount is None else fitted.fields[choices.amount]
     whole = places[0] if len(places) == 1 else Places.join(places)
-    return Judgement(final, Ranking.of(final), findings, whole, amount, notes.all(), row_by_row)
+    ranking = Ranking.of(final)
+    return Judgement(final, ranking, findings, whole, amount, money, notes.all(), row_by_row)
 
 
 def find_amount(fields: Sequence[Field]) -> int | None:

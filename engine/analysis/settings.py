@@ -27,8 +27,9 @@ class Settings:
     outlier_label: str | None = None  # The Label column's value that means outlier.
     match_on: tuple[str, ...] = ()  # The columns in which repeated rows agree. None named is all.
     amount: str | None = None  # The column that totals are in. None infers it, and "" has none.
-    flag: tuple[str, ...] = ()  # Checks whose noted findings are flagged too.
-    mute: tuple[str, ...] = ()  # Checks that are left out.
+    flag: tuple[str, ...] = ()  # Checks or findings that are flagged too. See `selectors`.
+    mute: tuple[str, ...] = ()  # Checks or findings that are left out.
+    conclusion: str = ""  # The analyst's own words on this file, for the report.
 
     def __post_init__(self) -> None:
         SEED.check(self.seed)

@@ -33,6 +33,7 @@ class Apart(Check):
     """A hit's detail holds up to two more of the columns that set the row apart."""
 
     key = "apart"
+    picture = "whole"
     label = "Stands apart"
     help = "No other rows are like this one, though no one cell of it is wrong."
     titles = ("Rows that stand apart",)

@@ -26,6 +26,7 @@ class Arithmetic(Check):
     """A hit's detail is twice the equation's number, plus 1 if the blame is clear."""
 
     key = "arithmetic"
+    picture = "expected"
     label = "Arithmetic"
     help = "A sum or product that other rows obey does not hold."
     titles = ("{} does not add up",)
@@ -65,6 +66,10 @@ class Arithmetic(Check):
         text = f"{say.cell(hit.row, hit.column)} is not {formula(equation, say.names)}"
         suggestion = shown.replace(",", "") if hit.detail % 2 else ""
         return Clause(f"{text}, which is {shown}", suggestion)
+
+    def expected(self, hit: Hit, cells: Cells) -> Floats:
+        with np.errstate(all="ignore"):
+            return self.equations[hit.detail // 2].solved_for(hit.column).expected(cells.values)
 
     def related(self, hit: Hit) -> list[int]:
         return [k for k in self.equations[hit.detail // 2].columns if k != hit.column]

@@ -33,6 +33,7 @@ class Tie:
 @dataclass(frozen=True, eq=False)
 class Combination(Check):
     key = "combination"
+    picture = "expected"
     label = "Odd combination"
     help = "Columns that move together do not in this row."
     titles = ("{} at odds with related columns",)

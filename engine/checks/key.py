@@ -25,6 +25,7 @@ class Key(Check):
     """A hit's detail is twice the dependency's number, plus 1 if the key may be what is wrong."""
 
     key = "key"
+    picture = "values"
     label = "Against its key"
     help = "Rows that share a code or a name agree in another column, and this one does not."
     titles = "Mismatches in {}", "Blanks in {} that like rows fill"
@@ -63,6 +64,9 @@ class Key(Check):
 
     def related(self, hit: Hit) -> list[int]:
         return [self.dependencies[hit.detail // 2].key]
+
+    def peer_column(self, hit: Hit) -> int:
+        return self.related(hit)[0]
 
     def _breaches(self, number: int, cells: Cells) -> Hits:
         rule = self.dependencies[number]

@@ -33,9 +33,10 @@ _ENDS = (
 @dataclass(frozen=True, eq=False)
 class Order(Check):
     key = "order"
-    label = "Out of order"
+    picture = "expected"
+    label = "Wrong way round"
     help = "One column is nearly always before or below another, and here it is not."
-    titles = ("{} out of order",)
+    titles = ("{} before or below what it should follow",)
 
     pairs: tuple[tuple[int, int], ...]  # The lesser column first.
     strength: float = 1.8
@@ -78,6 +79,9 @@ class Order(Check):
         is_time = say.is_date(hit.column) or say.cells.fields[hit.column].is_clock
         cell, other = say.cell(hit.row, hit.column), say.cell(hit.row, hit.detail)
         return Clause(f"{cell} is {'before' if is_time else 'below'} {other}")
+
+    def expected(self, hit: Hit, cells: Cells) -> Floats:
+        return cells.values[:, hit.detail]
 
     def related(self, hit: Hit) -> list[int]:
         return [hit.detail]

@@ -57,6 +57,7 @@ class Ranges:
 @dataclass(frozen=True, eq=False)
 class Peers(Check):
     key = "peers"
+    picture = "group"
     label = "Odd for its group"
     help = "A number is several times what its own supplier, store or product otherwise has."
     titles = "{} far above its own group", "{} far below its own group"
@@ -92,6 +93,9 @@ class Peers(Check):
             )
             has_company |= is_known & (sizes <= _COMPARABLE * each.seconds[slots])
         return Hits.join(hits)
+
+    def peer_column(self, hit: Hit) -> int:
+        return self.ranges[hit.detail].key
 
     def explain(self, hit: Hit, say: Phrases) -> Clause:
         each = self.ranges[hit.detail]

@@ -34,6 +34,7 @@ class Repeats(TableCheck):
     """A hit's detail holds the days between the twins, and the amount's column plus 1."""
 
     key = "repeats"
+    picture = "twins"
     label = "Repeated row"
     help = "The same row occurs twice, more often than chance explains."
     titles = "Repeated rows", "Rows repeated under a new ID", "Rows repeated within a week"

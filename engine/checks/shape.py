@@ -70,6 +70,7 @@ class Form:
 @dataclass(frozen=True, eq=False)
 class Shape(Check):
     key = "shape"
+    picture = "shapes"
     label = "Odd shape"
     help = "A code has letters, digits or marks where the column's other codes do not."
     titles = ("Codes of another shape in {}",)

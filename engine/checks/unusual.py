@@ -18,6 +18,7 @@ _STRENGTH = 1.01
 @dataclass(frozen=True, eq=False)
 class Unusual(TableCheck):
     key = "unusual"
+    picture = "whole"
     label = "Most unusual"
     help = "The method puts the row among the first, whether or not a check finds fault with it."
     titles = ("The most unusual rows as a whole",)

@@ -24,6 +24,7 @@ _ROWS_FOR_EACH = 70  # With ten rows for each weekday, one more is expected of a
 @dataclass(frozen=True, eq=False)
 class Weekday(Check):
     key = "weekday"
+    picture = "weekdays"
     label = "Weekday"
     help = "A date falls on a day of the week that hardly ever occurs."
     titles = ("Unusual weekdays in {}",)

@@ -50,7 +50,7 @@ class Cut:
     def summary(self, row_count: int) -> str:
         flagged, asked, rows = self.flagged_count, self.asked_count, counted(row_count, "row")
         if flagged == 0 and asked is None:
-            return f"No row stands out among {rows}"
+            return f"0 of {rows} flagged: that is no all-clear, so look at what is noted"
         text = f"{flagged:,} of {rows} flagged ({percent(flagged / row_count)})"
         if asked is None or asked == flagged:
             return text

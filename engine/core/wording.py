@@ -1,7 +1,9 @@
 """Numbers, dates and counts as sentences and labels spell them."""
 
 import math
+from collections import defaultdict
 from datetime import datetime, timedelta
+from os.path import commonprefix
 
 import numpy as np
 
@@ -47,6 +49,21 @@ def are_years(sample: Floats) -> bool:
 def shortened(text: str, most: int) -> str:
     """At most `most` characters, the last of them … if any are left out."""
     return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def told_apart(names: list[str], most: int) -> list[str]:
+    """Shortened, but names that would then read alike keep the part in which they differ."""
+    alike = defaultdict(list)
+    for name in dict.fromkeys(names):
+        alike[shortened(name, most)].append(name)
+    short, head = {}, most // 3
+    for label, group in alike.items():
+        short[group[0]] = label
+        if len(group) > 1:
+            start = max(len(commonprefix(group)) - 2, head + 1)
+            ends = told_apart([name[start:] for name in group], max(most - head - 1, 8))
+            short |= {n: f"{n[:head]}…{end}" for n, end in zip(group, ends, strict=True)}
+    return [name if len(name) <= most else short[name] for name in names]
 
 
 def percent(share: float) -> str:

@@ -29,6 +29,7 @@ class Check(ABC):
     label: ClassVar[str]
     help: ClassVar[str]
     titles: ClassVar[tuple[str, ...]]  # A finding's, for each cause. {} is the column's name.
+    picture: ClassVar[str] = "column"  # Its evidence: one of `engine.pictures.evidence.KINDS`.
     version: ClassVar[int] = 1
     is_about_size: ClassVar[bool] = False  # Then a part's hit also explains its total's.
     is_in_reasons: ClassVar[bool] = True  # Or else a hit's sentence is its row's whole reason.
@@ -53,6 +54,14 @@ class Check(ABC):
     def related(self, hit: Hit) -> list[int]:
         """The other columns that the hit involves."""
         return []
+
+    def peer_column(self, hit: Hit) -> int | None:
+        """The column whose value the row shares with the rows that it was compared with."""
+        return None
+
+    def expected(self, hit: Hit, cells: Cells) -> Floats | None:
+        """For the picture: what each row's cell should equal, or keep to one side of."""
+        return None
 
     def novelties(self, cells: Cells, norms: Norms) -> Hits:
         """Hits of kinds that no fitted row had, which count under every method."""

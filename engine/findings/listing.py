@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -31,7 +31,14 @@ class Finding:
     total: float | None  # The sizes of its rows' amounts, added up.
 
     @cached_property
+    def columns(self) -> list[int]:
+        """The blamed ones."""
+        return (np.flatnonzero(np.bincount(self.hits.columns + 1)[1:])).tolist()
+
+    @cached_property
     def rows(self) -> Integers:
+        if len(self.columns) < 2:  # A cell has one hit at most.
+            return self.hits.rows
         return self.hits.rows[np.sort(np.unique(self.hits.rows, return_index=True)[1])]
 
 
@@ -47,9 +54,9 @@ class Findings:
         checks: Sequence[Check],
         fields: Sequence[Field],
         amounts: Floats | None,
-        flagging: Sequence[bool],
+        flagging: Callable[[Hits], bool],
     ) -> "Findings":
-        """`flagging` says for each check whether its flagged hits flag their rows."""
+        """`flagging` says whether a finding's sure hits flag their rows."""
         hits = one_for_each_cell(hits, len(fields))
         sizes = None if amounts is None else np.nan_to_num(np.abs(amounts), posinf=0)
         typical, weighed = _typical(sizes), []
@@ -66,7 +73,7 @@ class Findings:
                 weight *= _worth(np.array(total), typical)
             names = sorted(fields[k].name for k in np.unique(own.columns).tolist())
             title = check.titles[own.causes[0]].format(listed(names, _MOST_NAMED))
-            finding = Finding(check, title, is_sure and flagging[own.checks[0]], own, total)
+            finding = Finding(check, title, is_sure and flagging(own), own, total)
             weighed.append(((not finding.is_flagged, not is_sure, -weight, title), finding))
         return cls(tuple(finding for _, finding in sorted(weighed, key=lambda w: w[0])), hits)
 

@@ -7,21 +7,23 @@ import numpy as np
 from engine.analysis.result import Result
 from engine.core.arrays import Integers, sample_rows
 from engine.core.features import Role
-from engine.core.wording import counted, percent
+from engine.core.wording import counted, listed, percent, quoted
 from engine.findings.evidence import Evidence
 from engine.findings.phrases import Phrases
 from engine.norms.circles import unrolled
 from engine.pictures.distribution import Distribution, level_distribution, number_distribution
+from engine.pictures.offences import Offences
+from engine.pictures.rivals import Rivals, clause_of, rivals_of
 
 _MOST_DRAWN_ROWS = 20_000
+_MOST_LEADS = 3
 
 
 @dataclass(frozen=True)
-class Member:
+class RecordCell:
     name: str
-    help: str
-    has_found: bool
-    is_voter: bool = False
+    text: str
+    is_flagged: bool | None  # False if it is noted, and None if nothing is said of it.
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +43,10 @@ class RowDetails:
     columns: tuple[ColumnPart, ...]  # From the greatest share down.
     column_count: int
     is_from_method: bool  # Whether the shares are the method's own, or each cell's oddness.
-    members: tuple[Member, ...]
+    finders: tuple[str, str]
+    record: tuple[RecordCell, ...]
+    suggestions: tuple[str, ...]
+    rivals: tuple[Rivals, ...]
 
 
 def row_details(result: Result, row: int, most_columns: int) -> RowDetails:
@@ -70,7 +75,9 @@ def row_details(result: Result, row: int, most_columns: int) -> RowDetails:
         tuple(parts),
         len(shares),
         explanation.own_contributions is not None,
-        _members(result, explanation.evidence),
+        _finders(result, explanation.evidence),
+        _record(result, row),
+        *_leads(result, row),
     )
 
 
@@ -104,12 +111,42 @@ def _level_count(say: Phrases, column: int) -> tuple[int, int]:
     return int(counts[0]), int(levels.group_sizes[slot])
 
 
-def _members(result: Result, evidence: Evidence) -> tuple[Member, ...]:
-    """The checks that the row fails, then every voter."""
+def _finders(result: Result, evidence: Evidence) -> tuple[str, str]:
+    """A sentence on what found the row, and what each of those does."""
     hits = evidence.hits
     failed = (evidence.checks[k] for k in dict.fromkeys(hits.checks[hits.fail].tolist()))
-    voters = result.fitted.model.voters(result.fitted.model_rows(evidence.say.cells.features))
-    return (
-        *(Member(check.label, check.help, True) for check in failed if check.is_in_reasons),
-        *(Member(*voter, True) for voter in voters),
+    helps = {check.label: check.help for check in failed if check.is_in_reasons}
+    said = [f"Fails the check{'s' * (len(helps) > 1)} {listed([*map(quoted, helps)])}."] * bool(
+        helps
     )
+    voters = result.fitted.model.voters(result.fitted.model_rows(evidence.say.cells.features))
+    if agreeing := {name: about for name, about, has_found in voters if has_found}:
+        said.append(f"Unusual as a whole by {len(agreeing)} of {len(voters)} measures.")
+    return " ".join(said), "\n".join(
+        f"{name}: {about}" for name, about in (helps | agreeing).items()
+    )
+
+
+def _leads(result: Result, row: int) -> tuple[tuple[str, ...], tuple[Rivals, ...]]:
+    """The suggested values, and the rows to compare with."""
+    hits = result.judgement.findings.in_rows(np.array([row]))
+    hits = hits.where(hits.fail)
+    suggestions, rivals = [], {}
+    for hit in hits.where(np.argsort(hits.levels, kind="stable")[:_MOST_LEADS]).moved(row):
+        if suggestion := clause_of(result, hit).suggestion:
+            name = result.cells.fields[hit.column].name
+            suggestions.append(f"Suggested {name}: {suggestion}")
+        if found := rivals_of(result, hit, suggestion):
+            rivals[found.title] = found
+    return tuple(suggestions), tuple(rivals.values())
+
+
+def _record(result: Result, row: int) -> tuple[RecordCell, ...]:
+    """The blamed cells come first, since a long record scrolls."""
+    at = np.array([row])
+    blamed = Offences(result).in_rows(at)[0]
+    cells = (
+        RecordCell(column.name, column.cells(at)[0], blamed.get(k))
+        for k, column in enumerate(result.table.columns)
+    )
+    return tuple(sorted(cells, key=lambda cell: cell.is_flagged is None))

@@ -56,6 +56,7 @@ class Scale:
     years: bool = False  # 2020 has no comma.
     squeezes: tuple[Squeeze, ...] = ()
     level_order: tuple[int, ...] = ()  # The category at each position, if not in their own order.
+    longest_level: int = 16  # Characters in a category's label.
 
     @classmethod
     def of(cls, field: Field, values: Floats, log: bool | None = False) -> "Scale":
@@ -140,7 +141,7 @@ class Scale:
             return []
         if self.field.levels:
             order = self.level_order or range(len(self.field.levels))
-            return level_ticks(self.field.levels, order, low, high, most)
+            return level_ticks(self.field.levels, order, low, high, most, self.longest_level)
         if not self.squeezes:
             return self._plain_ticks(low, high, most)
         # The farthest values come first, as an axis keeps the earlier of two labels that collide.

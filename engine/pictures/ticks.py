@@ -5,11 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.core.wording import shortened, show_date, show_number
+from engine.core.wording import show_date, show_number, told_apart
 
 Tick = tuple[float, str]
 
-_LONGEST_LEVEL = 16
 FIRST_DATE, LAST_DATE = -62_135_596_800, 253_402_300_799  # The years 1 and 9999.
 _MONTH = 2_629_746
 _SECOND_STEPS = (1, 5, 15, 60, 300, 900, 3_600, 10_800, 21_600, 86_400, 172_800, 604_800, 1_209_600)
@@ -33,12 +32,12 @@ def tick_text(value: float) -> str:
 
 
 def level_ticks(
-    levels: tuple[str, ...], order: Sequence[int], low: float, high: float, most: int
+    levels: tuple[str, ...], order: Sequence[int], low: float, high: float, most: int, longest: int
 ) -> list[Tick]:
     first, last = max(math.ceil(low), 0), min(math.floor(high), len(levels) - 1)
     stride = max(math.ceil((last - first + 1) / most), 1)
     names = {k: levels[order[k]].replace("\n", " ") for k in range(first, last + 1, stride)}
-    return [(k, shortened(name, _LONGEST_LEVEL)) for k, name in names.items()]
+    return list(zip(names, told_apart(list(names.values()), longest), strict=True))
 
 
 def date_ticks(low: float, high: float, most: int) -> list[Tick]:

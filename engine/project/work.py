@@ -112,6 +112,7 @@ def settings_json(settings: Settings) -> Json:
         "amount": settings.amount,
         "flag": settings.flag,
         "mute": settings.mute,
+        "conclusion": settings.conclusion,
     }
 
 
@@ -132,6 +133,7 @@ def read_settings(data: Json) -> Settings:
         amount=None if data["amount"] is None else _a(str, data["amount"]),
         flag=_texts(data["flag"]),
         mute=_texts(data["mute"]),
+        conclusion=_a(str, data["conclusion"]),
     )
 
 

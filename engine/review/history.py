@@ -15,7 +15,7 @@ _MOST_NAMED_CHANGES = 2
 
 
 def history_of(review: Review, table: Table, row: int) -> list[str]:
-    """Such as "Dismissed in january.csv, when pay was '9000': a bonus"."""
+    """Such as "Fine in january.csv, when pay was '9000': a bonus"."""
     mark = review.marks.get(row)
     lines = [_line(*opinion, " in another window") for opinion in mark.overruled] if mark else []
     earlier = [(m, m.row) for m in review.elsewhere if isinstance(m.row, JudgedRow)]
@@ -44,4 +44,4 @@ def _plain(cells: list[str]) -> list[str]:
 
 
 def _line(verdict: Verdict, note: str, where: str) -> str:
-    return f"{verdict.title() or 'Noted'}{where}{': ' * bool(note)}{note}"
+    return f"{verdict.label or 'Noted'}{where}{': ' * bool(note)}{note}"

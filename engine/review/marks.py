@@ -9,6 +9,11 @@ class Verdict(StrEnum):
     CONFIRMED = "confirmed"
     DISMISSED = "dismissed"
 
+    @property
+    def label(self) -> str:
+        """What people read. Exports and projects hold the value."""
+        return {"confirmed": "Problem", "dismissed": "Fine"}.get(self, "")
+
 
 @dataclass(frozen=True, slots=True)
 class JudgedRow:

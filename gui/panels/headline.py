@@ -3,6 +3,10 @@
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QPushButton
 
+from engine.analysis.result import Result
+from engine.core.wording import counted
+from engine.review.agenda import amount_text, standings, total_of
+from engine.review.shortlist import Shortlist
 from gui.state.document import Change, Document
 from gui.state.following import Panel
 from gui.widgets.controls import ElidedLabel, button, column, row
@@ -30,11 +34,15 @@ class Headline(Panel):
         self.setLayout(layout)
 
     def refresh(self, changes: Change) -> None:
+        if not changes & (Change.SETTINGS | Change.FLAGS | Change.REVIEW):
+            return
         document, result = self.document, self.document.result
         shortlist = document.shortlist
         text = "No result yet" if shortlist is None else shortlist.summary
         summary, _, detail = text.partition(": ")
         detail = detail.capitalize()
+        if result and shortlist:
+            detail = " · ".join(filter(None, [*self._figures(result, shortlist), detail]))
         if document.model:
             judged = f"Judged by the model of {document.model.source_name}"
             detail = f"{judged}. {detail}" if detail else judged
@@ -42,4 +50,18 @@ class Headline(Panel):
             detail = "The new settings gave no result, so this is still the earlier one."
         self.summary.setText(summary)
         self.detail.setText(detail)
-        self.detail.setVisible(bool(detail))
+
+    def _figures(self, result: Result, shortlist: Shortlist) -> list[str]:
+        if not result.cut.flagged_count:
+            return []
+        amount, money = (
+            result.judgement.amount,
+            amount_text(result, total_of(result, shortlist.rows)),
+        )
+        standing = standings(self.document.review, [result.flagged_rows], len(result.scores))[0]
+        noted = sum(not finding.is_flagged for finding in result.findings)
+        return [
+            f"{money} in {amount.name}" if amount and money else "",
+            f"{standing.reviewed:,} reviewed",
+            counted(noted, "noted finding") * bool(noted and not shortlist.tally),
+        ]

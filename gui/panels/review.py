@@ -5,12 +5,12 @@ from PySide6.QtWidgets import QLineEdit
 
 from engine.core.wording import shortened
 from engine.review import Verdict
+from engine.review.agenda import Standing
 from engine.review.history import history_of
 from gui.state.document import Change, Document
 from gui.state.following import Panel
 from gui.state.selection import Selection
 from gui.widgets.controls import ElidedLabel, button, column, label, row
-from gui.widgets.theme import icon
 
 _LONGEST_NOTE = 2_000
 _MOST_LINES, _LONGEST_LINE = 2, 160
@@ -20,13 +20,13 @@ class ReviewPanel(Panel):
     def __init__(self, document: Document, confirm: QAction, dismiss: QAction) -> None:
         super().__init__(document)
         self.buttons = {
-            Verdict.CONFIRMED: button(
-                "Confirm", confirm.trigger, tip="It is really unusual (key C)"
-            ),
-            Verdict.DISMISSED: button("Dismiss", dismiss.trigger, tip="It is fine (key D)"),
+            verdict: button(verdict.label, action.trigger, kind, tip)
+            for verdict, action, kind, tip in (
+                (Verdict.CONFIRMED, confirm, "problem", "Confirm that something is wrong (key C)"),
+                (Verdict.DISMISSED, dismiss, "good", "Dismiss it, as nothing is wrong (key D)"),
+            )
         }
-        for each, name in zip(self.buttons.values(), ("check", "close"), strict=True):
-            each.setIcon(icon(name))
+        for each in self.buttons.values():
             each.setCheckable(True)
             each.clicked.connect(lambda: self.follower.add(Change.SELECTION))  # It has toggled.
         self.note = QLineEdit(maxLength=_LONGEST_NOTE)
@@ -78,8 +78,11 @@ class ReviewPanel(Panel):
             self.note.setText(mark.note if mark and len(selection) == 1 else "")
         if Change.REVIEW in changes:
             verdicts = [each.verdict for each in marks.values()]
-            counts = [f"{verdicts.count(v):,} {v}" for v in self.buttons if v in verdicts]
-            self.tally.setText(", ".join(counts) or "Press C to confirm, D to dismiss")
+            counts = [verdicts.count(verdict) for verdict in self.buttons]
+            tally = Standing(sum(counts), *counts)
+            self.tally.setText(
+                tally.text if tally.reviewed else "Press C for a problem, D for fine"
+            )
 
     def _on_typed(self, text: str) -> None:
         # Each key is recorded, so that a crash loses nothing, and all are undone together.

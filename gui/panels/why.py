@@ -1,17 +1,20 @@
 """Why the selected row is unusual."""
 
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QLayout
+from PySide6.QtWidgets import QFrame, QLayout, QPushButton
 
 from engine.analysis.result import Result
 from engine.core.wording import counted, show_number
-from engine.pictures.row_details import ColumnPart, Member, RowDetails, row_details
-from gui.panels.findings import FindingsPanel
+from engine.pictures.rivals import Rivals
+from engine.pictures.row_details import ColumnPart, RowDetails, row_details
+from gui.panels.record import Record
 from gui.state.document import Change, Document
 from gui.state.following import Panel
-from gui.widgets.bars import BarButton, DistributionStrip, Tag
+from gui.state.selection import RowFilter
+from gui.widgets.bars import BarButton, DistributionStrip
 from gui.widgets.controls import (
     ElidedLabel,
     button,
@@ -26,7 +29,6 @@ from gui.widgets.controls import (
 
 _JOB = "why this row"
 _FIRST_COLUMNS, _MORE_COLUMNS = 5, 20
-_SCROLL_BAR = 8
 _METHOD_SHARES = "Each column's share of the score, as the method works it out."
 _CELL_SHARES = "Each column's share of what is odd about this row's cells."
 
@@ -37,32 +39,28 @@ class WhyPanel(Panel):
         self.place, self.sentence = ElidedLabel(kind="muted"), label(kind="note", wrap=True)
         self.sentence.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.bars: list[BarButton] = []
-        self.tags: list[Tag] = []
         self.strip: DistributionStrip | None = None
         self.more = button("", self._show_more, "link")
-        self.findings = FindingsPanel(document)
+        self.suggestions, self.finders = label(kind="advice", wrap=True), label("", "muted", True)
+        self.suggestions.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.record = Record()
+        self.rival_links: list[QPushButton] = []
         self._shown: RowDetails | None = None
         self._most_columns, self._colour = _FIRST_COLUMNS, "accent"
 
-        self._columns, self._members = column(spacing=0), column(spacing=3)
-        self._columns_heading = label("Columns", "heading")
+        self._columns, self._leads = column(spacing=0), column(spacing=3)
+        self._columns_heading = label("What counts most", "heading")
         self._detail: QFrame | None = None
-        self._details = frame(
-            column(
-                self._members,
-                column(self._columns_heading, self._columns, self.more, spacing=3),
-                spacing=9,
-            )
-        )
-        body = scrolling(column(self.sentence, self._details, None, spacing=8))
-        title = label("Why this row", "title")
-        layout = column(column(title, self.place, spacing=1), body, self.findings)
-        layout.setStretch(1, 1)
-        self.setLayout(layout)
+        shares = column(self._columns_heading, self.finders, self._columns, self.more, spacing=3)
+        self._details = frame(column(self.suggestions, self._leads, self.record, shares, spacing=8))
+        body = scrolling(column(self.sentence, self._details, None, spacing=6))
+        self.setLayout(column(column(label("Why this row", "title"), self.place, spacing=1), body))
 
     def refresh(self, changes: Change) -> None:
         if changes & (Change.TABLE | Change.SCORES):
             self._shown, self._most_columns = None, _FIRST_COLUMNS
+        if Change.THEME in changes and self._shown:
+            self.record.show_cells(self._shown.record)
         if changes & (Change.TABLE | Change.FLAGS | Change.SELECTION):
             self._explain(only_if_changed=Change.SELECTION not in changes)
 
@@ -93,7 +91,11 @@ class WhyPanel(Panel):
         score = show_number(float(result.scores[current]), 3)
         self.place.setText(f"Line {line:,} · rank {rank:,} · score {score}")
         self.sentence.setText(details.sentence)
-        self._show_members(details.members)
+        self._show_leads(details)
+        self.record.show_cells(details.record)
+        self.finders.setText(details.finders[0])
+        self.finders.setToolTip(tooltip(details.finders[1]))
+        self.finders.setVisible(bool(details.finders[0]))
         tip = _METHOD_SHARES if details.is_from_method else _CELL_SHARES
         self._columns_heading.setToolTip(tooltip(tip))
 
@@ -135,25 +137,17 @@ class WhyPanel(Panel):
         layout.setContentsMargins(0, 3, 0, 5)
         return layout
 
-    def _show_members(self, members: tuple[Member, ...]) -> None:
-        clear_layout(self._members)
-        # A row that fails one check can be ordinary as a whole, and then the voters say nothing.
-        if not any(member.is_voter and member.has_found for member in members):
-            members = tuple(member for member in members if not member.is_voter)
-        self.tags = [Tag(member.name, member.has_found, member.help) for member in members]
-        checks = sum(not member.is_voter for member in members)
-        self._add_tags("Found by", self.tags[:checks])
-        self._add_tags("Unusual as a whole to", self.tags[checks:])
+    def _show_leads(self, details: RowDetails) -> None:
+        clear_layout(self._leads)
+        self.suggestions.setText("\n".join(details.suggestions))
+        self.suggestions.setVisible(bool(details.suggestions))
+        self.rival_links = []
+        for rivals in details.rivals:
+            words = label(f"{rivals.title}. {rivals.detail}".strip(), "muted", wrap=True)
+            link = button("Show together", partial(self._compare, rivals), "link")
+            self._leads.addLayout(column(words, row(link, None), spacing=0))
+            self.rival_links.append(link)
 
-    def _add_tags(self, heading: str, tags: list[Tag]) -> None:
-        if not tags:
-            return
-        self._members.addWidget(label(heading, "heading"))
-        line: list[Tag] = []
-        for tag in tags:
-            is_full = sum(each.width() + 3 for each in [*line, tag]) > self.width() - _SCROLL_BAR
-            if line and is_full:
-                self._members.addLayout(row(*line, None, spacing=3))
-                line = []
-            line.append(tag)
-        self._members.addLayout(row(*line, None, spacing=3))
+    def _compare(self, rivals: Rivals) -> None:
+        shown = RowFilter(rivals.title, rivals.rows, keeps_order=True, is_comparison=True)
+        self.document.set_row_filter(replace(shown, finding=self.document.finding))

@@ -2,23 +2,27 @@
 
 from collections.abc import Mapping
 
-from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtCore import QByteArray, Qt, Slot
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QFrame, QSplitter, QWidget
+from PySide6.QtWidgets import QFrame, QSplitter, QTabWidget, QWidget
 
+from engine.core.wording import counted
 from gui.files.preferences import preferences
 from gui.panels.dataset import DatasetPanel
+from gui.panels.findings.panel import FindingsPanel
 from gui.panels.headline import Headline
 from gui.panels.method import MethodPanel
 from gui.panels.review import ReviewPanel
 from gui.panels.rows.panel import RowsPanel
 from gui.panels.tabs import ViewTabs
 from gui.panels.why import WhyPanel
-from gui.state.document import Document
+from gui.state.document import Change, Document
 from gui.widgets.controls import column, frame
 
 _GAP = 6
-_SIDE_WIDTH, _LEAST_SIDE_WIDTH = 262, 220
+_SIDE_WIDTH, _LEAST_SIDE_WIDTH = 250, 220
+# Of the height. Evidence leaves the room to the table, and the other views are there to be studied.
+_PICTURE_SHARES = {"layout/evidence": 0.4, "layout/views": 0.66}
 
 
 class Workspace(QWidget):
@@ -29,42 +33,79 @@ class Workspace(QWidget):
         self.headline = Headline(document, actions["open"], actions["export_flagged"], exports)
         self.dataset, self.method = DatasetPanel(document), MethodPanel(document)
         self.tabs = ViewTabs(document, [actions[n] for n in ("lasso", "save_picture", "enlarge")])
-        self.rows, self.why = RowsPanel(document), WhyPanel(document)
+        self.rows, self.why = RowsPanel(document, actions), WhyPanel(document)
         self.review = ReviewPanel(document, actions["confirm"], actions["dismiss"])
         self.dataset.import_options_asked.connect(actions["import_options"].trigger)
         self.review.note.returnPressed.connect(self.rows.view.setFocus)
 
-        left_parts = column(_card(self.dataset), _card(self.method), spacing=_GAP)
+        self.findings, self.sides = FindingsPanel(document, actions), QTabWidget()
+        for panel, title in (self.findings, "Findings"), (self.dataset, "Dataset"):
+            panel.setContentsMargins(2, 6, 2, 2)
+            self.sides.addTab(panel, title)
+        self._document = document
+        document.changed.connect(self._on_changed)
+
+        left_parts = column(_card(self.sides, 6), _card(self.method), spacing=_GAP)
         left_parts.setStretch(0, 1)
         right_parts = column(_card(self.why), _card(self.review), spacing=_GAP)
         right_parts.setStretch(0, 1)
         left, right, table = frame(left_parts), frame(right_parts), _card(self.rows, 6)
         self._around_views = left, right, table
-        down = _splitter(Qt.Orientation.Vertical, {_card(self.tabs, 6): 400, table: 230})
-        down.setStretchFactor(0, 3)
-        down.setStretchFactor(1, 2)
+        down = self._down = _splitter(Qt.Orientation.Vertical, {_card(self.tabs, 6): 1, table: 1})
+        self._shares = {key: _stored_share(key) for key in _PICTURE_SHARES}
+        down.splitterMoved.connect(self._on_splitter_moved)
+        self.tabs.view_changed.connect(self._share_height)
+        self._share_height()
         centre = frame(column(self.headline, down, spacing=_GAP))
         down.setSizePolicy(self.tabs.sizePolicy())
         widths = {left: _SIDE_WIDTH, centre: 740, right: _SIDE_WIDTH}
-        across = _splitter(Qt.Orientation.Horizontal, widths)
+        across = self._across = _splitter(Qt.Orientation.Horizontal, widths)
         across.setStretchFactor(1, 1)
         for side in left, right:
             side.setMinimumWidth(_LEAST_SIDE_WIDTH)
         self.setLayout(column(across))
         self.setContentsMargins(_GAP, 2, _GAP, 0)
 
-        self._splitters = {"layout/across": across, "layout/down": down}
-        for key, splitter in self._splitters.items():
-            if isinstance(state := preferences().value(key), QByteArray):
-                splitter.restoreState(state)
+        if isinstance(state := preferences().value("layout/across"), QByteArray):
+            across.restoreState(state)
 
     def enlarge_view(self, is_enlarged: bool) -> None:
         for part in self._around_views:
             part.setVisible(not is_enlarged)
 
     def remember_layout(self) -> None:
-        for key, splitter in self._splitters.items():
-            preferences().setValue(key, splitter.saveState())
+        preferences().setValue("layout/across", self._across.saveState())
+        for key, share in self._shares.items():
+            preferences().setValue(key, share)
+
+    @property
+    def _share_key(self) -> str:
+        return "layout/evidence" if self.tabs.shown_name == "evidence" else "layout/views"
+
+    def _share_height(self) -> None:
+        share = self._shares[self._share_key]
+        self.tabs.updateGeometry()
+        if layout := self._down.widget(0).layout():
+            layout.activate()
+        self._down.setSizes([round(10_000 * part) for part in (share, 1 - share)])
+
+    def _on_splitter_moved(self) -> None:
+        sizes = self._down.sizes()
+        self._shares[self._share_key] = sizes[0] / sum(sizes)
+
+    @Slot(object)
+    def _on_changed(self, changes: Change) -> None:
+        """A doubt about the file must be seen, so the tab that has it says so."""
+        result, table = self._document.result, self._document.table
+        notes = result.notes if result else () if table is None else table.notes
+        self.sides.setTabText(1, f"Dataset · {counted(len(notes), 'note')}" if notes else "Dataset")
+        if Change.TABLE in changes:
+            self.sides.setCurrentWidget(self.findings if result else self.dataset)
+
+
+def _stored_share(key: str) -> float:
+    share = preferences().value(key, _PICTURE_SHARES[key], float)
+    return share if isinstance(share, float) and 0 < share < 1 else _PICTURE_SHARES[key]
 
 
 def _card(panel: QWidget, margin: int = 9) -> QFrame:

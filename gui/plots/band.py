@@ -22,7 +22,9 @@ class Key:
 
     text: str
     colour: str
-    mark: str = "s"  # A pyqtgraph symbol ("o", "d", "s", "x"), or "line", "dashes" or "ring".
+    mark: str = (
+        "s"  # A pyqtgraph symbol ("o", "d", "s", "x"), or "line", "dashes", "ring" or "open".
+    )
 
 
 def small_font(bold: bool = False) -> QFont:
@@ -97,6 +99,10 @@ def _draw_mark(painter: QPainter, key: Key, centre: QPointF) -> None:
         size = 7 if key.mark == "o" else 9
         place = QTransform().translate(centre.x(), centre.y()).scale(size, size)
         painter.fillPath(place.map(Symbols[key.mark]), QColor(key.colour))
+        return
+    if key.mark == "open":
+        place = QTransform().translate(centre.x(), centre.y()).scale(9, 9)
+        painter.strokePath(place.map(Symbols["d"]), pg.mkPen(key.colour, width=1, cosmetic=False))
         return
     style = Qt.PenStyle.DotLine if key.mark == "dashes" else Qt.PenStyle.SolidLine
     painter.setPen(

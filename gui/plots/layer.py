@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 import pyqtgraph as pg
 from pyqtgraph.Qt.internals import PrimitiveArray
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPixmap
 
 from engine.core.arrays import Floats
@@ -19,7 +19,7 @@ from gui.widgets.theme import translucent
 
 @dataclass(frozen=True)
 class Mark:
-    shape: str  # "dot", "diamond" or "ring".
+    shape: str  # "dot", "diamond", "square" or "ring".
     size: float
     colour: str
     opacity: float = 1
@@ -37,6 +37,8 @@ class Mark:
         if self.shape == "diamond":
             corners = (0, -1), (0.82, 0), (0, 1), (-0.82, 0)
             painter.drawPolygon([at + QPointF(*corner) * radius for corner in corners])
+        elif self.shape == "square":
+            painter.drawRect(QRectF(at.x() - radius, at.y() - radius, self.size, self.size))
         else:
             painter.drawEllipse(at, radius, radius)
 

@@ -7,7 +7,6 @@ import pyqtgraph as pg
 from PySide6.QtCore import QBuffer, QIODevice, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QContextMenuEvent, QGuiApplication, QImage, QPainter, QShowEvent
 from PySide6.QtSvg import QSvgGenerator
-from PySide6.QtWidgets import QMenu
 from shiboken6 import isValid
 
 from engine.core.errors import WriteError
@@ -18,6 +17,7 @@ from gui.plots.pens import pens_scaled
 from gui.plots.plot import Plot
 from gui.state.document import Change, Document
 from gui.state.following import Follower
+from gui.widgets.controls import popup_menu
 from gui.widgets.theme import colours
 
 _EXPORT_SCALE = 3  # Sharp in print.
@@ -35,6 +35,8 @@ class Picture(pg.GraphicsLayoutWidget):
         super().__init__()
         self.document, self.name = document, name
         self._heading, self._caption = TextBand(), TextBand()
+        self._keys: Sequence[Key] = ()
+        self._row_keys: Sequence[Key] = ()
         self.grid = pg.GraphicsLayout()
         self.grid.setContentsMargins(0, 4, 0, 0)
         for place, part in enumerate((self._heading, self.grid, self._caption)):
@@ -61,14 +63,24 @@ class Picture(pg.GraphicsLayoutWidget):
     def caption(self) -> str:
         return self._caption.caption
 
+    @property
+    def title(self) -> str:
+        return self._heading.title
+
     def set_title(self, title: str) -> None:
         self._heading.title = title
         self._heading.fit()
 
     def set_legend(self, keys: Sequence[Key]) -> None:
-        if keys != self._heading.keys:
-            self._heading.keys = keys
+        self._keys = keys
+        if (every := [*keys, *self._row_keys]) != self._heading.keys:
+            self._heading.keys = every
             self._heading.fit()
+
+    def set_row_keys(self, keys: Sequence[Key]) -> None:
+        """For marks that come and go, such as verdicts. They follow the legend."""
+        self._row_keys = keys
+        self.set_legend(self._keys)
 
     def set_caption(self, caption: str) -> None:
         if caption != self._caption.caption:
@@ -122,12 +134,12 @@ class Picture(pg.GraphicsLayoutWidget):
             plot.box.go_home()
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        menu.addAction("Reset view", self.reset_view)
-        menu.addAction("Copy picture", self.copy)
-        menu.addAction("Save picture…", self.ask_to_save)
-        menu.popup(event.globalPos())
+        entries = {
+            "Reset view": self.reset_view,
+            "Copy picture": self.copy,
+            "Save picture…": self.ask_to_save,
+        }
+        popup_menu(self, entries.items(), event.globalPos())
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)

@@ -1,5 +1,6 @@
 """The table's rows as points in a plot, linked to the flags and the selection."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from engine.core.arrays import Flags, Floats, Integers
 from engine.core.wording import shortened, show_number
 from engine.pictures.raster import Raster, rasterise
 from engine.pictures.scale import padded_range
+from engine.review import Verdict
 from gui.plots.band import Key
 from gui.plots.layer import Mark, RowLayer
 from gui.plots.picture import Picture
@@ -24,6 +26,10 @@ _MOST_RINGS_TRIED = 100_000
 _RASTERISED_AT_ONCE = 20_000
 _LIVE_MILLISECONDS, _PAUSE_MILLISECONDS = 100, 120
 _TOOLTIP_COLUMNS = 8
+_GROUPS = (
+    *("dots", "known", "aside", "noted", "flagged", Verdict.DISMISSED, Verdict.CONFIRMED),
+    *("selected", "halo", "current"),
+)
 
 
 def row_legend(known: bool = False) -> list[Key]:
@@ -67,7 +73,8 @@ class RowScatter(QObject):
         super().__init__(picture)
         self._document, self._plot, self._size = picture.document, plot, marker_size
         self._is_live = is_live
-        self.layer = RowLayer(plot.box, ("dots", "known", "flagged", "selected", "halo", "current"))
+        self.layer = RowLayer(plot.box, _GROUPS)
+        self._picture = picture
         self._settle = QTimer(
             self, singleShot=True, interval=_LIVE_MILLISECONDS if is_live else _PAUSE_MILLISECONDS
         )
@@ -90,6 +97,8 @@ class RowScatter(QObject):
         self._rows: Integers | None = None
         self._ranks: Integers = np.empty(0, np.intp)
         self._known_points: Integers = np.empty(0, np.intp)
+        self._aside: Flags | None = None
+        self._noted: Flags | None = None
         self._raster: Raster | None = None
         self._flagged_count = -1
         self._settle.stop()
@@ -102,14 +111,20 @@ class RowScatter(QObject):
         rows: Integers | None = None,
         known: Flags | None = None,
         go_home: bool = True,
+        aside: Flags | None = None,
+        noted: Flags | None = None,
     ) -> None:
-        """Positions of all the result's rows, or of `rows` alone. `known` is for each point."""
+        """Positions of all the result's rows, or of `rows` alone. The masks are for each point.
+
+        Flags that are `aside` from what the picture shows are hollow. The `noted` are always marked.
+        """
         result = self._document.result
         assert result is not None
         self.clear()
         self._scores, self._x, self._y, self._rows = result.scores, x, y, rows
         self._ranks = result.ranking.ranks if rows is None else result.ranking.ranks[rows]
         self._known_points = np.flatnonzero(known if known is not None else [])
+        self._aside, self._noted = aside, noted
         if go_home:
             self._plot.box.set_home(padded_range(x), padded_range(y))
         self._rasterise()
@@ -155,6 +170,8 @@ class RowScatter(QObject):
         else:
             if Change.FLAGS in changes:
                 self._draw_flags()
+            if Change.REVIEW in changes:
+                self._draw_verdicts()
             if Change.SELECTION in changes:
                 self._draw_selection()
 
@@ -210,7 +227,33 @@ class RowScatter(QObject):
             cover = count * self._size**2 / (frame.width * frame.height)
             size = round(self._size * np.interp(cover, [0.04, 0.25], [1.2, 0.75]))
             mark = Mark("diamond", size, colours().flagged, 1, 0.6, colours().surface)
-            self._place("flagged", self._raster.markable[:count][::-1], mark)
+            flagged, others = np.split(self._raster.markable, [count])
+            is_aside = np.zeros(count, bool) if self._aside is None else self._aside[flagged]
+            self._place("flagged", flagged[~is_aside][::-1], mark)
+            hollow = Mark("diamond", size - 2, colours().flagged, 0, 1)
+            self._place("aside", flagged[is_aside], hollow)
+            if self._noted is not None:
+                noted = others[self._noted[others]]
+                self._place("noted", noted, replace(mark, colour=colours().noted))
+            self._draw_verdicts()
+
+    def _draw_verdicts(self) -> None:
+        """They cover the flags. A shape as well as a colour tells the two apart."""
+        if self._raster is None or self._result() is None:
+            return
+        theme, marks = colours(), self._document.review.marks
+        keys = [Key("Flagged for something else", theme.flagged, "open")]
+        keys *= self.layer.groups["aside"] is not None
+        for verdict, shape, symbol, colour in (
+            (Verdict.CONFIRMED, "square", "s", theme.problem),
+            (Verdict.DISMISSED, "dot", "o", theme.good),
+        ):
+            rows = np.array([r for r in marks if marks[r].verdict is verdict], np.intp)
+            points = self._points_of(rows)
+            size = self._size * (1 if shape == "square" else 1.25)
+            self._place(verdict, points, Mark(shape, size, colour, 1, 0.6, theme.surface))
+            keys += [Key(verdict.label, colour, symbol)] * bool(len(points))
+        self._picture.set_row_keys(keys)
 
     def _draw_selection(self) -> None:
         if self._result() is None:

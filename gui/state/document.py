@@ -16,7 +16,9 @@ from engine.core.errors import IsoscopeError
 from engine.core.features import Role
 from engine.core.outputs import Input
 from engine.core.thresholds import Rule, Threshold
+from engine.findings.listing import Finding
 from engine.review import Review, Verdict
+from engine.review.agenda import HighScores, agenda_of, reading_order
 from engine.review.shortlist import Shortlist
 from engine.table.table import Table
 from gui.state.history import History
@@ -65,6 +67,7 @@ class Document(QObject):
         self.problem = ""  # Why the settings gave no result. An earlier one stays on show.
         self.selection = Selection()
         self.row_filter: RowFilter | None = None
+        self.agenda: tuple[Finding, ...] = ()
         self.is_lasso_on = False
 
     @property
@@ -79,6 +82,10 @@ class Document(QObject):
     def roles(self) -> dict[str, Role]:
         """As the settings have them, which the result may not reflect yet."""
         return {} if self.table is None else roles_for(self.table, self.settings, self.model)
+
+    @property
+    def finding(self) -> Finding | None:
+        return self.row_filter.finding if self.row_filter else None
 
     @property
     def inputs(self) -> list[Input]:
@@ -104,8 +111,8 @@ class Document(QObject):
         self.source_hash, self.earlier_files = source_hash, earlier_files
         self.model = result.judged_by if result else None
         self.history = History(edits)
-        self.row_filter = None
-        self.selection = self._top_row()
+        self.agenda = agenda_of(result) if result else ()
+        self._turn_to(next(iter(self.agenda), None))
         self.changed.emit(EVERYTHING)
 
     def edit(self, settings: Settings, gesture: object = None) -> None:
@@ -182,6 +189,17 @@ class Document(QObject):
         self.row_filter = row_filter
         self.changed.emit(Change.FILTER)
 
+    def choose(self, finding: Finding | None) -> None:
+        """Show one finding's rows, or else all rows."""
+        self._turn_to(finding)
+        self.changed.emit(Change.FILTER | Change.SELECTION)
+
+    def _turn_to(self, finding: Finding | None) -> None:
+        self.row_filter = finding and _filter_for(finding)
+        rows = self.result.ranking.order if self.result else Selection().rows
+        rows = self.row_filter.rows if self.row_filter else rows
+        self.selection = Selection(rows[:1], int(rows[0]) if len(rows) else None)
+
     def _record(self, edits: Edits, gesture: object) -> None:
         before = self.history.state
         if edits != before:
@@ -194,7 +212,7 @@ class Document(QObject):
         settings, table = self.settings, self.table
         if settings == before.settings or table is None:
             return
-        if replace(before.settings, threshold=settings.threshold) == settings and self.result:
+        if _as_now(before.settings, settings) == settings and self.result:
             self._show(self.result)
             return
         previous, model, self.problem = self.result, self.model, ""
@@ -210,17 +228,19 @@ class Document(QObject):
 
     def _show(self, result: Result) -> None:
         # The threshold may have moved while this result was being worked out.
-        previous, self.result = self.result, result.with_threshold(self.settings.threshold)
+        previous, listed = self.result, self.agenda
+        self.result = replace(result, settings=_as_now(result.settings, self.settings))
+        self.agenda = agenda_of(self.result)
         changes = Change.SETTINGS | Change.FLAGS
         if previous is None or previous.scores is not result.scores:
             changes |= Change.SCORES
         if previous is not result:
             changes |= Change.LABELS
-        if previous is None:
-            self.selection = self._top_row()
-            changes |= Change.SELECTION
-        shown = self.row_filter
-        if shown and (shown.follows_flags or (shown.follows_scores and Change.SCORES in changes)):
+        shown, chosen = self.row_filter, self.finding
+        if previous is None or (chosen and chosen not in self.agenda):
+            self._turn_to_successor(chosen, listed)
+            changes |= Change.FILTER | Change.SELECTION
+        elif shown and (shown.follows_flags or (shown.follows_scores and Change.SCORES in changes)):
             self.row_filter = None
             changes |= Change.FILTER
         self.changed.emit(changes)
@@ -236,7 +256,24 @@ class Document(QObject):
             self.problem = "The analysis was cancelled. Change a setting to run it again."
         self.changed.emit(Change.SETTINGS)
 
-    def _top_row(self) -> Selection:
-        if self.result is None:
-            return Selection()
-        return Selection(self.result.ranking.order[:1], int(self.result.ranking.order[0]))
+    def _turn_to_successor(self, chosen: Finding | None, listed: tuple[Finding, ...]) -> None:
+        """The same finding in a new result, or else the one that has taken its place."""
+        before, place = self.selection, listed.index(chosen) if chosen in listed else 0
+        same = [f for f in self.agenda if chosen and _name(f) == _name(chosen)]
+        same.sort(key=lambda each: not (chosen and each.is_flagged == chosen.is_flagged))
+        self._turn_to(next(iter([*same, *self.agenda[place:], *self.agenda[-1:]]), None))
+        if same and before.current is not None and (same[0].rows == before.current).any():
+            self.selection = before
+
+
+def _name(finding: Finding) -> str:
+    return "" if isinstance(finding, HighScores) else finding.title
+
+
+def _filter_for(finding: Finding) -> RowFilter:
+    return RowFilter(finding.title, reading_order(finding), keeps_order=True, finding=finding)
+
+
+def _as_now(settings: Settings, now: Settings) -> Settings:
+    """With the latest of what needs no analysis."""
+    return replace(settings, threshold=now.threshold, conclusion=now.conclusion)

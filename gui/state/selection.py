@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from engine.core.arrays import Flags, Integers
+from engine.findings.listing import Finding
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,3 +40,5 @@ class RowFilter:
     keeps_order: bool = False  # Show them in this order, until the user sorts by a column.
     follows_scores: bool = False  # It lapses when they change,
     follows_flags: bool = False  # or as soon as the cut moves.
+    finding: Finding | None = None  # The one that is being looked at.
+    is_comparison: bool = False  # The rows are not the finding's own, but their rivals.

@@ -1,4 +1,4 @@
-"""The first tab: where the rows lie, and how their scores are spread."""
+"""Where the rows lie, and how their scores are spread."""
 
 from PySide6.QtWidgets import QSplitter
 

@@ -1,4 +1,4 @@
-"""Small painted pieces for side panels: a bar to click, a distribution and a tag."""
+"""Small painted pieces for side panels: a bar to click, and a distribution."""
 
 from collections.abc import Callable
 
@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QAbstractButton, QSizePolicy, QWidget
 
 from engine.pictures.distribution import Distribution
 from gui.state.guard import guarded
-from gui.widgets.controls import tooltip
 from gui.widgets.painting import LEFT, RIGHT, fill_rounded, scaled_font
 from gui.widgets.theme import colours, translucent
 
@@ -120,30 +119,3 @@ class DistributionStrip(QWidget):
                 fill_rounded(
                     painter, QRectF(left, plot.bottom() - height, width, height), colour, 1
                 )
-
-
-class Tag(QWidget):
-    """A word in a pill, filled when it is on."""
-
-    def __init__(self, name: str, is_on: bool, tip: str) -> None:
-        super().__init__()
-        self.name, self.is_on = name, is_on
-        self.setFont(scaled_font(self.font(), _SMALL))
-        self.setToolTip(tooltip(tip))
-        self.setAccessibleName(f"{name}: {'yes' if is_on else 'no'}")
-        metrics = self.fontMetrics()
-        self.setFixedSize(metrics.horizontalAdvance(name) + 12, metrics.height() + 5)
-
-    def sizeHint(self) -> QSize:
-        return self.size()
-
-    @guarded
-    def paintEvent(self, event: QPaintEvent) -> None:
-        theme, area = colours(), QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5)
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(translucent(theme.flagged, 0.6) if self.is_on else QColor(theme.border))
-            painter.setBrush(translucent(theme.flagged, 0.14 * self.is_on))
-            painter.drawRoundedRect(area, area.height() / 2, area.height() / 2)
-            painter.setPen(QColor(theme.text if self.is_on else theme.faint))
-            painter.drawText(area, Qt.AlignmentFlag.AlignCenter, self.name)

@@ -1,10 +1,10 @@
 """Small controls, made so that a file's text is never read as markup."""
 
 import html
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QPoint, QSize, Qt
 from PySide6.QtGui import QAction, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
+    QMenu,
     QPushButton,
     QScrollArea,
     QSizePolicy,
@@ -107,6 +108,23 @@ def tool_button(action: QAction) -> QToolButton:
     made.setIconSize(QSize(17, 17))
     made.setDefaultAction(action)
     return made
+
+
+MenuEntry = QAction | tuple[str, Callable[[], object]] | None
+
+
+def popup_menu(parent: QWidget, entries: Iterable[MenuEntry], at: QPoint) -> None:
+    """None is a dividing line."""
+    menu = QMenu(parent)
+    menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    for entry in entries:
+        if entry is None:
+            menu.addSeparator()
+        elif isinstance(entry, QAction):
+            menu.addAction(entry)
+        else:
+            menu.addAction(no_shortcut(entry[0]), entry[1])
+    menu.popup(at)
 
 
 class Chooser(QComboBox):

@@ -34,6 +34,9 @@ class Colours:
     good: str
     normal: str  # Rows that are not flagged.
     flagged: str
+    flagged_tint: str  # Behind a blamed cell.
+    noted: str
+    problem: str  # Rows that the user has found to be wrong.
     known: str  # Rows labelled as outliers.
     series: tuple[str, ...]  # For telling lines apart, also with colour blindness.
     score_ramp: tuple[str, ...]  # From usual to unusual, quiet enough to draw rows over.
@@ -57,6 +60,9 @@ LIGHT = Colours(
     good="#14804f",
     normal="#5c6b85",
     flagged="#d9431a",
+    flagged_tint="#fcd9cc",
+    noted="#b87400",
+    problem="#a3122f",
     known="#8a3fd1",
     series=("#2b5fe0", "#e08a00", "#0f9d83", "#b8479b", "#4aa8dd", "#7a6a3a", "#6c5bd4", "#667085"),
     score_ramp=("#c9dcf3", "#e4eef8", "#fbf7ec", "#fce3c3", "#f6c19f"),
@@ -79,9 +85,12 @@ DARK = Colours(
     good="#52c993",
     normal="#a3b1c9",
     flagged="#ff8257",
+    flagged_tint="#6b3020",
+    noted="#f3c374",
+    problem="#ff6b8b",
     known="#c79bff",
     series=("#78a2ff", "#f5b24a", "#45cdb1", "#e88ad0", "#8fd3f7", "#c4b57f", "#a79bf5", "#a0a9ba"),
-    score_ramp=("#1f3a5f", "#212f47", "#262832", "#41322e", "#62402f"),
+    score_ramp=("#2c5c9c", "#233c62", "#20232c", "#553626", "#8f4f28"),
 )
 _current = LIGHT
 

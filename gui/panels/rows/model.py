@@ -1,7 +1,7 @@
 """The ranked table's cells, fetched a page at a time."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from typing import Any
 
@@ -11,6 +11,9 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from engine.analysis.result import Result
 from engine.core.arrays import Floats, Integers
 from engine.core.features import Role
+from engine.core.wording import told_apart
+from engine.findings.hits import WHOLE_ROW
+from engine.pictures.offences import Offences
 from engine.review import Review
 from engine.table.column import Column
 from gui.state.document import Document
@@ -18,8 +21,9 @@ from gui.widgets.controls import tooltip
 
 Index = QModelIndex | QPersistentModelIndex
 
-RANK, SCORE, VERDICT, REASON, LINE = range(5)
+RANK, SCORE, VERDICT, REASON, LINE, FIRST_OWN = range(6)
 _PAGE_ROWS = 32
+_LONGEST_TITLE = 16
 _MOST_KEPT_REASONS = 2_000
 _NO_PARENT = QModelIndex()
 
@@ -31,6 +35,8 @@ class TableColumn:
     sort_keys: Callable[[], Floats | Integers] | None
     is_number: bool = False
     tip: str = ""
+    short_title: str = ""
+    is_whole: bool = False  # A number or a date, of which a part would mislead.
 
 
 def table_columns(document: Document) -> list[TableColumn]:
@@ -47,21 +53,29 @@ def table_columns(document: Document) -> list[TableColumn]:
         TableColumn("Reason", result.reasons, None),
         TableColumn("Line", _numbers(lines, ",d"), lambda: lines, True, "Its place in the file."),
     ]
-    return own + [
-        _file_column(column, result.roles[column.name]) for column in result.table.columns
+    titles = told_apart([name.replace("\n", " ") for name in result.table.names], _LONGEST_TITLE)
+    return [replace(each, short_title=each.title, is_whole=each.is_number) for each in own] + [
+        _file_column(column, result.roles[column.name], title)
+        for column, title in zip(result.table.columns, titles, strict=True)
     ]
 
 
-def _file_column(column: Column, role: Role) -> TableColumn:
-    name = column.name
+def _file_column(column: Column, role: Role, title: str) -> TableColumn:
+    name, is_whole = column.name, role in (Role.NUMBER, Role.DATE)
     return TableColumn(
-        name, column.cells, lambda: column.sort_keys(role), role is Role.NUMBER, name
+        name,
+        column.cells,
+        lambda: column.sort_keys(role),
+        role is Role.NUMBER,
+        name,
+        title,
+        is_whole,
     )
 
 
 def _verdicts(review: Review, rows: Integers) -> list[str]:
     marks = map(review.marks.get, rows.tolist())
-    return [": ".join(filter(None, (m.verdict.title(), m.note))) if m else "" for m in marks]
+    return [": ".join(filter(None, (m.verdict.label, m.note))) if m else "" for m in marks]
 
 
 def _numbers(values: Floats | Integers, spec: str) -> Callable[[Integers], list[str]]:
@@ -78,6 +92,8 @@ class RowsModel(QAbstractTableModel):
         self.columns: list[TableColumn] = []
         self.rows: Integers = np.empty(0, np.intp)
         self._page = lru_cache(512)(self._fetch_page)
+        self.offences: Offences | None = None
+        self._blame_page = lru_cache(16)(self._fetch_blame)
         self._reasons: dict[int, str] = {}
         self._wanted_reasons: dict[int, None] = {}
         self._reason_timer = QTimer(self, singleShot=True, interval=0)
@@ -97,7 +113,9 @@ class RowsModel(QAbstractTableModel):
                 r: t for r, t in self._reasons.items() if not low < result.scores[r] <= high
             }
         self.result, self.rows, self.columns = result, rows, table_columns(self._document)
+        self.offences = result and Offences(result)
         self._page.cache_clear()
+        self._blame_page.cache_clear()
         self.endResetModel()
 
     def text(self, place: int, column: int) -> str:
@@ -108,6 +126,10 @@ class RowsModel(QAbstractTableModel):
             self._wanted_reasons[row] = None
             self._reason_timer.start()
         return self._reasons.get(row, "")
+
+    def blame(self, place: int) -> dict[int, bool]:
+        """The row's offending columns, and whether each is flagged. LINE stands for all."""
+        return self._blame_page(place // _PAGE_ROWS)[place % _PAGE_ROWS]
 
     def rowCount(self, parent: Index = _NO_PARENT) -> int:
         return 0 if parent.isValid() else len(self.rows)
@@ -128,7 +150,7 @@ class RowsModel(QAbstractTableModel):
             return None
         column = self.columns[section]
         if role == Qt.ItemDataRole.DisplayRole:
-            return column.title.replace("\n", " ")
+            return column.short_title
         if role == Qt.ItemDataRole.TextAlignmentRole:
             side = Qt.AlignmentFlag.AlignRight if column.is_number else Qt.AlignmentFlag.AlignLeft
             return side | Qt.AlignmentFlag.AlignVCenter
@@ -136,6 +158,11 @@ class RowsModel(QAbstractTableModel):
 
     def _fetch_page(self, column: int, page: int) -> list[str]:
         return self.columns[column].cells(self.rows[page * _PAGE_ROWS : (page + 1) * _PAGE_ROWS])
+
+    def _fetch_blame(self, page: int) -> list[dict[int, bool]]:
+        assert self.offences is not None
+        found = self.offences.in_rows(self.rows[page * _PAGE_ROWS : (page + 1) * _PAGE_ROWS])
+        return [{LINE if k == WHOLE_ROW else FIRST_OWN + k: own[k] for k in own} for own in found]
 
     def _fetch_reasons(self) -> None:
         jobs, result = self._document.jobs, self.result

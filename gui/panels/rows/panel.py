@@ -1,11 +1,11 @@
 """Sorts, filters and copies the ranked rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from enum import StrEnum
 
 import numpy as np
 from PySide6.QtCore import Qt, QTimer, Slot
-from PySide6.QtGui import QGuiApplication
+from PySide6.QtGui import QAction, QGuiApplication, QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QLineEdit, QSizePolicy
 
 from engine.analysis.result import Result
@@ -14,13 +14,15 @@ from engine.core.errors import IsoscopeError
 from engine.core.progress import Progress
 from engine.core.wording import counted
 from engine.export.clipboard import as_tabbed_text
+from engine.pictures.search import MOST_REASONS, find_rows, has_unsearched_reasons
 from engine.review import Verdict
+from gui.panels.rows.menus import TableMenus
 from gui.panels.rows.model import RANK, VERDICT, RowsModel, table_columns
 from gui.panels.rows.view import RowsView
 from gui.state.document import Change, Document
 from gui.state.following import Panel
 from gui.state.selection import RowFilter
-from gui.widgets.controls import Chooser, button, column, label, no_shortcut, row, tooltip
+from gui.widgets.controls import Chooser, ElidedLabel, button, column, no_shortcut, row, tooltip
 from gui.widgets.theme import icon
 
 MOST_COPIED_CELLS = 2_000_000
@@ -28,43 +30,56 @@ _TYPING_PAUSE_MILLISECONDS = 200
 
 
 class Show(StrEnum):
+    FINDING = "This finding"
     ALL = "All rows"
     FLAGGED = "Flagged"
     SELECTED = "Selected"
     TO_REVIEW = "Flagged, no verdict yet"
-    CONFIRMED = "Confirmed"
-    DISMISSED = "Dismissed"
+    CONFIRMED = "Problems"
+    DISMISSED = "Fine"
+
+
+class _FindBox(QLineEdit):
+    def __init__(self, leave: Callable[[], None]) -> None:
+        super().__init__(placeholderText="Find in cells and reasons")
+        self._leave = leave
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Down):
+            self._leave()
+        else:
+            super().keyPressEvent(event)
 
 
 class RowsPanel(Panel):
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, actions: Mapping[str, QAction]) -> None:
         super().__init__(document)
         # Commands export, copy and review its rows even while the picture is enlarged.
         self.follower.waits_while_hidden = False
         self.model = RowsModel(document)
         self.view = RowsView(document, self.model)
         self.view.horizontalHeader().sectionClicked.connect(self._on_header_click)
-        self.show_choice = Chooser(
-            lambda _: self._narrow(), {s: s.value for s in Show}, characters=9
-        )
+        self.menus = TableMenus(self, actions)
+        self.show_choice = Chooser(self._on_show, characters=11)
         self.show_choice.setAccessibleName("Rows to show")
-        self.search = QLineEdit(placeholderText="Find in any column")
-        self.search.setMaximumWidth(220)
+        self.search = _FindBox(self._leave_search)
+        self.search.setMaximumWidth(240)
         self.search.setAccessibleName("Find")
         self.search.setClearButtonEnabled(True)
         self.search.addAction(icon("search"), QLineEdit.ActionPosition.LeadingPosition)
         self._typing = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MILLISECONDS)
-        self._typing.timeout.connect(self._order)
+        self._typing.timeout.connect(self._search)
         self.search.textChanged.connect(lambda: self._typing.start())
-        self.filter_chip = button("", lambda: document.set_row_filter(None))
+        self.filter_chip = button("", self._leave_filter)
         self.filter_chip.setIcon(icon("close"))
         self.filter_chip.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
-        self.count = label(kind="muted")
+        self.count = ElidedLabel(kind="muted")
         bar = row(self.show_choice, self.search, self.filter_chip, None, self.count)
         bar.setStretchFactor(self.search, 3)
         self.setLayout(column(bar, self.view, spacing=4))
         self._sort: tuple[int, bool] | None = None  # The column, and whether it descends.
         self._ordered: Integers = np.empty(0, np.intp)
+        self._needs_fitting = self._selects_first = False
         document.changed.connect(self._forget_old_order)
 
     @property
@@ -74,19 +89,24 @@ class RowsPanel(Panel):
     def refresh(self, changes: Change) -> None:
         if Change.TABLE in changes:
             self._sort = None
-            self.search.clear()
-            self._typing.stop()
-            self.show_choice.set_value(Show.ALL)
+            self._start_afresh()
         if Change.FILTER in changes:
+            self._needs_fitting = True
             self._show_filter(self.document.row_filter)
         if changes & (Change.SCORES | Change.FILTER):
             self._order()
         elif changes & (Change.FLAGS | Change.REVIEW) or self.show_choice.value is Show.SELECTED:
             self._narrow(keep_place=True)
-        if Change.TABLE in changes:
-            self.view.fit_columns()
         if Change.SELECTION in changes:
             self.view.show_selection()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        QTimer.singleShot(0, self, self._fit_if_needed)  # Once the layout has given it its width.
+
+    def _fit_if_needed(self) -> None:
+        if self._needs_fitting:
+            self._narrow(keep_place=True)
 
     def select_next(self) -> None:
         """Move on to the row below, before a verdict can take this one out of the list."""
@@ -118,16 +138,55 @@ class RowsPanel(Panel):
             self._ordered = np.empty(0, np.intp)
 
     def _show_filter(self, row_filter: RowFilter | None) -> None:
-        self.filter_chip.setVisible(row_filter is not None)
+        is_finding = bool(row_filter and row_filter.finding and not row_filter.is_comparison)
+        was_finding = self.show_choice.value in (None, Show.FINDING)
+        self.show_choice.set_choices({s: s.value for s in Show if is_finding or s != Show.FINDING})
+        if row_filter and row_filter.finding:
+            self._start_afresh()
+        if is_finding or was_finding:
+            self.show_choice.set_value(Show.FINDING if is_finding else Show.ALL)
+        self.filter_chip.setVisible(row_filter is not None and not is_finding)
         if row_filter:
             short = self.fontMetrics().elidedText(
-                row_filter.title, Qt.TextElideMode.ElideRight, 170
+                row_filter.title, Qt.TextElideMode.ElideMiddle, 240
             )
             self.filter_chip.setText(no_shortcut(short))
-            self.filter_chip.setToolTip(
-                tooltip(f"{row_filter.title}\nClick to show all rows again.")
-            )
+            self.filter_chip.setToolTip(tooltip(f"{row_filter.title}\nClick to go back."))
             self._sort = None if row_filter.keeps_order else self._sort
+
+    def sort_by(self, section: int, descending: bool) -> None:
+        self._sort = section, descending
+        self._order()
+
+    def _start_afresh(self) -> None:
+        self.search.clear()
+        self._typing.stop()
+        self.show_choice.set_value(Show.ALL)
+
+    def _leave_filter(self) -> None:
+        finding = self.document.finding
+        self.document.choose(finding) if finding else self.document.set_row_filter(None)
+
+    def _on_show(self, show: Show) -> None:
+        """The other choices are about the whole table, so they leave the finding."""
+        if show is not Show.FINDING and self.document.finding:
+            self.document.set_row_filter(None)
+        else:
+            self._narrow()
+
+    def _search(self) -> None:
+        """In the whole table, or else a row outside the finding would seem not to exist."""
+        self._typing.stop()
+        if self.document.finding and self.search.text():
+            self.document.set_row_filter(None)
+            self.follower.catch_up()
+        else:
+            self._order()
+
+    def _leave_search(self) -> None:
+        self._selects_first = bool(self.search.text())
+        self._search()
+        self.view.setFocus()
 
     def _on_header_click(self, section: int) -> None:
         if self.model.columns[section].sort_keys:
@@ -143,10 +202,13 @@ class RowsPanel(Panel):
         )
         section, descending = self._sort or (RANK, False)
         order = Qt.SortOrder.DescendingOrder if descending else Qt.SortOrder.AscendingOrder
-        self.view.horizontalHeader().setSortIndicator(section, order)
+        self.view.horizontalHeader().setSortIndicator(section if self._sort else -1, order)
         self.document.jobs.drop(id(self))
         if result is None or not (self._sort or row_filter or text):
             self._set_ordered(result.ranking.order if result else np.empty(0, np.intp))
+            return
+        if row_filter and row_filter.keeps_order and not (self._sort or text):
+            self._set_ordered(row_filter.rows)
             return
         if not (self.model.result and self.model.result.scores is result.scores):
             self._set_ordered(np.empty(0, np.intp))  # Rather than rows of an earlier result.
@@ -160,6 +222,10 @@ class RowsPanel(Panel):
     def _set_ordered(self, rows: Integers) -> None:
         self._ordered = rows
         self._narrow()
+        if self._selects_first:
+            self._selects_first = False
+            if len(self.shown_rows):
+                self.document.select(self.shown_rows[:1])
 
     def _narrow(self, keep_place: bool = False) -> None:
         result, rows = self.document.result, self._ordered
@@ -169,15 +235,21 @@ class RowsPanel(Panel):
             rows = rows[wanted[rows]]
         place = self.view.verticalScrollBar().value()
         self.model.set_rows(rows)
-        self.view.setColumnHidden(VERDICT, not self.document.review.marks)
+        if self.view.isColumnHidden(VERDICT) == bool(self.document.review.marks):
+            self.view.setColumnHidden(VERDICT, not self.document.review.marks)
+            self._needs_fitting = True
+        if self._needs_fitting and len(rows):
+            self._needs_fitting = not self.view.isVisible()
+            self.view.fit_columns()
         self.view.verticalScrollBar().setValue(place if keep_place else 0)
         self.view.show_selection(scroll=False)
         is_waiting = result is None or self.document.jobs.is_running(id(self))
         self.view.empty_text = "" if is_waiting else "No row matches."
         total = len(result.scores) if result else 0
-        self.count.setText(
-            ("" if len(rows) == total else f"{len(rows):,} of ") + counted(total, "row")
-        )
+        count = ("" if len(rows) == total else f"{len(rows):,} of ") + counted(total, "row")
+        if result and self.search.text() and has_unsearched_reasons(result):
+            count += f" (only the first {MOST_REASONS:,} reasons were searched)"
+        self.count.setText(count)
 
     def _wanted(self, result: Result) -> Flags | None:
         review, count = self.document.review, len(result.scores)
@@ -191,7 +263,7 @@ class RowsPanel(Panel):
                     (Verdict.CONFIRMED, Verdict.DISMISSED), count
                 )
             case Show.CONFIRMED | Show.DISMISSED as shown:
-                return review.rows_with((Verdict(shown.lower()),), count)
+                return review.rows_with((Verdict[shown.name],), count)
         return None
 
 
@@ -209,7 +281,7 @@ def _ordered_rows(
         if not row_filter.keeps_order:
             rows = rows[np.argsort(result.ranking.ranks[rows], kind="stable")]
     if text:
-        rows = rows[np.isin(rows, result.table.rows_containing(text, progress), kind="table")]
+        rows = rows[np.isin(rows, find_rows(result, text, progress), kind="table")]
     if sort_keys:
         keys = sort_keys()[rows].astype(float)
         rows = rows[np.argsort(-keys if descending else keys, kind="stable")]  # Blanks go last.

@@ -1,21 +1,20 @@
 """Paints the ranked table and turns clicks and keys into the shared selection."""
 
 import numpy as np
-from PySide6.QtCore import QItemSelectionModel, QPointF, Qt
+from PySide6.QtCore import QItemSelectionModel, QPointF, QRect, Qt, QTimer
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPolygonF
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from engine.core.arrays import Flags
 from engine.review import Verdict
-from gui.panels.rows.model import LINE, RANK, REASON, SCORE, VERDICT, Index, RowsModel
+from gui.panels.rows.arranging import LEADING_COLUMNS, PADDING, arrange_columns
+from gui.panels.rows.model import FIRST_OWN, LINE, REASON, SCORE, VERDICT, Index, RowsModel
 from gui.state.document import Document
 from gui.state.guard import guarded
-from gui.widgets.painting import LEFT, RIGHT
+from gui.widgets.painting import LEFT, RIGHT, fill_rounded
 from gui.widgets.theme import colours
 
-_PADDING = 6
-_MEASURED_COLUMNS, _MEASURED_ROWS = 40, 24
-_LONGEST_PAINTED = 300
+_LONGEST_PAINTED, _LONGEST_WHOLE = 300, 40
 _DIAMOND = [QPointF(0, -4), QPointF(4, 0), QPointF(0, 4), QPointF(-4, 0)]
 
 
@@ -28,6 +27,10 @@ class RowsView(QTableView):
         self.is_selected: Flags = np.zeros(0, bool)
         self.empty_text = ""
         self._anchor = 0
+        self._is_by_mouse = False  # Then the cell under the pointer stays there.
+        self._wanted_widths: dict[int, int] = {}
+        self._widening = QTimer(self, singleShot=True, interval=0)
+        self._widening.timeout.connect(self._apply_widths)
         self.setModel(model)
         self.setItemDelegate(_CellPainter(self))
         self.setAccessibleName("Ranked rows")
@@ -37,25 +40,37 @@ class RowsView(QTableView):
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.verticalHeader().hide()
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 9)
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 7)
         self.horizontalHeader().setSortIndicatorShown(True)
-        self.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideRight)
+        self.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.horizontalHeader().setResizeContentsPrecision(0)
 
     def fit_columns(self) -> None:
-        model, metrics = self.rows_model, self.fontMetrics()
-        for k, column in enumerate(model.columns[:_MEASURED_COLUMNS]):
-            texts = [column.title]
-            if k in (RANK, LINE):
-                texts.append(f"{len(model.rows) * 2:,}")
-            if k == SCORE:  # Room for any method's scores.
-                texts.append("0.00000")
-            if k not in (REASON, VERDICT):
-                texts += column.cells(model.rows[:_MEASURED_ROWS])
-            width = max(metrics.horizontalAdvance(text[:28]) for text in texts)
-            self.setColumnWidth(k, width + 2 * _PADDING + (18 if k == RANK else 6))
-        self.setColumnWidth(VERDICT, metrics.horizontalAdvance("Confirmed: a note"))
-        self.setColumnWidth(REASON, max(self.width() // 2, 260))
+        if offences := self.rows_model.offences:
+            leading = offences.leading_columns(self._document.finding, LEADING_COLUMNS)
+            arrange_columns(self, self.rows_model, leading)
+            self.horizontalScrollBar().setValue(0)
+
+    def widen(self, column: int, width: int) -> None:
+        """After the paint that found a number too long for its column."""
+        self._wanted_widths[column] = max(width, self._wanted_widths.get(column, 0))
+        self._widening.start()
+
+    def _apply_widths(self) -> None:
+        while self._wanted_widths:
+            self.setColumnWidth(*self._wanted_widths.popitem())
+
+    def _show_blamed_cell(self, place: int) -> None:
+        blame, bar = self.rows_model.blame(place), self.horizontalScrollBar()
+        finding = self._document.finding
+        if blame and (finding is None or finding.columns):
+            header = self.horizontalHeader()
+            # A finding's own columns lead. Without one, flagged cells go before noted ones.
+            column = min(blame, key=lambda k: (not (finding or blame[k]), header.visualIndex(k)))
+            left = header.sectionPosition(column)
+            least = left + header.sectionSize(column) - self.viewport().width()
+            if not least <= bar.value() <= left:
+                bar.setValue(least)
 
     def show_selection(self, scroll: bool = True) -> None:
         result, selection = self.rows_model.result, self._document.selection
@@ -66,7 +81,15 @@ class RowsView(QTableView):
         if len(places) and places[0] != self.currentIndex().row():
             self._anchor = int(places[0])
             self._move_cursor(self._anchor, scroll)
+        if len(places) and scroll and not self._is_by_mouse:
+            self._show_blamed_cell(int(places[0]))
+        self._is_by_mouse &= not scroll
         self.viewport().update()
+
+    def scrollContentsBy(self, dx: int, dy: int) -> None:
+        super().scrollContentsBy(dx, dy)
+        if dx:  # Numbers at the edges are drawn differently.
+            self.viewport().update()
 
     def selectAll(self) -> None:
         self._document.select(self.rows_model.rows)
@@ -80,12 +103,14 @@ class RowsView(QTableView):
             return
         is_kept = event.button() != Qt.MouseButton.LeftButton
         if not (is_kept and self.is_selected[self.rows_model.rows[place]]):
+            self._is_by_mouse = True
             self._select(place, event.modifiers())
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         place = self.rowAt(int(event.position().y()))
         is_dragging = bool(event.buttons() & Qt.MouseButton.LeftButton)
         if is_dragging and place not in (-1, self.currentIndex().row()):
+            self._is_by_mouse = True
             self._select(place, Qt.KeyboardModifier.ShiftModifier)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -155,7 +180,10 @@ class _CellPainter(QStyledItemDelegate):
             painter.fillRect(area, QColor(theme.tint))
         painter.setPen(QColor(theme.border))
         painter.drawLine(area.bottomLeft(), area.bottomRight())
-        if column == RANK and is_flagged:
+        if (is_sure := model.blame(place).get(column)) is not None:
+            tint = theme.flagged_tint if is_sure else theme.warning_tint
+            fill_rounded(painter, area.adjusted(1, 1, -1, -2), tint, 3)
+        if column == LINE and is_flagged:
             painter.save()
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(Qt.PenStyle.NoPen)
@@ -169,8 +197,29 @@ class _CellPainter(QStyledItemDelegate):
         is_quiet = column == LINE or (column <= REASON and not is_flagged)
         colour = theme.muted if is_quiet else theme.flagged if column == SCORE else theme.text
         if column == VERDICT:
-            colour = theme.good if text.lower().startswith(Verdict.CONFIRMED) else theme.muted
+            colours_of = {
+                Verdict.CONFIRMED.label: theme.problem,
+                Verdict.DISMISSED.label: theme.good,
+            }
+            colour = colours_of.get(text.partition(":")[0], theme.muted)
         painter.setPen(QColor(colour))
-        area = area.adjusted(_PADDING, 0, -_PADDING, 0)
-        text = option.fontMetrics.elidedText(text, Qt.TextElideMode.ElideRight, area.width())
-        painter.drawText(area, RIGHT if model.columns[column].is_number else LEFT, text)
+        area, described = area.adjusted(PADDING, 0, -PADDING, 0), model.columns[column]
+        if described.is_whole and len(text) <= _LONGEST_WHOLE:
+            self._paint_whole(painter, area, text, column)
+        else:
+            side = (
+                Qt.TextElideMode.ElideMiddle if column >= FIRST_OWN else Qt.TextElideMode.ElideRight
+            )
+            painter.drawText(area, LEFT, option.fontMetrics.elidedText(text, side, area.width()))
+
+    def _paint_whole(self, painter: QPainter, area: QRect, text: str, column: int) -> None:
+        """All of it or none, since 612 is no part of 61206.88."""
+        view, width = self._view, self._view.fontMetrics().horizontalAdvance(text)
+        is_number = view.rows_model.columns[column].is_number
+        left = area.right() + 1 - width if is_number else area.left()
+        if width > area.width():
+            view.widen(column, width + 2 * PADDING + 2)
+        elif left >= 0 and left + width <= view.viewport().width():
+            painter.drawText(area, RIGHT if is_number else LEFT, text)
+        elif text:
+            painter.drawText(area & view.viewport().rect(), RIGHT if left >= 0 else LEFT, "…")

@@ -1,0 +1,107 @@
+"""Evidence that counts values."""
+
+import calendar
+from collections import Counter
+
+import numpy as np
+import pyarrow.compute as pc
+
+from engine.core.arrays import Integers, sample_rows
+from engine.core.features import DAY, Role
+from engine.core.wording import counted, quoted
+from engine.findings.cells import BLANK
+from engine.findings.hits import WHOLE_ROW
+from engine.pictures.evidence.shapes import Bar, Subject, Tally
+from engine.pictures.rivals import clause_of, level_named
+
+_MOST_BARS, _MOST_MARKED = 7, 4
+_MOST_READ = 10_000
+_BLANK = "(blank)"
+_EPOCH_WEEKDAY = 3
+
+
+def rival_values(subject: Subject) -> Tally | None:
+    """The cell's value beside the one that it should be, the other faults, and the commonest."""
+    hit, cells = subject.hit, subject.result.cells
+    if hit.column == WHOLE_ROW:
+        return None
+    key, name = subject.finding.check.peer_column(hit), subject.field(hit.column).name
+    if key is None and subject.numbers(hit.column) is not None:
+        return _unread(subject)
+    levels, own, title = cells.levels(hit.column), subject.rows, f"Rows with each {name}"
+    codes = levels.codes
+    if key is None:
+        counts = np.append(levels.counts, len(codes) - levels.counts.sum())  # BLANK is the last.
+    else:
+        keys = cells.codes(key)
+        own = own[keys[own] == keys[hit.row]]
+        counts = np.bincount(codes[keys == keys[hit.row]] % (len(levels.hashes) + 1))
+        counts = np.pad(counts, (0, len(levels.hashes) + 1 - len(counts)))
+        group = cells.text(key, np.array([hit.row]))[0].as_py()
+        title += f" where {subject.field(key).name} is {quoted(group)}"
+    faults = list(dict.fromkeys(codes[np.append(hit.row, own[:_MOST_READ])].tolist()))
+    meant = level_named(levels, clause_of(subject.result, hit).suggestion)
+    present = np.flatnonzero(counts)
+    commonest = present[np.argsort(-counts[present], kind="stable")[:_MOST_BARS]]
+    commonest[commonest == len(levels.hashes)] = BLANK
+    wanted = [faults[0], meant, *faults[1:_MOST_MARKED], *commonest.tolist()]
+    shown = [code for code in dict.fromkeys(wanted) if code is not None][:_MOST_BARS]
+    named = np.array([code for code in shown if code != BLANK], np.intp)
+    labels = dict(zip(named.tolist(), cells.level_texts(hit.column, named), strict=True))
+    bars = (Bar(labels.get(code, _BLANK), int(counts[code]), code in faults) for code in shown)
+    return Tally(title, _more(len(present) - len(shown), "value"), tuple(bars))
+
+
+def rival_shapes(subject: Subject) -> Tally | None:
+    """How many codes have each pattern of letters and digits."""
+    column, cells = subject.hit.column, subject.result.cells
+
+    def shapes(rows: Integers) -> Counter[str]:
+        text = pc.replace_substring_regex(cells.text(column, rows), "[0-9]", "9")
+        return Counter(pc.replace_substring_regex(text, r"\pL", "A").to_pylist())
+
+    sample = sample_rows(len(cells), _MOST_READ // 2)
+    others = np.setdiff1d(sample, subject.rows)
+    scale = (len(cells) - len(subject.rows)) / max(len(others), 1)
+    odd = shapes(subject.rows[:_MOST_READ]).most_common(_MOST_MARKED)
+    usual = shapes(others).most_common(_MOST_BARS - len(odd))
+    bars = [Bar(shape.strip() or _BLANK, round(count * scale), False) for shape, count in usual]
+    caption = "A stands for a letter, and 9 for a digit."
+    caption += " The counts are estimated from a sample." * (len(sample) < len(cells))
+    title = f"Rows with each shape of {subject.field(column).name}"
+    return Tally(title, caption, (*(Bar(shape, count, True) for shape, count in odd), *bars))
+
+
+def weekdays(subject: Subject) -> Tally | None:
+    if (dates := subject.numbers(subject.hit.column)) is None:
+        return None
+
+    def count(seconds: np.ndarray) -> list[int]:
+        days = np.floor(seconds[np.isfinite(seconds)] / DAY).astype(np.int64)
+        return list(np.bincount((days + _EPOCH_WEEKDAY) % 7, minlength=7).tolist())
+
+    bars = map(Bar, calendar.day_name, count(dates), map(bool, count(dates[subject.rows])))
+    return Tally(f"Rows on each weekday of {subject.field(subject.hit.column).name}", "", (*bars,))
+
+
+def share_of_rows(subject: Subject) -> Tally:
+    count, finding = len(subject.finding.rows), subject.finding
+    others = Bar("Other rows", len(subject.result.scores) - count, False)
+    return Tally("Rows in the table", "", (Bar(finding.title, count, True), others))
+
+
+def _unread(subject: Subject) -> Tally:
+    """What stands in a column of numbers or dates in place of one."""
+    column, cells, rows = subject.hit.column, subject.result.cells, subject.rows
+    field = subject.field(column)
+    words = pc.value_counts(pc.utf8_trim_whitespace(cells.text(column, rows)))
+    counts = words.field("counts").to_numpy()
+    top = np.argsort(-counts, kind="stable")[: _MOST_BARS - 1].tolist()
+    bars = [Bar(words.field("values")[k].as_py() or _BLANK, int(counts[k]), True) for k in top]
+    read = int(np.count_nonzero(~np.isnan(cells.values[:, column])))
+    bars.append(Bar("A date" if field.role is Role.DATE else "A number", read, False))
+    return Tally(f"What {field.name} holds", _more(len(counts) - len(top), "value"), tuple(bars))
+
+
+def _more(count: int, noun: str) -> str:
+    return f"Not shown: {counted(count, f'other {noun}')}." * (count > 0)

@@ -1,0 +1,56 @@
+"""Which of the file's cells the findings blame, for whatever tints them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from engine.analysis.result import Outcome
+from engine.core.arrays import Integers
+from engine.core.features import Role
+from engine.findings.hits import WHOLE_ROW
+from engine.findings.listing import Finding
+from engine.table.names import names_in
+
+_TELLING_ROLES = Role.DATE, Role.GROUP, Role.TEXT, Role.CATEGORY, Role.NUMBER
+
+
+@dataclass(frozen=True, eq=False)
+class Offences:
+    """Columns are numbered as the file has them."""
+
+    result: Outcome
+
+    @cached_property
+    def _places(self) -> dict[int, int]:
+        table, names = self.result.table, [f.name for f in self.result.fitted.all_fields]
+        own, places = names_in(table, names), {name: k for k, name in enumerate(table.names)}
+        return {k: places[own[name]] for k, name in enumerate(names) if name in own}
+
+    def in_rows(self, rows: Integers) -> list[dict[int, bool]]:
+        """For each row its blamed columns, or WHOLE_ROW, and whether each is flagged or noted."""
+        result = self.result
+        hits = result.judgement.findings.in_rows(rows)
+        hits = hits.where(hits.fail)
+        are_flagged = hits.are_flagged & (result.scores[rows[hits.rows]] > result.cut.score)
+        found: list[dict[int, bool]] = [{} for _ in rows]
+        for hit, is_flagged in zip(hits, are_flagged.tolist(), strict=True):
+            if result.fitted.checks.checks[hit.check].is_in_reasons:
+                found[hit.row][self._places.get(hit.column, WHOLE_ROW)] = is_flagged
+        return found
+
+    def leading_columns(self, finding: Finding | None, count: int) -> list[int]:
+        """The amount, the blamed columns, those they go against, and what tells rows apart."""
+        result, fields = self.result, []
+        if amount := result.judgement.amount:
+            fields.append(result.fitted.all_fields.index(amount))
+        if finding:
+            hit = next(iter(finding.hits.where(slice(1))))
+            fields += [
+                *finding.columns,
+                finding.check.peer_column(hit),
+                *finding.check.related(hit),
+            ]
+        columns = [self._places[k] for k in fields if k in self._places]
+        roles = [result.roles[name] for name in result.table.names]
+        columns += [roles.index(role) for role in _TELLING_ROLES if role in roles]
+        columns += sorted(range(len(roles)), key=lambda k: roles[k] is Role.IGNORED)[:count]
+        return list(dict.fromkeys(columns))[:count]

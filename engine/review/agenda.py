@@ -1,0 +1,90 @@
+"""What there is to review: the findings, and the flagged rows that none of them accounts for."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.analysis.result import Outcome
+from engine.checks.unusual import Unusual
+from engine.core.arrays import Integers
+from engine.core.wording import show_amount
+from engine.detectors import find_method
+from engine.findings.hits import NO_ROW, WHOLE_ROW, Hits
+from engine.findings.listing import Finding
+from engine.review.marks import Verdict
+from engine.review.review import Review
+
+_MOST_PAIRED = 50_000
+
+
+class HighScores(Finding):
+    """Rows that the threshold alone flags. No check found them, so none can be muted."""
+
+
+def agenda_of(result: Outcome) -> tuple[Finding, ...]:
+    """The flagged, and then the noted."""
+    flagged = [finding for finding in result.findings if finding.is_flagged]
+    is_listed = np.zeros(len(result.scores), bool)
+    for finding in flagged:
+        is_listed[finding.hits.rows] = True
+    rows = result.flagged_rows[~is_listed[result.flagged_rows]]
+    if not len(rows):
+        return result.findings
+    method = find_method(result.settings.method).label
+    title = f"{'Other rows' if flagged else 'Rows'} that {method} scores highest"
+    rest = HighScores(Unusual(), title, True, Hits.of(rows, WHOLE_ROW, 1.0), total_of(result, rows))
+    return *flagged, rest, *result.findings[len(flagged) :]
+
+
+def total_of(result: Outcome, rows: Integers) -> float | None:
+    """The sizes of these rows' amounts, added up, so that refunds do not cancel payments."""
+    amounts = result.judgement.amounts
+    return None if amounts is None else float(np.nan_to_num(abs(amounts[rows]), posinf=0).sum())
+
+
+def amount_text(result: Outcome, total: float | None) -> str:
+    amount = result.judgement.amount
+    return show_amount(total, amount.currency) if amount and total else ""
+
+
+def reading_order(finding: Finding) -> Integers:
+    """Its rows, with each twin beside its own."""
+    hits = finding.hits
+    if hits.other_rows[0] == NO_ROW or len(hits) > _MOST_PAIRED:
+        return finding.rows
+    pairs = np.sort(np.column_stack([hits.rows, hits.other_rows]), axis=1).ravel()
+    pairs = pairs[np.isin(pairs, hits.rows)]
+    return pairs[np.sort(np.unique(pairs, return_index=True)[1])]
+
+
+@dataclass(frozen=True)
+class Standing:
+    """How far the review of some rows has come."""
+
+    row_count: int
+    problems: int
+    fine: int
+
+    @property
+    def reviewed(self) -> int:
+        return self.problems + self.fine
+
+    @property
+    def text(self) -> str:
+        """ "2 problems, 1 fine, 5 to review"."""
+        if not self.reviewed:
+            return "not reviewed"
+        parts = {
+            "problem" + "s" * (self.problems != 1): self.problems,
+            "fine": self.fine,
+            "to review": self.row_count - self.reviewed,
+        }
+        return ", ".join(f"{count:,} {word}" for word, count in parts.items() if count)
+
+
+def standings(review: Review, row_sets: list[Integers], row_count: int) -> list[Standing]:
+    masks = [review.rows_with((v,), row_count) for v in (Verdict.CONFIRMED, Verdict.DISMISSED)]
+    return [
+        Standing(len(rows), *(int(np.count_nonzero(mask[rows])) for mask in masks))
+        for rows in row_sets
+    ]

@@ -1,0 +1,1 @@
+"""The list of findings, and what can be done with a whole one."""

@@ -1,0 +1,105 @@
+"""The findings, flagged, noted and muted, over the buttons that act on the chosen one."""
+
+from collections.abc import Iterator, Mapping
+
+from PySide6.QtCore import QModelIndex, QPoint, Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QPushButton
+
+from engine.analysis.result import Result
+from engine.analysis.selectors import Selector
+from engine.core.wording import counted
+from engine.review.agenda import HighScores, amount_text, standings
+from gui.panels.findings.listing import Entry, FindingList
+from gui.state.document import Change, Document
+from gui.state.finding_edits import unmute
+from gui.state.following import Panel
+from gui.widgets.controls import button, column, frame, popup_menu, row
+
+_BUTTONS = {
+    "confirm_finding": ("All problems", "Mark its rows that have no verdict yet (Shift+C)"),
+    "dismiss_finding": ("All fine", "Mark its rows that have no verdict yet (Shift+D)"),
+    "flag_finding": ("Flag", "Flag its rows too, here and in later files (F)"),
+    "mute_finding": ("Mute", "Leave it out, here and in later files (M)"),
+}
+
+
+class FindingsPanel(Panel):
+    def __init__(self, document: Document, actions: Mapping[str, QAction]) -> None:
+        super().__init__(document)
+        self.list = FindingList()
+        self._is_following = False
+        self._actions = [actions[name] for name in (*_BUTTONS, "unreview_finding")]
+        self.list.selectionModel().currentChanged.connect(self._on_current)
+        self.list.clicked.connect(self._on_click)
+        self.list.activated.connect(self._on_click)
+        self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.list.customContextMenuRequested.connect(self._on_menu)
+        self.buttons: dict[str, QPushButton] = {}
+        for name, (text, tip) in _BUTTONS.items():
+            made = self.buttons[name] = button(text, actions[name].trigger, tip=tip)
+            made.setEnabled(actions[name].isEnabled())
+            actions[name].enabledChanged.connect(made.setEnabled)
+        every = list(self.buttons.values())
+        lines = (row(*pair, spacing=4) for pair in (every[:2], every[2:]))
+        self.setLayout(column(self.list, frame(kind="rule"), *lines, spacing=4))
+
+    @property
+    def entries(self) -> tuple[Entry, ...]:
+        return self.list.entry_model.entries
+
+    def refresh(self, changes: Change) -> None:
+        result, chosen = self.document.result, self.document.finding
+        self._is_following = True
+        if changes & (Change.TABLE | Change.FLAGS | Change.REVIEW):
+            self.list.entry_model.set_entries(tuple(self._entries(result)) if result else ())
+        place = next((k for k, e in enumerate(self.entries) if chosen and e.finding is chosen), -1)
+        if place != self.list.currentIndex().row():
+            self.list.setCurrentIndex(self.list.entry_model.index(place))
+        self._is_following = False
+        flag = self.buttons["flag_finding"]
+        flag.setText("Unflag" if chosen and chosen.is_flagged and flag.isEnabled() else "Flag")
+
+    def _entries(self, result: Result) -> Iterator[Entry]:
+        agenda, heading = self.document.agenda, None
+        every = standings(self.document.review, [f.rows for f in agenda], len(result.scores))
+        if not (agenda and agenda[0].is_flagged):
+            yield Entry("NOTHING FLAGGED")
+        for finding, standing in zip(agenda, every, strict=True):
+            if finding.is_flagged != heading:
+                heading = finding.is_flagged
+                yield Entry("FLAGGED" if heading else "NOTED")
+            parts = counted(len(finding.rows), "row"), amount_text(result, finding.total)
+            size = " · ".join(filter(None, parts))
+            about = "" if isinstance(finding, HighScores) else finding.check.help
+            tip = f"{finding.title}\n{size} · {standing.text}\n{about}".strip()
+            yield Entry(finding.title, size, tip, finding, standing)
+        if result.settings.mute:
+            yield Entry("MUTED")
+        for selector in result.settings.mute:
+            yield Entry(Selector.read(selector).title, "Click to bring it back", muted=selector)
+
+    def _on_current(self, index: QModelIndex) -> None:
+        # On gaining focus, Qt makes the first entry current, which is no choice of the user's.
+        is_chosen = self.document.finding is not None and index.isValid()
+        if is_chosen and not self._is_following:
+            self._choose(self.entries[index.row()])
+
+    def _on_click(self, index: QModelIndex) -> None:
+        entry = self.entries[index.row()]
+        if entry.muted:
+            unmute(self.document, entry.muted)
+        else:
+            self._choose(entry)
+
+    def _choose(self, entry: Entry) -> None:
+        shown = self.document.row_filter
+        is_shown = shown and shown.finding is entry.finding and not shown.is_comparison
+        if entry.finding in self.document.agenda and not is_shown:
+            self.document.choose(entry.finding)
+
+    def _on_menu(self, position: QPoint) -> None:
+        index = self.list.indexAt(position)
+        if index.isValid() and self.entries[index.row()].finding:
+            self._choose(self.entries[index.row()])
+            popup_menu(self, self._actions, self.list.viewport().mapToGlobal(position))

@@ -1,0 +1,44 @@
+"""Puts the table's columns in the order to read them, and sizes them."""
+
+from PySide6.QtWidgets import QTableView
+
+from gui.panels.rows.model import FIRST_OWN, LINE, RANK, REASON, SCORE, VERDICT, RowsModel
+
+PADDING = 6
+LEADING_COLUMNS = 5
+_MEASURED_COLUMNS, _MEASURED_ROWS, _LONGEST_MEASURED = 30, 24, 28
+_NARROWEST, _LEAST_REASON, _ROOM_FOR_REASON = 84, 300, 170
+
+
+def arrange_columns(view: QTableView, model: RowsModel, leading: list[int]) -> None:
+    """`leading` are some of the file's columns. They all fit in the view, before the reason."""
+    header, first = view.horizontalHeader(), [FIRST_OWN + k for k in leading]
+    order = list(dict.fromkeys([LINE, VERDICT, *first, REASON, *range(FIRST_OWN, header.count())]))
+    for place, column in enumerate([*order, RANK, SCORE]):
+        if (now := header.visualIndex(column)) != place:
+            header.swapSections(now, place)
+    measure = view.fontMetrics().horizontalAdvance
+    widths = {k: _width(view, model, k) for k in order[:_MEASURED_COLUMNS] if k >= FIRST_OWN}
+    last_line = f"{model.result.table.source_rows[-1]:,}" if model.result else ""
+    widths[LINE] = max(measure(last_line), measure("Line")) + 2 * PADDING + 14
+    widths[RANK], widths[SCORE] = widths[LINE], measure("0.00000") + 3 * PADDING
+    widths[VERDICT] = measure("Problem: a…") + 2 * PADDING
+    room = view.viewport().width() - widths[LINE]
+    room -= widths[VERDICT] * (not view.isColumnHidden(VERDICT))
+    words = [k for k in first if not model.columns[k].is_whole]
+    # The widest text gives way first.
+    while words and sum(widths[k] for k in first) > room - _ROOM_FOR_REASON:
+        widest = max(words, key=widths.__getitem__)
+        if widths[widest] <= _NARROWEST:
+            break
+        widths[widest] -= 4
+    widths[REASON] = max(room - sum(widths[k] for k in first), _LEAST_REASON)
+    for column, width in widths.items():
+        view.setColumnWidth(column, width)
+
+
+def _width(view: QTableView, model: RowsModel, place: int) -> int:
+    column, measure = model.columns[place], view.fontMetrics().horizontalAdvance
+    cells = column.cells(model.rows[:_MEASURED_ROWS])
+    widest = max(measure(text[:_LONGEST_MEASURED]) for text in [column.short_title, *cells])
+    return widest + 2 * PADDING + 3

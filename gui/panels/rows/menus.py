@@ -1,0 +1,90 @@
+"""What a right click offers on the table's rows, cells and headers."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtCore import QObject, QPoint, Qt
+from PySide6.QtGui import QAction, QGuiApplication
+
+from engine.core.features import Role
+from engine.core.wording import quoted
+from gui.panels.rows.model import FIRST_OWN
+from gui.state.selection import RowFilter
+from gui.widgets.controls import MenuEntry, popup_menu
+
+if TYPE_CHECKING:
+    from gui.panels.rows.panel import RowsPanel
+
+_ROW_COMMANDS = "confirm", "dismiss", "unreview", "note", None, "copy", "export_selected"
+
+
+class TableMenus(QObject):
+    def __init__(self, panel: "RowsPanel", actions: Mapping[str, QAction]) -> None:
+        super().__init__(panel)
+        self._panel, self._document = panel, panel.document
+        self._row_actions = [actions[name] if name else None for name in _ROW_COMMANDS]
+        header = panel.view.horizontalHeader()
+        for widget, show in (panel.view, self._on_cell), (header, self._on_header):
+            widget.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+            widget.customContextMenuRequested.connect(show)
+
+    def _on_cell(self, position: QPoint) -> None:
+        view, model = self._panel.view, self._panel.model
+        if not (index := view.indexAt(position)).isValid():
+            return
+        column, row = model.columns[index.column()], int(model.rows[index.row()])
+        text = column.cells(np.array([row]))[0]
+        entries: list[MenuEntry] = [*self._row_actions, None]
+        entries.append(("Copy this cell", partial(QGuiApplication.clipboard().setText, text)))
+        if index.column() >= FIRST_OWN:
+            title = f"{column.short_title} is {quoted(text) if text.strip() else 'blank'}"
+            show = partial(self._show_alike, index.column(), row, title)
+            entries.append((f"Show all rows where {title}", show))
+        popup_menu(view, entries, view.viewport().mapToGlobal(position))
+
+    def _on_header(self, position: QPoint) -> None:
+        header, document = self._panel.view.horizontalHeader(), self._document
+        if (section := header.logicalIndexAt(position)) < 0:
+            return
+        column, entries = self._panel.model.columns[section], list[MenuEntry]()
+        if column.sort_keys:
+            for text, descending in ("Sort ascending", False), ("Sort descending", True):
+                entries.append((text, partial(self._panel.sort_by, section, descending)))
+        entries.append(
+            ("Copy the name", partial(QGuiApplication.clipboard().setText, column.title))
+        )
+        if section >= FIRST_OWN:
+            entries += [None, *self._column_entries(column.title, document.roles[column.title])]
+        popup_menu(header, entries, header.mapToGlobal(position))
+
+    def _column_entries(self, name: str, role: Role) -> list[MenuEntry]:
+        document, entries = self._document, list[MenuEntry]()
+        if role is Role.NUMBER:
+            use = partial(document.edit, replace(document.settings, amount=name))
+            entries.append(("Use as the amount", use))
+        roles = {"Leave out of the analysis": Role.IGNORED}
+        if role in (Role.CATEGORY, Role.TEXT, Role.ID):
+            roles["Judge rows within its groups"] = Role.GROUP
+        for text, other in roles.items() if document.model is None else ():
+            if other is not role:
+                entries.append((text, partial(document.set_role, name, other)))
+        return entries
+
+    def _show_alike(self, section: int, row: int, title: str) -> None:
+        document, keys_of = self._document, self._panel.model.columns[section].sort_keys
+        table = document.table
+        assert keys_of is not None
+
+        def work(_: object) -> RowFilter:
+            keys = keys_of()
+            is_alike = np.isnan(keys) if np.isnan(keys[row]) else keys == keys[row]
+            return RowFilter(title, np.flatnonzero(is_alike), is_comparison=True)
+
+        def show(found: RowFilter) -> None:
+            if document.table is table:
+                document.set_row_filter(replace(found, finding=document.finding))
+
+        document.jobs.start("rows alike", work, show)

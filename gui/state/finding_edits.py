@@ -1,0 +1,62 @@
+"""What can be done with a whole finding. Each is one step to undo."""
+
+from dataclasses import replace
+
+from engine.analysis.selectors import selectors_of
+from engine.review import Verdict
+from engine.review.agenda import HighScores
+from gui.state.document import Document
+
+
+def judge_finding(document: Document, verdict: Verdict) -> None:
+    """Verdicts that were given row by row stay, unless every row has one."""
+    if (finding := document.finding) and (table := document.table) is not None:
+        rows, given = finding.rows, (Verdict.CONFIRMED, Verdict.DISMISSED)
+        open_rows = rows[~document.review.rows_with(given, len(table))[rows]]
+        document.mark(open_rows if verdict and len(open_rows) else rows, verdict)
+
+
+def can_mute(document: Document) -> bool:
+    return document.finding is not None and not isinstance(document.finding, HighScores)
+
+
+def can_flag(document: Document) -> bool:
+    """Or take back a flag that the user gave."""
+    finding = document.finding
+    is_noted = finding is not None and not finding.is_flagged
+    return can_mute(document) and (is_noted or bool(_own_flags(document)))
+
+
+def toggle_flag(document: Document) -> None:
+    settings, own = document.settings, _own_flags(document)
+    others = tuple(each for each in settings.flag if each not in own)
+    document.edit(
+        replace(settings, flag=others if own else (*others, *_selectors(document, False)))
+    )
+
+
+def mute(document: Document) -> None:
+    muted = dict.fromkeys([*document.settings.mute, *_selectors(document, True)])
+    document.edit(replace(document.settings, mute=tuple(muted)))
+
+
+def unmute(document: Document, selector: str) -> None:
+    others = tuple(each for each in document.settings.mute if each != selector)
+    document.edit(replace(document.settings, mute=others))
+
+
+def step_finding(document: Document, step: int) -> None:
+    agenda, chosen = document.agenda, document.finding
+    place = agenda.index(chosen) + step if chosen in agenda else 0
+    if 0 <= place < len(agenda):
+        document.choose(agenda[place])
+
+
+def _own_flags(document: Document) -> set[str]:
+    check = [document.finding.check.key] if document.finding else []
+    return {*_selectors(document, False), *check} & set(document.settings.flag)
+
+
+def _selectors(document: Document, by_tier: bool) -> tuple[str, ...]:
+    finding, result = document.finding, document.result
+    return selectors_of(finding, result.fitted.all_fields, by_tier) if finding and result else ()

@@ -1,0 +1,72 @@
+"""Chooses the picture for a finding."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from engine.analysis.result import Result
+from engine.findings.listing import Finding
+from engine.pictures.evidence import evidence_for
+from engine.pictures.evidence.shapes import Cloud, Tally
+from gui.state.document import Change, Document
+from gui.views.base import View
+from gui.views.contours import ContourMap
+from gui.views.evidence.picture import EvidencePicture
+
+
+def _contours(document: Document) -> QWidget:
+    contours = ContourMap(document)
+    contours.controls.hide()  # They are one tab away.
+    return contours
+
+
+# Kinds of `Check.picture` that have a widget of their own, which follows `document.finding` and the
+# selection by itself. All others are drawn from `engine.pictures.evidence.KINDS`.
+OWN_WIDGETS: dict[str, Callable[[Document], QWidget]] = {"whole": _contours}
+
+
+class EvidenceView(View):
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self.controls.hide()
+        self.picture = EvidencePicture(document)
+        self.widgets: dict[str, QWidget] = {}
+        self._stack = QStackedWidget()
+        self._stack.addWidget(self.picture)
+        self.body.addWidget(self._stack)
+        self._finding: Finding | None = None
+
+    def redraw(self, result: Result, changes: Change) -> None:
+        if not changes & (Change.SCORES | Change.FILTER | Change.SELECTION | Change.THEME):
+            return
+        row = self.document.selection.current
+        finding = self.document.finding or self._finding_of(row)
+        kind = finding.check.picture if finding else "whole"
+        if finding is None or kind in OWN_WIDGETS:
+            self.drop("evidence")
+            self._show_own_widget(kind)
+        elif finding is not self._finding or (finding.hits.rows == row).any():
+            self.start("evidence", lambda _: evidence_for(result, finding, row), self._show)
+        if Change.THEME in changes:
+            self.picture.restyle()
+        self._finding = finding
+
+    def forget(self) -> None:
+        self._finding = None
+        self.picture.show_evidence(None)
+
+    def _finding_of(self, row: int | None) -> Finding | None:
+        """While all rows are listed. A click on a grey dot must not take its picture away."""
+        own = (each for each in self.document.agenda if (each.hits.rows == row).any())
+        stays = self._finding if self.picture.underMouse() else None
+        return stays or next(own, None)
+
+    def _show(self, evidence: Cloud | Tally) -> None:
+        self._stack.setCurrentWidget(self.picture)
+        self.picture.show_evidence(evidence, bool(self._finding and self._finding.is_flagged))
+
+    def _show_own_widget(self, kind: str) -> None:
+        if kind not in self.widgets:
+            self.widgets[kind] = OWN_WIDGETS[kind](self.document)
+            self._stack.addWidget(self.widgets[kind])
+        self._stack.setCurrentWidget(self.widgets[kind])
