@@ -67,6 +67,73 @@ def ledger(seed: int = 0, row_count: int = 3_000) -> Columns:
     return columns
 
 
+def sensor(seed: int = 0, row_count: int = 2_016) -> Columns:
+    """A pump, every ten minutes. Its thermometer sticks, its gauge drops out, and once it leaks."""
+    rng, steps = np.random.default_rng(seed), np.arange(row_count)
+    load = np.sin(2 * np.pi * steps / 144) + rng.normal(0, 0.15, row_count)
+    flow = (52 + 9 * load).round(1)
+    pressure = (4.1 + 0.05 * (flow - 52) + rng.normal(0, 0.03, row_count)).round(2)
+    temperature = (61 + 4 * load + rng.normal(0, 0.4, row_count)).round(1)
+    temperature[700:724] = temperature[700]
+    pressure[1_210:1_216] = -999
+    pressure[1_620:1_623] -= 0.8
+    moments = np.datetime64("2025-03-03T00:00") + steps * np.timedelta64(10, "m")
+    return {
+        "time": np.char.replace(moments.astype(str), "T", " "),
+        "flow": flow,
+        "pressure": pressure.round(2),
+        "temperature": temperature,
+    }
+
+
+def store_sales(seed: int = 0) -> Columns:
+    """Two years of weeks in 12 stores. One has a slipped digit, one a wrong region, one a typo."""
+    rng, weeks = np.random.default_rng(seed), 104
+    towns = "Ashby Birchley Carrow Denholm Eastmere Fallowby Glenrock Hartwell Ivybank Juniper"
+    names = np.array([*towns.split(), "Kingsmoor", "Larkfield"], object)
+    store, week = np.tile(np.arange(len(names)), weeks), np.arange(weeks).repeat(len(names))
+    season = 1 + 0.1 * np.sin(2 * np.pi * week / 52)
+    size = np.geomspace(150, 4_000, len(names))[store] * season
+    customers = (size * rng.lognormal(0, 0.05, len(store))).round().astype(int)
+    sales = customers * rng.normal(23, 0.9, len(store))
+    regions = np.array(["North", "South", "East", "West"])[store % 4]
+    stores = names[store]
+    sales[40 * len(names) + 1] *= 10
+    regions[66 * len(names) + 4] = "West"
+    stores[81 * len(names) + 7] = "Hartwel"
+    return {
+        "week": np.datetime64("2024-01-01") + 7 * week,
+        "store": stores,
+        "region": regions,
+        "customers": customers,
+        "sales": np.char.mod("%.2f", sales),
+    }
+
+
+def survey(seed: int = 0, row_count: int = 900) -> Columns:
+    """Answers with a code for no age, a height in metres, refusals, and one form sent twice."""
+    rng = np.random.default_rng(seed)
+    age, height = rng.integers(18, 80, row_count), rng.normal(171, 9, row_count).round()
+    income = np.char.mod("%.0f", rng.lognormal(10.4, 0.45, row_count).round(-2)).astype(object)
+    mood = rng.normal(3.4, 0.8, row_count)
+    age[[57, 433, 790]], height[204] = 999, 1.78
+    income[rng.choice(row_count, 30, replace=False)] = "declined"
+    answers = {
+        "age": age,
+        "height_cm": np.char.mod("%g", height),
+        "area": rng.choice(["City", "Suburb", "Town", "Countryside"], row_count),
+        "income": income,
+        **{
+            topic: np.clip(mood + rng.normal(0, 0.7, row_count), 1, 5).round().astype(int)
+            for topic in ("service", "quality", "speed")
+        },
+        "minutes": rng.lognormal(2, 0.3, row_count).round(1),
+    }
+    for column in answers.values():
+        column[612] = column[611]
+    return {"respondent": np.char.mod("R%04d", np.arange(row_count) + 1), **answers}
+
+
 def copula(seed: int = 0) -> tuple[Floats, Flags]:
     """MATLAB's example: 1,000 Gaussian-copula points, 5% of them with x multiplied by 5."""
     rng = np.random.default_rng(seed)
@@ -119,6 +186,7 @@ class Sample:
     description: str
     columns: Callable[[], Columns]
     settings: Settings = field(default_factory=Settings)
+    is_everyday: bool = False  # Or else it is from the thesis or MATLAB.
 
     def write(self, folder: Path) -> Path:
         columns = self.columns()
@@ -136,7 +204,15 @@ _FIVE_PERCENT = Threshold(Rule.SHARE, 0.05)
 SAMPLES = {
     sample.name: sample
     for sample in (
-        Sample("ledger", "Purchase ledger", "3,000 invoices with six planted errors", ledger),
+        *(
+            Sample(*described, is_everyday=True)
+            for described in (
+                ("ledger", "Payments", "3,000 invoices, one entered twice", ledger),
+                ("sensor", "A sensor", "Two weeks of a pump's readings", sensor),
+                ("store-sales", "Sales by store", "Two years of 12 stores, by week", store_sales),
+                ("survey", "A survey", "900 answers, some of them impossible", survey),
+            )
+        ),
         Sample(
             "copula",
             "Copula with outliers",

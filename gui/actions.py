@@ -110,6 +110,12 @@ def _file_menu(window: "MainWindow") -> list[Command | str | None]:
             lambda: document.result and len(document.selection),
         ),
         Command(
+            "conclusion",
+            "&Write your conclusion…",
+            window.exporter.ask_for_conclusion,
+            lambda: document.result,
+        ),
+        Command(
             "report",
             "Save a re&port…",
             window.exporter.ask_to_report,

@@ -132,16 +132,18 @@ class _SelfTest:
         for picture in tabs.pictures():
             _require(picture.encoded(".png").startswith(b"\x89PNG"), "It cannot be saved as PNG.")
             _require(b"</svg>" in picture.encoded(".svg"), "It cannot be saved as SVG.")
-        tabs.show_view("overview")
+        tabs.show_view("evidence")
 
     def _contours(self) -> None:
         self._open("copula")
+        self._window.workspace.tabs.show_view("overview")
         self._photograph("contours")
+        self._window.workspace.tabs.show_view("evidence")
 
     def _dark(self) -> None:
         self._open("ledger")
         self._window.set_theme("dark")
-        self._photograph("overview-dark")
+        self._photograph("evidence-dark")
         self._window.set_theme("light")
 
     def _import_options(self) -> None:

@@ -49,7 +49,9 @@ def write_exports(
         tally = f" ({shortlist.tally})" * (bool(shortlist.tally) and not arguments.all_rows)
     share = 0.5 if arguments.cells else 1
     extra = shortlist.review.export_columns()
-    export_rows(result, arguments.output, rows, progress.part(0, share), extra, inputs)
+    export_rows(
+        result, arguments.output, rows, progress.part(0, share), extra, inputs, shortlist.review
+    )
     lines = [f"Wrote {counted(len(rows), 'row')} to {arguments.output}{tally}"]
     if arguments.cells:
         count = export_cells(result, arguments.cells, progress.part(share, 1), inputs)

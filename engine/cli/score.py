@@ -1,6 +1,7 @@
 """`isoscope score`: judge a new file against a saved project."""
 
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 
 from engine.analysis.batches import analyse_in_batches
 from engine.cli.arguments import (
@@ -37,7 +38,7 @@ def run(arguments: Namespace, progress: Progress) -> None:
     inputs += project.work.inputs
     check_outputs(arguments, inputs)
     settings, finder = (
-        with_choices(project.work.settings, arguments),
+        replace(with_choices(project.work.settings, arguments), conclusion=""),  # Of another file.
         BatchFinder(project.work.review),
     )
     scoring = progress.part(0, 0.6, "Scoring")

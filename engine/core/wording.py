@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict
 from datetime import datetime, timedelta
-from os.path import commonprefix
 
 import numpy as np
 
@@ -60,10 +59,15 @@ def told_apart(names: list[str], most: int) -> list[str]:
     for label, group in alike.items():
         short[group[0]] = label
         if len(group) > 1:
-            start = max(len(commonprefix(group)) - 2, head + 1)
+            start = max(_shared_length(group) - 2, head + 1)
             ends = told_apart([name[start:] for name in group], max(most - head - 1, 8))
             short |= {n: f"{n[:head]}…{end}" for n, end in zip(group, ends, strict=True)}
     return [name if len(name) <= most else short[name] for name in names]
+
+
+def _shared_length(names: list[str]) -> int:
+    letters = enumerate(zip(*names, strict=False))
+    return next((k for k, each in letters if len(set(each)) > 1), min(map(len, names)))
 
 
 def percent(share: float) -> str:

@@ -43,6 +43,7 @@ METHOD = Method(
     name="alpha",
     label="Alpha-outlier region",
     help="A cell too many standard deviations from its column's mean. Assumes normal columns.",
+    when="For bell-shaped columns, one at a time.",
     parameters=(
         Number(
             name="alpha",

@@ -76,6 +76,7 @@ class Method:
     name: str
     label: str
     help: str
+    when: str  # One short line on when to choose it.
     parameters: tuple[Parameter, ...]
     # Takes the rows, every parameter's checked value, the seed and the progress.
     fit: Callable[[Features, Mapping[str, Any], int, Progress], Fit]

@@ -97,6 +97,7 @@ METHOD = Method(
     name="depth",
     label="Half-space depth",
     help="Finds rows on the outside of the cloud, whatever its shape. Suits a few columns.",
+    when="For two or three columns of any shape.",
     parameters=(
         Number(
             name="directions",

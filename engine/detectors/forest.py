@@ -47,6 +47,7 @@ METHOD = Method(
     name="forest",
     label="Isolation Forest",
     help="Splits the rows at random, many times over. Rows that are soon left alone are unusual.",
+    when="For many number columns, to rank rows with no checks.",
     parameters=(TREES, SUBSAMPLE_SIZE, HEIGHT_LIMIT, RULE),
     fit=_fit,
     keeps_rows=True,  # Its cuts close in on the sampled rows.

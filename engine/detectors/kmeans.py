@@ -101,6 +101,7 @@ METHOD = Method(
     name="kmeans",
     label="k-means distance",
     help="Groups the rows into clusters, and finds those far from every cluster's centre.",
+    when="For rows that fall into a few round clusters.",
     parameters=(
         Number(
             name="clusters",

@@ -42,6 +42,7 @@ METHOD = Method(
     name="knn",
     label="Neighbour distance",
     help="Finds rows that are far from their nearest rows: the distance to the k-th neighbour.",
+    when="For rows with nothing near them.",
     parameters=(
         Number(
             name="neighbours",

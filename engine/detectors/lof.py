@@ -77,6 +77,7 @@ METHOD = Method(
     name="lof",
     label="Local Outlier Factor",
     help="Finds rows in a sparser place than their neighbours. Suits groups of unequal density.",
+    when="For clusters of unequal density.",
     parameters=(
         Number(
             name="neighbours",

@@ -168,6 +168,7 @@ METHOD = Method(
     name="mahalanobis",
     label="Mahalanobis distance",
     help="Distance from the centre, allowing for correlation. Suits one roughly normal cloud.",
+    when="For one cloud of correlated numbers.",
     parameters=(
         Choice(
             name="estimate",

@@ -91,6 +91,7 @@ METHOD = Method(
     name="radius",
     label="Rows beyond a radius",
     help="Scores a row by the share of other rows that are far from it: DB(p, D) outliers.",
+    when="When you know how far is too far.",
     parameters=(
         Number(
             name="radius",

@@ -136,6 +136,7 @@ METHOD = Method(
     label="Transformed Forest",
     help="The Transformed Isolation Forest reduces each row to one distance, then works out "
     "exactly how easily random splits isolate it.",
+    when="For a few far rows, with no chance in the scores.",
     parameters=PARAMETERS,
     fit=_fit,
     keeps_rows=True,

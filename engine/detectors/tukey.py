@@ -20,6 +20,7 @@ METHOD = Method(
     name="tukey",
     label="Tukey's fences",
     help="The box plot's rule: a cell far outside its column's quartiles. Blind to combinations.",
+    when="For a rule on single cells that is easy to explain.",
     parameters=(
         Choice(
             name="fence",

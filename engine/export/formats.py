@@ -10,7 +10,7 @@ from engine.core.libraries import load_library
 from engine.core.outputs import Input, Kind, atomic_write, check_destination
 from engine.core.progress import Progress
 from engine.export.csv_writer import CsvWriter
-from engine.export.writer import Heading, Writer
+from engine.export.writer import Dressing, Heading, Writer
 from engine.table.table import Table
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet")
@@ -31,12 +31,13 @@ def open_writer(
     row_count: int,
     inputs: Sequence[Input],
     progress: Progress,
+    dressing: Dressing | None = None,
 ) -> Iterator[Writer]:
     """In the form of `table`. The file appears when the block ends without an error."""
     path, inputs = Path(path), [*table.inputs, *inputs]
     check_export(path, inputs)
     with atomic_write(path, Kind.TABLE, inputs) as file:
-        writer = _writer(path.suffix.lower(), file, headings, table, row_count)
+        writer = _writer(path.suffix.lower(), file, headings, table, row_count, dressing)
         try:
             yield writer
             progress(1)
@@ -46,13 +47,18 @@ def open_writer(
 
 
 def _writer(
-    suffix: str, file: BinaryIO, headings: list[Heading], table: Table, row_count: int
+    suffix: str,
+    file: BinaryIO,
+    headings: list[Heading],
+    table: Table,
+    row_count: int,
+    dressing: Dressing | None,
 ) -> Writer:
     if suffix == ".xlsx":
         load_library("engine.export.xlsx_writer")
         from engine.export.xlsx_writer import XlsxWriter
 
-        return XlsxWriter(file, headings, row_count)
+        return XlsxWriter(file, headings, row_count, dressing)
     if suffix == ".parquet":
         load_library("engine.export.parquet_writer")
         from engine.export.parquet_writer import ParquetWriter

@@ -14,7 +14,10 @@ from engine.core.outputs import Input
 from engine.core.parallel import row_blocks
 from engine.core.progress import SILENT, Progress
 from engine.export.formats import open_writer
-from engine.export.writer import Heading
+from engine.export.summary import Summary
+from engine.export.writer import Dressing, Heading
+from engine.pictures.offences import Offences
+from engine.review import Review
 from engine.table.table import Table
 
 
@@ -25,14 +28,19 @@ def export_rows(
     progress: Progress = SILENT,
     extra: Mapping[str, Callable[[Integers], list[str]]] | None = None,
     inputs: Sequence[Input] = (),
+    review: Review | None = None,
 ) -> None:
-    """Write `rows` in the order given. `extra` adds columns of text.
+    """Write `rows` in the order given. `extra` adds columns of text, and `review` is summed up.
 
     If that is every row of the file, only the flagged ones get a reason.
     """
     extra, rows = extra or {}, np.asarray(rows, dtype=np.intp)
     headings = _headings(result.table, result.roles, list(extra))
-    with open_writer(path, headings, result.table, len(rows), inputs, progress) as writer:
+    offences = Offences(result)
+    dressing = Dressing(
+        lambda: Summary.of(result, review or Review()), lambda lines: offences.in_rows(rows[lines])
+    )
+    with open_writer(path, headings, result.table, len(rows), inputs, progress, dressing) as writer:
         for part, places in result.parts(rows, progress):
             for block in row_blocks(len(part), result.block_rows()):
                 cells, some = part.take(block), rows[places][block]

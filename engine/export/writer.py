@@ -1,5 +1,6 @@
 """What the writers of the export formats have in common."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -7,6 +8,7 @@ import pyarrow as pa
 
 from engine.core.features import Role
 from engine.core.progress import Progress
+from engine.export.summary import Summary
 from engine.table.column import Column
 
 
@@ -15,6 +17,14 @@ class Heading:
     name: str
     source: Column | None = None  # None for a column of results.
     role: Role = Role.IGNORED
+
+
+@dataclass(frozen=True)
+class Dressing:
+    """What a format that is read by people adds to the rows."""
+
+    summary: Callable[[], Summary]
+    blame: Callable[[slice], list[dict[int, bool]]]  # For these lines, as `Offences.in_rows`.
 
 
 class Writer(Protocol):

@@ -18,7 +18,9 @@ from engine.core.errors import WriteError
 from engine.core.features import Role
 from engine.core.progress import SILENT, Progress
 from engine.core.wording import quoted
-from engine.export.writer import Heading
+from engine.export.writer import Dressing, Heading
+from engine.export.xlsx_summary import write_summary
+from engine.findings.hits import WHOLE_ROW
 
 MOST_ROWS = 1_048_575  # Below the header.
 MOST_COLUMNS = 16_384
@@ -26,6 +28,7 @@ MOST_CHARACTERS = 32_767
 
 _ADVICE = "Export to CSV or Parquet instead."
 _CELLS_BETWEEN_TICKS = 3000
+_TINTS = {True: "#FCD9CC", False: "#FDF1DA"}  # Flagged, and noted.
 _ZEROS = str.maketrans("123456789", "0" * 9)
 _ISO_DATE = re.compile(r"(?:19[1-9]|[2-9][0-9]{2})[0-9]-[0-9]{2}-[0-9]{2}( [0-9:]{8}| [0-9:]{5})?")
 _DATE_FORMATS = {10: "yyyy-mm-dd", 16: "yyyy-mm-dd hh:mm", 19: "yyyy-mm-dd hh:mm:ss"}
@@ -60,7 +63,13 @@ class _Watched:
 
 
 class XlsxWriter:
-    def __init__(self, file: BinaryIO, headings: list[Heading], row_count: int) -> None:
+    def __init__(
+        self,
+        file: BinaryIO,
+        headings: list[Heading],
+        row_count: int,
+        dressing: Dressing | None = None,
+    ) -> None:
         _check_rows(row_count)
         if len(headings) > MOST_COLUMNS:
             raise WriteError(f"A sheet holds at most {MOST_COLUMNS:,} columns. {_ADVICE}")
@@ -69,7 +78,10 @@ class XlsxWriter:
         options = {"constant_memory": True, "tmpdir": self._scratch.name, "use_zip64": True}
         self._book = xlsxwriter.Workbook(self._file, options)
         self._sheet = self._book.add_worksheet("Rows")
-        self._formats: dict[str, Any] = {"": None}
+        self._formats: dict[tuple[str, str], Any] = {("", ""): None}
+        self._dressing = dressing
+        names = [heading.name for heading in headings]
+        self._reason = names.index("outlier_reason") if dressing else WHOLE_ROW
         self._sheet.freeze_panes(1, 0)
         self._sheet.set_row(0, None, self._book.add_format({"bold": True}))
 
@@ -83,15 +95,20 @@ class XlsxWriter:
             progress(start / count)
             pairs = zip(columns, self._headings, strict=True)
             cells = [_cells(column[start : start + step], heading) for column, heading in pairs]
-            for row in zip(*cells, strict=True):
+            lines = slice(self._row, self._row + len(cells[0]))
+            blame = self._dressing.blame(lines) if self._dressing else [{}] * len(cells[0])
+            for row, blamed in zip(zip(*cells, strict=True), blame, strict=True):
                 self._row += 1
+                tints = {self._reason if k == WHOLE_ROW else k: _TINTS[blamed[k]] for k in blamed}
                 for k, cell in enumerate(row):
-                    self._write_cell(k, cell)
+                    self._write_cell(k, cell, tints.get(k, ""))
 
     def finish(self, progress: Progress) -> None:
         if not self._row:
             self._write_header([])
         self._sheet.autofilter(0, 0, self._row, len(self._headings) - 1)
+        if self._dressing:  # Second, since programs read the first sheet.
+            write_summary(self._book, self._dressing.summary(), _write_text)
         self._file.progress = progress
         try:
             self._book.close()
@@ -99,8 +116,9 @@ class XlsxWriter:
             raise error.args[0] from None
 
     def release(self) -> None:
-        with suppress(OSError):
-            self._sheet._opt_close()  # Its scratch file, which Windows cannot remove while open.
+        for sheet in self._book.worksheets():
+            with suppress(OSError):
+                sheet._opt_close()  # Its scratch file, which Windows cannot remove while open.
         self._scratch.cleanup()
 
     def _write_header(self, columns: list[pa.Array]) -> None:
@@ -112,24 +130,35 @@ class XlsxWriter:
             )
             self._write_cell(k, heading.name)
 
-    def _write_cell(self, column: int, cell: Cell) -> None:
+    def _write_cell(self, column: int, cell: Cell, tint: str = "") -> None:
         sheet, row = self._sheet, self._row
         if isinstance(cell, tuple):
             value, code = cell
-            if code not in self._formats:
-                self._formats[code] = self._book.add_format({"num_format": code})
             write = sheet.write_datetime if isinstance(value, datetime) else sheet.write_number
-            write(row, column, value, self._formats[code])
+            write(row, column, value, self._format(code, tint))
         elif len(cell) > MOST_CHARACTERS:
             raise WriteError(
                 f"A cell of {quoted(self._headings[column].name)} has {len(cell):,} characters, "
                 f"and a sheet's cell holds at most {MOST_CHARACTERS:,}. {_ADVICE}"
             )
-        elif cell.startswith("<r>") and cell.endswith("</r>"):
-            # XlsxWriter would take this for its own markup, and write it unescaped.
-            sheet.write_rich_string(row, column, cell[0], cell[1], cell[2:])
-        elif cell:
-            sheet.write_string(row, column, cell)
+        else:
+            _write_text(sheet, row, column, cell, self._format("", tint) if tint else None)
+
+    def _format(self, code: str, tint: str) -> Any:
+        if (code, tint) not in self._formats:
+            parts = {"num_format": code, "bg_color": tint}
+            self._formats[code, tint] = self._book.add_format({k: v for k, v in parts.items() if v})
+        return self._formats[code, tint]
+
+
+def _write_text(sheet: Any, row: int, column: int, text: str, style: Any) -> None:
+    if text.startswith("<r>") and text.endswith("</r>"):
+        # XlsxWriter would take this for its own markup, and write it unescaped.
+        sheet.write_rich_string(row, column, text[0], text[1], text[2:], *filter(None, [style]))
+    elif text:
+        sheet.write_string(row, column, text, style)
+    elif style:
+        sheet.write_blank(row, column, None, style)
 
 
 def _check_rows(count: int) -> None:

@@ -5,7 +5,7 @@ import numpy as np
 from engine.analysis.result import Result
 from engine.core.arrays import Floats, sample_rows
 from engine.core.encoder import Encoder
-from engine.core.features import Features, Role
+from engine.core.features import Features, Field, Role
 from engine.core.parallel import row_blocks
 from engine.core.progress import SILENT, Progress
 from engine.findings.explanation import Explanation
@@ -14,6 +14,7 @@ _SAMPLE = 2_000
 _NEIGHBOURS = 5
 _FEWEST_SUBJECTS, _MOST_SUBJECTS = 5, 200
 _EXPLAINED_CELLS = 40_000
+_MOST_LEVELS = 30  # An axis has no room to name more, and their order means nothing.
 _RICH_COLUMN = 12  # Distinct values, past which a column no longer draws as a few stripes.
 
 
@@ -56,6 +57,7 @@ def telling_columns(result: Result, row: int, shown: list[int]) -> list[int]:
     explanation = result.explain(np.array([row]))
     shares = _shares(explanation)[0]
     shares[shown] /= 0.6
+    shares[[len(field.levels) > _MOST_LEVELS for field in result.features.fields]] = 0
     if not shares.any():
         return []
     return _disagreeing(explanation, int(shares.argmax())) or [int(shares.argmax())]
@@ -101,10 +103,11 @@ def laplacian_columns(result: Result, count: int, progress: Progress = SILENT) -
 def _disagreeing(explanation: Explanation, column: int) -> list[int]:
     """The column and its partner, if what is wrong in the first row lies between the two."""
     evidence, width = explanation.evidence, explanation.contributions.shape[1]
-    hits = evidence.hits
+    hits, fields = evidence.hits, evidence.say.cells.fields
     for hit in hits.where((hits.rows == 0) & (hits.columns == column) & hits.fail):
         if partners := [other for other in evidence.related(hit) if other < width]:
-            return [partners[0], column]
+            pair = [partners[0], column]
+            return pair if all(len(fields[k].levels) <= _MOST_LEVELS for k in pair) else []
     return []
 
 
@@ -114,6 +117,10 @@ def _shares(explanation: Explanation) -> Floats:
     is_category = np.array([field.role is Role.CATEGORY for field in subjects.fields])
     parts = parts * (is_category | ~np.isnan(subjects.values))  # A blank cannot be drawn.
     return parts / np.maximum(parts.max(1, keepdims=True), 1e-300)
+
+
+def _legibility(field: Field) -> float:
+    return 0.01 if len(field.levels) > _MOST_LEVELS else 0.25 if field.levels else 1
 
 
 def _ranks_and_quality(sample: Features, progress: Progress) -> tuple[Floats, Floats]:
@@ -129,5 +136,5 @@ def _ranks_and_quality(sample: Features, progress: Progress) -> tuple[Floats, Fl
         ranks[filled, k] = middles / (np.linalg.norm(middles) or 1)
         variety = min(len(counts) / min(_RICH_COLUMN, len(column)), 1)
         evenness = 1.2 - counts.max() / counts.sum()
-        quality[k] = filled.mean() ** 2 * variety * min(evenness, 1) * (0.25 if field.levels else 1)
+        quality[k] = filled.mean() ** 2 * variety * min(evenness, 1) * _legibility(field)
     return ranks, quality

@@ -10,7 +10,7 @@ from engine.findings.hits import WHOLE_ROW
 from engine.findings.listing import Finding
 from engine.table.names import names_in
 
-_TELLING_ROLES = Role.DATE, Role.GROUP, Role.TEXT, Role.CATEGORY, Role.NUMBER
+_TELLING_ROLES = Role.DATE, Role.GROUP, Role.TEXT
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +39,7 @@ class Offences:
 
     def leading_columns(self, finding: Finding | None, count: int) -> list[int]:
         """The amount, the blamed columns, those they go against, and what tells rows apart."""
-        result, fields = self.result, []
+        result, fields = self.result, list[int | None]()
         if amount := result.judgement.amount:
             fields.append(result.fitted.all_fields.index(amount))
         if finding:
@@ -49,8 +49,11 @@ class Offences:
                 finding.check.peer_column(hit),
                 *finding.check.related(hit),
             ]
-        columns = [self._places[k] for k in fields if k in self._places]
+        columns = [self._places[k] for k in fields if k is not None and k in self._places]
         roles = [result.roles[name] for name in result.table.names]
         columns += [roles.index(role) for role in _TELLING_ROLES if role in roles]
+        # A supplier says more about a row than a tax code does.
+        sizes = {k: len(f.levels) for k, f in enumerate(result.fitted.fields) if f.levels}
+        columns += [self._places[k] for k in sorted(sizes, key=lambda k: -sizes[k])[:1]]
         columns += sorted(range(len(roles)), key=lambda k: roles[k] is Role.IGNORED)[:count]
         return list(dict.fromkeys(columns))[:count]

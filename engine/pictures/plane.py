@@ -7,7 +7,7 @@ from enum import Enum
 import numpy as np
 
 from engine.analysis.result import Result
-from engine.core.arrays import Flags, Floats, sample_rows
+from engine.core.arrays import Flags, Floats, Integers, sample_rows
 from engine.core.features import DAY, Field, Role
 from engine.core.progress import Progress
 from engine.core.wording import listed, show_value
@@ -17,9 +17,10 @@ from engine.pictures.scale import Scale, padded_range
 from engine.pictures.slices import PAIR_SAMPLE, PairModel, Slice
 
 _SAMPLE = 20_000
-_TRIAL_ROWS = 300
-_MOST_STRAYS = 0.02  # The share of normal rows beyond the line, which look as if they were flagged.
-_BLINDNESS = 0.05  # A line with no flagged row beyond it is as bad as so many strays.
+_TRIAL_ROWS = 800
+_MOST_STRAYS = 0.005  # The share of normal rows beyond the line, which look flagged.
+_BLINDNESS = 0.02  # A line with no flagged row beyond it is as bad as so many strays.
+_MAPPED_PICTURES = "column", "expected", "whole", "weekdays"
 
 
 class Through(Enum):
@@ -86,6 +87,7 @@ class Sheet:
     up: Floats
     known: Flags | None
     blank_count: int
+    is_aside: Flags
 
     @classmethod
     def of(cls, result: Result, columns: list[int], logs: dict[str, bool]) -> "Sheet":
@@ -94,7 +96,14 @@ class Sheet:
         scale = Scale.of(Field("Score"), result.scores, None) if len(columns) == 1 else Scale()
         up = scale.position(result.scores) if len(columns) == 1 else dimensions[1].positions
         blanks = np.count_nonzero(np.isnan(dimensions[0].positions) | np.isnan(up))
-        return cls(dimensions, scale, up, known_outliers(result), int(blanks))
+        return cls(
+            dimensions,
+            scale,
+            up,
+            known_outliers(result),
+            int(blanks),
+            flagged_aside(result, columns),
+        )
 
     @property
     def columns(self) -> list[int]:
@@ -122,26 +131,52 @@ class Surface:
 
     @classmethod
     def clearest(
-        cls, result: Result, axes: list[int], row: int | None, progress: Progress
+        cls,
+        result: Result,
+        axes: list[int],
+        row: int | None,
+        progress: Progress,
+        known: "Surface | None" = None,
     ) -> "Surface":
-        """For a first look: the first kind whose cut agrees with the flags, or else the best."""
+        """The first kind whose line agrees with the flags that the axes cause, or else the best.
+
+        A `known` surface on the same axes spares fitting them again.
+        """
         if len(result.features.fields) <= 2:
             return cls.of(result, axes, Through.ROW, row, progress)
-        flagged, normal = (
-            result.features.take(rows[sample_rows(len(rows), _TRIAL_ROWS)]).values[:, axes]
-            for rows in np.split(result.ranking.order, [result.cut.flagged_count])
-        )
-        tried = []
+        is_aside, tried = flagged_aside(result, axes), []
         for through in Through:
-            surface = cls.of(result, axes, through, row, progress)
-            scores = surface.plane.score(np.vstack([normal, flagged]), progress)
-            is_above = scores > surface.cut(result)
-            strays = is_above[: len(normal)].sum() / max(len(normal), 1)
-            is_blind = len(flagged) and not is_above[len(normal) :].any()
+            is_known = known and known.through is through is Through.PAIR
+            surface = known if known and is_known else cls.of(result, axes, through, row, progress)
+            strays, is_blind = surface._disagreement(result, axes, is_aside, progress)
             if strays <= _MOST_STRAYS and not is_blind:
                 return surface
             tried.append((max(strays, _MOST_STRAYS) + _BLINDNESS * is_blind, surface))
         return min(tried, key=lambda trial: trial[0])[1]
+
+    def rows(self, result: Result) -> Integers | None:
+        """Those of the group that the map is for. None if it is for all rows."""
+        own, groups = self.plane.anchor.groups, result.features.groups
+        if own is None or groups is None:
+            return None
+        return np.flatnonzero(np.isnan(groups) if np.isnan(own[0]) else groups == own[0])
+
+    def _disagreement(
+        self, result: Result, axes: list[int], is_aside: Flags, progress: Progress
+    ) -> tuple[float, bool]:
+        """The share of normal rows beyond the line, and whether no flagged row is."""
+        rows = self.rows(result)
+        rows = np.arange(len(result.scores)) if rows is None else rows
+        are_flagged = result.flags[rows]
+        flagged, normal = (
+            result.features.take(some[sample_rows(len(some), _TRIAL_ROWS)]).values[:, axes]
+            for some in (rows[are_flagged & ~is_aside[rows]], rows[~are_flagged])
+        )
+        if not len(normal) + len(flagged):
+            return 0, False
+        is_above = self.plane.score(np.vstack([normal, flagged]), progress) > self.cut(result)
+        strays = is_above[: len(normal)].sum() / max(len(normal), 1)
+        return float(strays), bool(len(flagged) and not is_above[len(normal) :].any())
 
     def cut(self, result: Result) -> float:
         return self.pair.cut(result) if self.pair else result.cut.score
@@ -158,7 +193,7 @@ class Surface:
         group = ""
         if anchor.group_field and anchor.groups is not None:
             name = show_value(anchor.group_field, anchor.groups[0])
-            group = f"For {anchor.group_field.name[:30]} {name[:30]}. "
+            group = f"Only the rows of {anchor.group_field.name[:30]} {name[:30]}. "
         if len(anchor.fields) == len(self.plane.axes):
             return group
         place = "at their medians"
@@ -169,8 +204,20 @@ class Surface:
         text = f"{group}A slice, with other columns {place}"
         text += f" ({along} moving with the axes)" if moving else ""
         if is_all_above and (self.row is None or result.scores[self.row] > result.cut.score):
-            return f"{text}. It is above the cut everywhere in this view."
+            return f"{text}. It is above the threshold everywhere in this view."
         return f"{text}. Rows flagged for those can lie anywhere."
+
+
+def flagged_aside(result: Result, axes: list[int]) -> Flags:
+    """Rows that checks flag for what a map of these columns cannot show."""
+    is_aside, is_shown = np.zeros((2, len(result.scores)), bool)
+    for finding in (each for each in result.findings if each.is_flagged):
+        hits, check = finding.hits, finding.check
+        # A map has neither twins nor text, and holds the columns that are not on its axes.
+        is_drawn = np.isin(hits.columns, axes) & (check.picture in _MAPPED_PICTURES)
+        is_aside[hits.rows] = True
+        is_shown[hits.rows[is_drawn]] = True
+    return is_aside & ~is_shown
 
 
 def first_columns(result: Result, progress: Progress) -> list[int]:

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from contourpy import LineType, contour_generator
+from contourpy import FillType, LineType, contour_generator
 
 from engine.core.arrays import Floats, Integers
 from engine.core.progress import Progress
@@ -37,6 +37,17 @@ class Relief:
     bands: Integers  # For each pixel, how many levels lie below its score.
     lines: list[Floats]  # For each level, (points, 2) in the frame's pixels, with NaN for a gap.
     labels: list[Label]
+
+    def area_between(self, low: float, high: float) -> Floats:
+        """Rings in the frame's pixels, apart by NaN, to fill by the even-odd rule."""
+        up, across = self.mesh.shape
+        x, y = np.linspace(0, self.frame.width, across), np.linspace(0, self.frame.height, up)
+        tracer = contour_generator(x, y, self.mesh, fill_type=FillType.OuterOffset)
+        gap = np.full((1, 2), np.nan)
+        rings: list[Floats] = [gap[:0]]
+        for points, offsets in zip(*tracer.filled(low, high), strict=True):
+            rings += [part for ring in np.split(points, offsets[1:-1]) for part in (ring, gap)]
+        return np.concatenate(rings)
 
     def line_at(self, level: float) -> Floats:
         return _joined(_trace(self.mesh, self.frame, level))

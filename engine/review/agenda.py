@@ -37,9 +37,19 @@ def agenda_of(result: Outcome) -> tuple[Finding, ...]:
 
 
 def total_of(result: Outcome, rows: Integers) -> float | None:
-    """The sizes of these rows' amounts, added up, so that refunds do not cancel payments."""
-    amounts = result.judgement.amounts
-    return None if amounts is None else float(np.nan_to_num(abs(amounts[rows]), posinf=0).sum())
+    """The sizes of these rows' amounts, added up, so that refunds do not cancel payments.
+
+    Of a row and its copy, only one is in question.
+    """
+    if (amounts := result.judgement.amounts) is None:
+        return None
+    is_among = np.zeros(len(amounts), bool)
+    is_among[rows] = True
+    is_counted = is_among.copy()
+    for finding in result.findings:
+        first = finding.hits.where(~finding.check.at_stake(finding.hits))
+        is_counted[first.rows[is_among[first.other_rows] & (first.other_rows != NO_ROW)]] = False
+    return float(np.nan_to_num(abs(amounts[is_counted]), posinf=0).sum())
 
 
 def amount_text(result: Outcome, total: float | None) -> str:

@@ -12,6 +12,7 @@ BAND_EDGES = (0.5, 0.55)
 _EVERY_SIZE_UP_TO = 256
 _LARGEST_SIZE = 4_096
 _SPACED_SIZES = 48
+_NEAR_BEST = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +27,18 @@ class SubsampleStudy:
         means = self.scores.mean(axis=1)
         low, high = means < BAND_EDGES[0], means > BAND_EDGES[1]
         return low, ~low & ~high, high
+
+    @property
+    def sentence(self) -> str:
+        high = self.bands[2]
+        if not high.any():
+            return f"No row averages a score above {BAND_EDGES[1]} over these sizes."
+        means = self.scores[high].mean(axis=0)
+        size = self.sizes[(means >= means.max() - _NEAR_BEST).argmax()]
+        return (
+            f"Of the rows shown, {high.sum():,} score high. Their mean score comes within "
+            f"{_NEAR_BEST} of its highest at {size:,} rows per tree."
+        )
 
 
 def study_subsample_size(subject: StudiedForest, progress: Progress = SILENT) -> SubsampleStudy:

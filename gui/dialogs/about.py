@@ -10,16 +10,17 @@ from gui.files.preferences import data_folder
 from resources import FOLDER
 
 _TIPS = """\
-1. Open a file. Its unusual rows are flagged at once, with a reason each.
+1. Open a file. Its findings are listed on the left: the flagged, and then the noted.
 
-2. Check the columns' roles on the left. Only Number, Category and Date columns are analysed.
+2. Choose a finding to see its rows and its evidence. J and K go to the next and the one before.
 
-3. Click a row in the table or in a picture to see why it stands out. In a picture, drag pans, \
-the wheel zooms, a double click resets, and Shift-drag selects with a lasso.
+3. Press C if the selected row is a problem, or D if it is fine. With Shift, that goes for the \
+whole finding. F flags a noted finding, and M mutes one.
 
-4. Drag the line in the histogram to flag more or fewer rows.
+4. Check the columns' roles under Dataset. Under Contours, drag the line in the histogram to flag \
+more or fewer rows.
 
-5. Press C to confirm the selected row, or D to dismiss it.
+5. In a picture, drag pans, the wheel zooms, a double click resets, and Shift-drag selects.
 
 6. Export the rows or a report. Save a project to judge next week's file by this one."""
 

@@ -12,6 +12,7 @@ from engine.core.progress import Progress
 from engine.core.wording import counted
 from engine.export.rows import export_rows
 from engine.review.shortlist import Shortlist
+from gui.dialogs.conclusion import ConclusionDialog
 from gui.dialogs.files import ask_to_save
 from gui.state.document import Document
 
@@ -33,7 +34,13 @@ class Exporter:
                 self._window, title, stem, _KINDS, lambda path: self.export(path, pick_rows)
             )
 
+    def ask_for_conclusion(self) -> None:
+        ConclusionDialog(self._window, self._document).open()
+
     def ask_to_report(self) -> None:
+        ConclusionDialog(self._window, self._document, self._ask_where_to_report).open()
+
+    def _ask_where_to_report(self) -> None:
         if (table := self._document.table) is not None:
             stem = f"{table.path.stem}-report"
             ask_to_save(self._window, "Save report", stem, {".html": "Web page"}, self.write_report)
@@ -62,5 +69,6 @@ class Exporter:
         picked, extra = pick_rows(result), self._document.review.export_columns()
         rows, tally = (picked.rows, picked.tally) if isinstance(picked, Shortlist) else (picked, "")
         done = f"Exported {counted(len(rows), 'row')} to {path}{f' ({tally})' * bool(tally)}"
-        work = partial(export_rows, result, path, rows, extra=extra, inputs=self._document.inputs)
+        inputs, review = self._document.inputs, self._document.review
+        work = partial(export_rows, result, path, rows, extra=extra, inputs=inputs, review=review)
         self._document.jobs.start(path, work, lambda _: self._announce(done), title="Exporting")

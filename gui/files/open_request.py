@@ -36,7 +36,11 @@ class Request:
     caveat: str = ""  # To tell once it is open.
 
     def judged_by(self, model: SavedModel) -> "Request":
-        return replace(self, settings=replace(model.settings, threshold=Threshold()), model=model)
+        return replace(
+            self,
+            settings=replace(model.settings, threshold=Threshold(), conclusion=""),
+            model=model,
+        )
 
 
 @dataclass(frozen=True)

@@ -75,7 +75,7 @@ class Opener:
     def ask_to_refit(self) -> None:
         def refit(path: Path) -> None:
             settings = replace(self._document.settings, roles=self._document.roles)
-            self._open(self._continuing(Request(path, settings=settings)))
+            self._open(self._continuing(Request(path, settings=replace(settings, conclusion=""))))
 
         ask_to_open(self._window, "Run these settings on another file", SUFFIXES, refit)
 

@@ -54,6 +54,7 @@ class Resumed:
         work, problem = self.project.work, self.project.problem
         caveat = f"{problem} Your settings and verdicts are whole." if problem else ""
         settings = replace(work.settings, roles=work.roles or work.settings.roles)
+        settings = settings if self.unchanged else replace(settings, conclusion="")
         return replace(self._changed(), settings=settings, caveat=caveat)
 
     def _changed(self) -> Request:

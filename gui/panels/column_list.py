@@ -290,7 +290,7 @@ def _blanks(count: int, of: int) -> str:
 def _write(painter: QPainter, area: QRect, text: str, colour: str) -> None:
     painter.setPen(QColor(colour))
     short = painter.fontMetrics().elidedText(
-        " ".join(text.split()), Qt.TextElideMode.ElideRight, area.width()
+        " ".join(text.split()), Qt.TextElideMode.ElideMiddle, area.width()
     )
     painter.drawText(area, Qt.AlignmentFlag.AlignVCenter, short)
 

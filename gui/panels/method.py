@@ -43,9 +43,8 @@ class MethodPanel(Panel):
         self.method = Chooser(document.set_method, methods, characters=10)
         self.method.setAccessibleName("Method")
         for place, name in enumerate(METHOD_NAMES):
-            self.method.setItemData(
-                place, tooltip(find_method(name).help), Qt.ItemDataRole.ToolTipRole
-            )
+            tip = tooltip(f"{find_method(name).when}\n{find_method(name).help}")
+            self.method.setItemData(place, tip, Qt.ItemDataRole.ToolTipRole)
         self.rule = Chooser(self._on_rule, _RULES, _FLAG_HELP, characters=8)
         self.rule.setAccessibleName("Flag")
         self.amount = QLineEdit(alignment=Qt.AlignmentFlag.AlignRight)
@@ -60,11 +59,13 @@ class MethodPanel(Panel):
         self.advanced.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.advanced.toggled.connect(self._unfold)
         self.about = label(kind="muted", wrap=True)
+        self.when = label(kind="muted", wrap=True)
         self.parameters = ParameterForm(self._on_parameter)
         self._details = scrolling(column(self.parameters, self.about, None))
 
         form = form_layout()
         form.addRow(label("Method", "strong"), self.method)
+        form.addRow(self.when)
         form.addRow(label("Flag", "strong"), row(self.rule, self.amount, spacing=4))
         self.setLayout(
             column(form, self.problem, row(self.advanced, None), self._details, spacing=4)
@@ -79,9 +80,10 @@ class MethodPanel(Panel):
         self.method.set_value(method.name)
         self.method.setToolTip(tooltip(method.help))
         self.about.setText(method.help)
+        self.when.setText(method.when)
         for control in self.method, self.parameters:
             control.setEnabled(document.model is None)
-        automatic = "The saved cut" if document.model else _RULES[Rule.AUTOMATIC]
+        automatic = "As in the project" if document.model else _RULES[Rule.AUTOMATIC]
         self.rule.set_choices(_RULES | {Rule.AUTOMATIC: automatic})
         self.rule.set_value(threshold.rule)
         self.amount.setVisible(threshold.rule is not Rule.AUTOMATIC)

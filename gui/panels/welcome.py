@@ -7,14 +7,14 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtSvgWidgets import QSvgWidget
-from PySide6.QtWidgets import QGridLayout, QPushButton, QWidget
+from PySide6.QtWidgets import QFrame, QGridLayout, QLayout, QPushButton, QWidget
 
 from engine.samples import SAMPLES, Sample
 from gui.files.preferences import recent_files
 from gui.widgets.controls import ElidedLabel, button, clear_layout, column, frame, label, row
 from gui.widgets.theme import ICONS, icon
 
-_MOST_RECENT = 4
+_MOST_RECENT = 3
 
 
 class WelcomePage(QWidget):
@@ -43,7 +43,7 @@ class WelcomePage(QWidget):
             column(
                 row(None, self.open_button, None),
                 row(None, invitation, None),
-                margin=30,
+                margin=20,
                 spacing=10,
             ),
             "drop",
@@ -53,19 +53,18 @@ class WelcomePage(QWidget):
             name: _tile(sample.title, sample.description, partial(open_sample, sample))
             for name, sample in SAMPLES.items()
         }
-        samples = QGridLayout()
-        samples.setSpacing(0)
-        for place, tile in enumerate(self.sample_buttons.values()):
-            samples.addWidget(tile, place % 4, place // 4)
-            samples.setColumnStretch(place // 4, 1)
-        self._recent = column(spacing=0)
+        everyday, published, self._recent = QGridLayout(), QGridLayout(), column(spacing=0)
+        for name, tile in self.sample_buttons.items():
+            grid, across = (everyday, 2) if SAMPLES[name].is_everyday else (published, 3)
+            grid.setSpacing(0)
+            grid.setColumnStretch(grid.count() % across, 1)
+            grid.addWidget(tile, *divmod(grid.count(), across))
         lists = row(spacing=12)
-        for title, tiles, stretch in ("Try a sample", samples, 2), ("Recent", self._recent, 1):
-            heading = label(title, "heading")
-            heading.setContentsMargins(8, 4, 0, 0)
-            lists.addWidget(frame(column(heading, tiles, None, margin=8), "card"), stretch)
+        lists.addWidget(_card("Try a made-up table with errors in it", everyday), 2)
+        lists.addWidget(_card("Recent", self._recent), 1)
+        examples = _card("Examples from the thesis and from MATLAB", published)
 
-        page = frame(column(row(logo, words, None, spacing=14), drop, lists, spacing=16))
+        page = frame(column(row(logo, words, None, spacing=14), drop, lists, examples, spacing=12))
         page.setMaximumWidth(860)
         centred = row(None, page, None, margin=16)
         centred.setStretchFactor(page, 20)
@@ -82,6 +81,12 @@ class WelcomePage(QWidget):
         if not paths:
             nothing = label("Files that you open appear here.", "muted", wrap=True)
             self._recent.addLayout(column(nothing, margin=8))
+
+
+def _card(title: str, tiles: QLayout) -> QFrame:
+    heading = label(title, "heading")
+    heading.setContentsMargins(8, 4, 0, 0)
+    return frame(column(heading, tiles, None, margin=8), "card")
 
 
 def _tile(title: str, detail: str, on_click: Callable[[], object]) -> QPushButton:

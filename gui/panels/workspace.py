@@ -28,7 +28,15 @@ _PICTURE_SHARES = {"layout/evidence": 0.4, "layout/views": 0.66}
 class Workspace(QWidget):
     def __init__(self, document: Document, actions: Mapping[str, QAction]) -> None:
         super().__init__()
-        others = "export_all", "export_shown", "export_selected", "report", "save", "score"
+        others = (
+            "report",
+            "conclusion",
+            "export_all",
+            "export_shown",
+            "export_selected",
+            "save",
+            "score",
+        )
         exports = [actions[name] for name in others]
         self.headline = Headline(document, actions["open"], actions["export_flagged"], exports)
         self.dataset, self.method = DatasetPanel(document), MethodPanel(document)
@@ -85,7 +93,7 @@ class Workspace(QWidget):
     def _share_height(self) -> None:
         share = self._shares[self._share_key]
         self.tabs.updateGeometry()
-        if layout := self._down.widget(0).layout():
+        if (card := self.tabs.parentWidget()) and (layout := card.layout()):
             layout.activate()
         self._down.setSizes([round(10_000 * part) for part in (share, 1 - share)])
 

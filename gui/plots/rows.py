@@ -116,7 +116,7 @@ class RowScatter(QObject):
     ) -> None:
         """Positions of all the result's rows, or of `rows` alone. The masks are for each point.
 
-        Flags that are `aside` from what the picture shows are hollow. The `noted` are always marked.
+        Flags that are `aside` from what the picture shows are hollow. The `noted` get a mark.
         """
         result = self._document.result
         assert result is not None

@@ -195,7 +195,7 @@ class Document(QObject):
         self.changed.emit(Change.FILTER | Change.SELECTION)
 
     def _turn_to(self, finding: Finding | None) -> None:
-        self.row_filter = finding and _filter_for(finding)
+        self.row_filter = _filter_for(finding) if finding else None
         rows = self.result.ranking.order if self.result else Selection().rows
         rows = self.row_filter.rows if self.row_filter else rows
         self.selection = Selection(rows[:1], int(rows[0]) if len(rows) else None)

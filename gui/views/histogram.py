@@ -25,7 +25,7 @@ class ScoreHistogram(View):
         super().__init__(document)
         self.picture = Picture(document, "Scores")
         self.picture.setToolTip("Rows to the right of the line are flagged. Click a bar to select.")
-        self.picture.set_caption("Drag the line to move the cut.")
+        self.picture.set_caption("Drag the line to flag more or fewer.")
         self.plot = self.picture.add_plot()
         self.plot.y_axis.set_scale(COUNT_SCALE)
         self.plot.box.setMouseEnabled(y=False)
@@ -78,7 +78,7 @@ class ScoreHistogram(View):
         self._flagged.setOpts(x0=change, x1=right, height=bins.heights, brush=colours().flagged)
         if not self.cut_line.moving:
             self.cut_line.setValue(bins.position(result.cut.score))
-        keys = [Key(f"Cut at {show_number(result.cut.score, 3)}", colours().flagged, "line")]
+        keys = [Key(f"Flagged above {show_number(result.cut.score, 3)}", colours().flagged, "line")]
         if result.judged_by:
             keys.append(Key(f"{result.judged_by.source_name}, to scale", colours().text, "line"))
         self.picture.set_legend(keys)

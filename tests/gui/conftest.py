@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox
 from shiboken6 import getCppPointer, isValid
 
 from engine.samples import SAMPLES
+from gui.dialogs.conclusion import ConclusionDialog
 from gui.window import MainWindow
 
 _timers = WeakSet()
@@ -35,8 +36,11 @@ class Driver:
                 return
         raise AssertionError("Jobs keep starting.")
 
-    def open(self, source, name="table.csv"):
-        """Open a sample by name, a path, or {column name: cells}, leaving unsaved work behind."""
+    def open(self, source, name="table.csv", all_rows=True):
+        """Open a sample by name, a path, or {column name: cells}, leaving unsaved work behind.
+
+        With `all_rows`, it then leaves the first finding for the whole ranked table.
+        """
         if isinstance(source, str):
             self.window.opener.open_sample(SAMPLES[source])
         else:
@@ -46,6 +50,9 @@ class Driver:
         if self.message and any(b.text() == "Discard" for b in self.message.buttons()):
             self.answer("Discard")
         self.settle()
+        if all_rows and self.document.finding and not self.message:
+            self.run("all_rows")
+            self.settle()
         return self.document.result
 
     def view(self, name):
@@ -56,6 +63,13 @@ class Driver:
     def run(self, command):
         assert self.window.commands[command].isEnabled(), command
         self.window.commands[command].trigger()
+
+    def report(self, path, conclusion=""):
+        self.run("report")
+        dialog = next(d for d in self.window.findChildren(ConclusionDialog) if d.isVisible())
+        self.qtbot.keyClicks(dialog.text, conclusion)
+        dialog.ok.click()
+        self.choose_file(path)
 
     def choose_file(self, path):
         dialog = next(d for d in self.window.findChildren(QFileDialog) if d.isVisible())

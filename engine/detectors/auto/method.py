@@ -94,6 +94,7 @@ METHOD = Method(
     label="Auto",
     help="Checks each cell against its column, its row and the rows like it, and flags only what "
     "stands out.",
+    when="Start here. It suits any table.",
     parameters=(),
     fit=_fit,
 )

@@ -5,12 +5,14 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from engine.core.arrays import Floats
+from engine.core.wording import shortened
 from engine.export.report.markup import tag
 from engine.pictures.raster import Frame
 from engine.pictures.scale import Scale
 
 _CHARACTER_WIDTH, _LINE_HEIGHT = 6.4, 14
 _LONGEST_TITLE = 40
+DIAMOND = "m0 -4.5l3.5 4.5l-3.5 4.5l-3.5 -4.5z"
 
 
 class Chart:
@@ -45,14 +47,11 @@ class Chart:
         x = np.column_stack([left, left, right, right, left * np.nan])
         self.add_lines(self.pixels(x.ravel(), np.outer(heights, [0, 1, 1, 0, 0]).ravel()), style)
 
-    def add_label(self, x: float, y: float, angle: float, text: str) -> None:
-        place = f"translate({x:.1f} {self.frame.height - y:.1f}) rotate({-angle:.0f})"
-        self._shapes.append(tag("text", text, transform=place, dy=3, class_="middle small"))
-
     def svg(self, description: str) -> Element:
         frame, width, height = self.frame, float(self.frame.width), float(self.frame.height)
         labels, left = self._tick_labels()
-        across, up = (scale.title[:_LONGEST_TITLE] for scale in (self._across, self._up))
+        across = shortened(self._across.title, _LONGEST_TITLE)
+        up = shortened(self._up.title, int((height + 16) / _CHARACTER_WIDTH))
         sideways = f"translate({12 - left:.0f} {height / 2:.0f}) rotate(-90)"
         breaks = [
             *(

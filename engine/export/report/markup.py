@@ -22,6 +22,10 @@ def tag(name: str, *children: Child, **attributes: object) -> Element:
     return element
 
 
+def section(title: str, *parts: Child, style: str = "whole") -> Element:
+    return tag("section", tag("h2", title), *parts, class_=style)
+
+
 def facts(pairs: Iterable[tuple[str, Child]]) -> Element:
     return tag(
         "dl", *(part for name, value in pairs for part in (tag("dt", name), tag("dd", value)))

@@ -5,29 +5,25 @@ from datetime import datetime
 from pathlib import Path
 from xml.etree.ElementTree import Element, tostring
 
-import numpy as np
-
 from engine import __version__
 from engine.analysis.result import Result
-from engine.core.arrays import Integers
 from engine.core.errors import SettingsError
 from engine.core.features import Role
 from engine.core.outputs import PAGE_START, Input, Kind, atomic_write
 from engine.core.parameters import resolve
 from engine.core.progress import SILENT, Progress
 from engine.core.thresholds import Rule
-from engine.core.wording import counted, listed, shortened, show_number
+from engine.core.wording import counted, listed, show_number
 from engine.detectors import find_method
 from engine.evaluation.measures import evaluate, show_measure
-from engine.export.report.figures import contour_map, evaluation_curves, histogram
-from engine.export.report.markup import Child, facts, table, tag
+from engine.export.report.figures import evaluation_curves, histogram
+from engine.export.report.findings import closing_sections, finding_sections, first_page, problems
+from engine.export.report.markup import Child, facts, section, table, tag
+from engine.export.summary import Summary
 from engine.review import Review
-from engine.review.shortlist import Shortlist
 from resources import FOLDER
 
-MOST_LISTED_ROWS = 100
-_ROWS_IF_NONE_FLAGGED = 5
-_MOST_CELLS, _LONGEST_CELL, _MOST_NAMES = 10, 60, 100
+_MOST_NAMES = 100
 _NOTHING_FROM_OUTSIDE = "default-src 'none'; style-src 'unsafe-inline'"
 
 
@@ -40,26 +36,27 @@ def write_report(
     inputs: Sequence[Input] = (),
 ) -> None:
     review, name = review or Review(), result.table.path.name
-    shortlist = Shortlist(result.ranking, result.cut, review)
+    summary = Summary.of(result, review)
     head = tag(
         "head",
         tag("meta", charset="utf-8"),
         tag("meta", http_equiv="Content-Security-Policy", content=_NOTHING_FROM_OUTSIDE),
         tag("meta", name_="viewport", content="width=device-width, initial-scale=1"),
-        tag("title", f"Unusual rows in {name}"),
+        tag("title", f"Findings in {name}"),
         tag("style", (FOLDER / "report.css").read_text("utf-8")),
     )
     written = datetime.now().astimezone().strftime("%Y-%m-%d %H:%M %Z")
     body = tag(
         "body",
         tag("p", f"Isoscope {__version__} · {written}", class_="quiet"),
-        tag("h1", f"Unusual rows in {name}"),
-        tag("p", f"{shortlist.summary}.", class_="lead"),
-        tag("div", contour_map(result, progress.part(0, 0.7)), histogram(result), class_="figures"),
-        *_row_sections(result, shortlist, progress.part(0.7, 0.9)),
+        tag("h1", f"Findings in {name}"),
+        tag("div", *first_page(result, summary), class_="first"),
+        problems(result, review),
+        *finding_sections(result, review, summary, progress),
+        *closing_sections(result, review, summary),
         _evaluation_section(result),
-        _section("Method", facts(_method_facts(result))),
-        _section("File", facts(_file_facts(result, source_hash))),
+        section("Method", facts(_method_facts(result)), histogram(result)),
+        section("File", facts(_file_facts(result, source_hash))),
     )
     progress(1)
     page = tostring(tag("html", head, body, lang="en"), encoding="unicode", method="html")
@@ -67,58 +64,12 @@ def write_report(
         file.write(f"{PAGE_START}\n{page}\n".encode(errors="replace"))
 
 
-def _section(title: str, *parts: Child, style: str = "whole") -> Element:
-    return tag("section", tag("h2", title), *parts, class_=style)
-
-
-def _row_sections(result: Result, shortlist: Shortlist, progress: Progress) -> list[Element]:
-    flagged, review = shortlist.rows, shortlist.review
-    top = flagged if len(flagged) else result.ranking.order[:_ROWS_IF_NONE_FLAGGED]
-    title = "Flagged or confirmed rows" if shortlist.tally else "Flagged rows"
-    title = title if len(flagged) else "The highest scores, none of them flagged"
-    reviewed = np.setdiff1d(np.array(list(review.marks), np.intp), top[:MOST_LISTED_ROWS])
-    sections = []
-    for heading, rows in (title, top), ("Other reviewed rows", result.ranking.by_rank(reviewed)):
-        if len(rows):
-            more = f"The first {MOST_LISTED_ROWS} of {len(rows):,}. An export holds them all."
-            notice = tag("p", more, class_="quiet") if len(rows) > MOST_LISTED_ROWS else None
-            listing = _rows_table(result, review, rows[:MOST_LISTED_ROWS], progress)
-            sections.append(_section(heading, notice, listing, style="long"))
-    return sections
-
-
-def _rows_table(result: Result, review: Review, rows: Integers, progress: Progress) -> Element:
-    shown = [c for c in result.table.columns if result.roles[c.name] is not Role.IGNORED]
-    cells = {column.name: column.cells(rows) for column in shown[:_MOST_CELLS]}
-    lines: list[list[Child]] = []
-    for k, (row, reason) in enumerate(
-        zip(rows.tolist(), result.reasons(rows, progress), strict=True)
-    ):
-        values = [
-            tag("span", tag("i", name), " ", shortened(texts[k], _LONGEST_CELL), " ")
-            for name, texts in cells.items()
-            if texts[k].strip()
-        ]
-        line: list[Child] = [
-            f"{result.ranking.ranks[row]:,}",
-            show_number(result.scores[row], 3),
-            f"{result.table.source_rows[row]:,}",
-            tag("div", tag("b", reason), tag("div", *values, class_="cells")),
-        ]
-        if mark := review.marks.get(row):
-            verdict = tag("b", mark.verdict.title(), class_=mark.verdict)
-            line.append(tag("div", verdict, tag("div", mark.note), class_="verdict"))
-        lines.append(line if mark or not review.marks else [*line, None])
-    titles = ["Rank", "Score", result.table.source.row_noun.title(), "Reason"]
-    return table(titles + ["Verdict"] * bool(review.marks), lines, numbers=(0, 1, 2))
-
-
 def _evaluation_section(result: Result) -> Element | None:
     title = "Against the labels"
     try:
         evaluation = evaluate(result)
     except SettingsError as error:
-        return _section(title, tag("p", f"Not measured. {error}"))
+        return section(title, tag("p", f"Not measured. {error}"))
     if evaluation is None:
         return None
     counts = evaluation.confusion
@@ -128,7 +79,7 @@ def _evaluation_section(result: Result) -> Element | None:
     ]
     measures = evaluation.measures
     curves = evaluation_curves(evaluation) if evaluation.curves.has_both_kinds else []
-    return _section(
+    return section(
         title,
         tag("p", f"{evaluation.summary}."),
         table(["", "Flagged", "Not flagged"], confusion, numbers=(1, 2)),
@@ -142,7 +93,7 @@ def _method_facts(result: Result) -> list[tuple[str, Child]]:
     method, threshold = find_method(settings.method), settings.threshold
     values = resolve(method.parameters, settings.parameters)
     rule = {
-        Rule.AUTOMATIC: "The saved cut" if saved else "Automatic",
+        Rule.AUTOMATIC: "As in the project" if saved else "Automatic",
         Rule.TOP: f"The top {counted(int(threshold.value), 'row')}",
         Rule.SHARE: f"The top {show_number(threshold.value * 100)}%",
         Rule.ABOVE: "Set by the analyst",

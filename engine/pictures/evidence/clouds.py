@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from engine.core.arrays import Floats, Integers, sample_rows
-from engine.core.features import Field, Role
+from engine.core.features import DAY, Field, Role
 from engine.core.wording import counted, listed
 from engine.pictures.columns import telling_columns
 from engine.pictures.evidence.shapes import Cloud, Subject
@@ -49,7 +49,7 @@ def beside_other_groups(subject: Subject) -> Cloud | None:
     field = subject.field(hit.column)
     across = Scale.of(field, values[rows], None)
     x = across.position(values[rows])
-    caption = f"{len(shown)} of the finding's {len(groups):,} groups. " * (len(groups) > _GROUPS)
+    caption = f"{len(shown)} of {len(groups):,} such groups. " * (len(groups) > _GROUPS)
     is_thinned = len(others) < len(values) or max(map(len, members)) > _MOST_IN_GROUP
     return Cloud(
         f"{field.name} for each {subject.field(key).name}",
@@ -75,12 +75,16 @@ def against_expected(subject: Subject) -> Cloud | None:
     if expected is None:
         return _scatter(subject, (subject.field(related[0]), other), (field, values))
     source = listed([subject.field(k).name for k in related], 3)
-    name = f"what {source} make it" if len(related) > 1 else source
-    cloud = _scatter(subject, (replace(field, name=name), expected), (field, values))
-    equal = cloud.across.value(np.linspace(*cloud.home[0], 200))
+    source = f"what {source} make it" if len(related) > 1 else source
+    is_date = field.role is Role.DATE
+    with np.errstate(invalid="ignore", over="ignore"):
+        gaps = (values - expected) / (DAY if is_date else 1)
+    gap = Field("Days" if is_date else "Difference")
+    cloud = _scatter(subject, (field, values), (gap, gaps), is_level=True)
     return replace(
         cloud,
-        line=(cloud.across.position(equal), cloud.up.position(equal)),
+        title=f"{field.name} minus {source}",
+        line=(np.array(cloud.home[0]), cloud.up.position(np.zeros(2))),
         caption=f"On the line the two are equal. {cloud.caption}".strip(),
     )
 
@@ -146,10 +150,12 @@ def _distribution(subject: Subject, axis: Axis) -> Cloud:
     )
 
 
-def _scatter(subject: Subject, first: Axis, second: Axis) -> Cloud:
+def _scatter(subject: Subject, first: Axis, second: Axis, is_level: bool = False) -> Cloud:
+    """If it `is_level`, most rows are at 0, and their rounding must not fill the axis."""
     marked, others = _marked(subject, subject.rows), sample_rows(len(first[1]), _MOST_OTHERS)
     rows = np.union1d(marked, others)
     across, up = (Scale.for_rows(field, values[rows]) for field, values in (first, second))
+    up = Scale.of(second[0], second[1][marked], None) if is_level else up
     x, y = across.spread(first[1][rows]), up.spread(second[1][rows], seed=1)
     are_marked = np.isin(rows, subject.rows, kind="table")
     sample = f"The grey rows are a sample of {len(others):,}. " * (len(others) < len(first[1]))

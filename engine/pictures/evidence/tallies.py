@@ -21,7 +21,7 @@ _EPOCH_WEEKDAY = 3
 
 
 def rival_values(subject: Subject) -> Tally | None:
-    """The cell's value beside the one that it should be, the other faults, and the commonest."""
+    """The cell's value beside the one that it should be, or else beside the commonest."""
     hit, cells = subject.hit, subject.result.cells
     if hit.column == WHOLE_ROW:
         return None
@@ -40,12 +40,11 @@ def rival_values(subject: Subject) -> Tally | None:
         group = cells.text(key, np.array([hit.row]))[0].as_py()
         title += f" where {subject.field(key).name} is {quoted(group)}"
     faults = list(dict.fromkeys(codes[np.append(hit.row, own[:_MOST_READ])].tolist()))
-    meant = level_named(levels, clause_of(subject.result, hit).suggestion)
-    present = np.flatnonzero(counts)
-    commonest = present[np.argsort(-counts[present], kind="stable")[:_MOST_BARS]]
-    commonest[commonest == len(levels.hashes)] = BLANK
-    wanted = [faults[0], meant, *faults[1:_MOST_MARKED], *commonest.tolist()]
-    shown = [code for code in dict.fromkeys(wanted) if code is not None][:_MOST_BARS]
+    present, shown = np.flatnonzero(counts), _pairs(subject, own, faults) if key is None else []
+    if not shown:
+        commonest = present[np.argsort(-counts[present], kind="stable")[:_MOST_BARS]]
+        commonest[commonest == len(levels.hashes)] = BLANK
+        shown = list(dict.fromkeys([*faults[:_MOST_MARKED], *commonest.tolist()]))[:_MOST_BARS]
     named = np.array([code for code in shown if code != BLANK], np.intp)
     labels = dict(zip(named.tolist(), cells.level_texts(hit.column, named), strict=True))
     bars = (Bar(labels.get(code, _BLANK), int(counts[code]), code in faults) for code in shown)
@@ -88,6 +87,19 @@ def share_of_rows(subject: Subject) -> Tally:
     count, finding = len(subject.finding.rows), subject.finding
     others = Bar("Other rows", len(subject.result.scores) - count, False)
     return Tally("Rows in the table", "", (Bar(finding.title, count, True), others))
+
+
+def _pairs(subject: Subject, own: Integers, faults: list[int]) -> list[int]:
+    """The first few faults, each followed by the level that it should be, if any is suggested."""
+    result, levels = subject.result, subject.result.cells.levels(subject.hit.column)
+    rows, pairs = np.append(subject.hit.row, own[:_MOST_READ]), []
+    for fault in faults[: _MOST_BARS // 2]:
+        row = int(rows[(levels.codes[rows] == fault).argmax()])
+        hit = Subject.of(result, subject.finding, row).hit
+        if (meant := level_named(levels, clause_of(result, hit).suggestion)) is None:
+            break
+        pairs += [fault, meant]
+    return list(dict.fromkeys(pairs))
 
 
 def _unread(subject: Subject) -> Tally:

@@ -23,7 +23,7 @@ Index = QModelIndex | QPersistentModelIndex
 
 RANK, SCORE, VERDICT, REASON, LINE, FIRST_OWN = range(6)
 _PAGE_ROWS = 32
-_LONGEST_TITLE = 16
+_LONGEST_TITLE = 22
 _MOST_KEPT_REASONS = 2_000
 _NO_PARENT = QModelIndex()
 
@@ -113,7 +113,7 @@ class RowsModel(QAbstractTableModel):
                 r: t for r, t in self._reasons.items() if not low < result.scores[r] <= high
             }
         self.result, self.rows, self.columns = result, rows, table_columns(self._document)
-        self.offences = result and Offences(result)
+        self.offences = Offences(result) if result else None
         self._page.cache_clear()
         self._blame_page.cache_clear()
         self.endResetModel()

@@ -1,5 +1,7 @@
 """Paints the ranked table and turns clicks and keys into the shared selection."""
 
+import re
+
 import numpy as np
 from PySide6.QtCore import QItemSelectionModel, QPointF, QRect, Qt, QTimer
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPolygonF
@@ -15,6 +17,7 @@ from gui.widgets.painting import LEFT, RIGHT, fill_rounded
 from gui.widgets.theme import colours
 
 _LONGEST_PAINTED, _LONGEST_WHOLE = 300, 40
+_CUT_NUMBER = re.compile(r"(?<= )-?\d[\d,.]*…$")
 _DIAMOND = [QPointF(0, -4), QPointF(4, 0), QPointF(0, 4), QPointF(-4, 0)]
 
 
@@ -210,7 +213,9 @@ class _CellPainter(QStyledItemDelegate):
             side = (
                 Qt.TextElideMode.ElideMiddle if column >= FIRST_OWN else Qt.TextElideMode.ElideRight
             )
-            painter.drawText(area, LEFT, option.fontMetrics.elidedText(text, side, area.width()))
+            area.setRight(min(area.right(), self._view.viewport().width()))
+            text = option.fontMetrics.elidedText(text, side, area.width())
+            painter.drawText(area, LEFT, _CUT_NUMBER.sub("…", text))
 
     def _paint_whole(self, painter: QPainter, area: QRect, text: str, column: int) -> None:
         """All of it or none, since 612 is no part of 61206.88."""

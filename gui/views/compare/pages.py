@@ -56,6 +56,25 @@ class Tally:
             comparison.votes(portable_threshold(result), top),
         )
 
+    def sentence(self, method: str) -> str:
+        """What the comparison says of the method in use."""
+        runs = self.comparison.runs
+        own = next((k for k, run in enumerate(runs) if run.method == method), 0)
+        others = [k for k in range(len(runs)) if k != own]
+        if not others:
+            return "There is only one method to compare. Tick more under Methods."
+        nearest = max(others, key=lambda k: self.shared[own, k])
+        flags, name = self.votes.flags, runs[own].label
+        agreed = int((flags[:, own] & (2 * flags[:, others].sum(1) >= len(others))).sum())
+        text = (
+            f"At least half of the other methods flag {agreed:,} of the "
+            f"{counted(int(flags[:, own].sum()), 'row')} that {name} flags here. "
+        ) * bool(flags[:, own].any())
+        return (
+            f"{text}{runs[nearest].label} is closest to {name}, with "
+            f"{self.shared[own, nearest]:,} of the same top {self.top:,}."
+        )
+
 
 class VotesPicture(Picture):
     def __init__(self, document: Document) -> None:

@@ -13,7 +13,7 @@ from engine.evaluation.measures import Curves
 from gui.state.document import Change, Document
 from gui.views.base import View
 from gui.views.compare.pages import AgreementPage, Areas, MethodsPage, RowsPage, Tally
-from gui.widgets.controls import Chooser, button, tooltip
+from gui.widgets.controls import Chooser, button, label, tooltip
 
 _CHOSEN_AT_FIRST = ("auto", "forest", "transformed", "lof", "kmeans", "mahalanobis")
 _QUICK_ROWS, _QUICK_CELLS = 5_000, 100_000  # A table within both is compared without being asked.
@@ -61,7 +61,9 @@ class CompareView(View):
         self._stack = QStackedWidget()
         for page in self.methods_page, self.agreement_page, self.rows_page:
             self._stack.addWidget(page)
-        self.body.addWidget(self._stack)
+        self.sentence = label(kind="note", wrap=True)
+        self.body.addWidget(self.sentence)
+        self.body.addWidget(self._stack, 1)
         self.page = Chooser(self._turn_to, {0: "Summary", 1: "Agreement", 2: "Rows"})
         self.top = QSpinBox(minimum=1)
         self.top.setKeyboardTracking(False)
@@ -174,6 +176,7 @@ class CompareView(View):
 
     def _draw(self) -> None:
         if self._tally and (result := self.document.result):
+            self.sentence.setText(self._tally.sentence(result.settings.method))
             self.methods_page.draw(self._tally, self._areas, result)
             self.agreement_page.draw(self._tally)
             self.rows_page.draw(self._tally, result)

@@ -79,7 +79,10 @@ class ContourLayer(pg.GraphicsObject):
     def paint(self, painter: QPainter, *_: object) -> None:
         if self.relief is None:
             return
-        painter.drawImage(self.boundingRect(), self._image)
+        if self._is_exporting:
+            self._fill_bands(painter, self.relief)
+        else:
+            painter.drawImage(self.boundingRect(), self._image)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         to_box = self.itemTransform(self.getViewBox())[0]
         if not self._is_exporting:
@@ -99,6 +102,16 @@ class ContourLayer(pg.GraphicsObject):
 
     def setExportMode(self, is_exporting: bool, _: object = None) -> None:
         self._is_exporting = is_exporting
+
+    def _fill_bands(self, painter: QPainter, relief: Relief) -> None:
+        """As shapes, each over the one below, since enlarged pixels would show their steps."""
+        shades = band_colours(relief.levels, self.cut)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        for level in -np.inf, *sorted([*relief.levels, self.cut]):
+            band = int(np.searchsorted(relief.levels, level, "right"))
+            painter.fillPath(
+                _path(relief.area_between(level, np.inf)), shades[band][int(level >= self.cut)]
+            )
 
     def _sketch_lines(self, painter: QPainter) -> None:
         """Qt is many times faster at one-pixel lines and separate segments than at wide paths."""

@@ -35,8 +35,11 @@ _THROUGH_TIP = (
 
 
 class ContourMap(View):
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, follows_finding: bool = False) -> None:
+        """If it `follows_finding`, it marks the chosen one's rows, flagged or not."""
         super().__init__(document)
+        self._follows_finding = follows_finding
+        self._drawn: tuple[object, ...] = ()
         self.x_column = Chooser(lambda _: self._on_column(0), characters=10)
         self.y_column = Chooser(lambda _: self._on_column(1), characters=10)
         self.x_log, self.y_log = QCheckBox("Log"), QCheckBox("Log")
@@ -46,7 +49,7 @@ class ContourMap(View):
             box.clicked.connect(lambda is_on, side=side: self._on_log(side, is_on))
         self.controls.add("Across", self.x_column, self.x_log)
         self._y_controls = self.controls.add("Up", self.y_column, self.y_log)
-        self._through_controls = self.controls.add("Others", self.through)
+        self._through_controls = self.controls.add("Other columns", self.through)
 
         self.picture = Picture(document, "Score contours")
         self.plot = self.picture.add_plot()
@@ -74,13 +77,13 @@ class ContourMap(View):
     def redraw(self, result: Result, changes: Change) -> None:
         if Change.TABLE in changes:
             self._forget_choices()
-        if Change.SCORES in changes:
-            self._first_selection = self.document.selection
-            self._lay_out()
-        elif Change.LABELS in changes or (Change.SELECTION in changes and self.sheet is None):
+        is_waiting = Change.SELECTION in changes and self.sheet is None
+        if changes & (Change.SCORES | Change.LABELS) or is_waiting:
             self._lay_out()
         elif Change.SELECTION in changes:
             self._follow_selection(result)
+        if Change.FILTER in changes:
+            self._place_rows()
         if changes & (Change.FLAGS | Change.THEME):
             self._draw(self.layer.relief)
 
@@ -121,7 +124,7 @@ class ContourMap(View):
         row, columns = selection.current, self.sheet.columns if self.sheet else []
         if not is_free or selection is self._picked_here or len(selection) != 1 or row is None:
             self.drop("turn")
-        elif len(result.features.fields) > 2 and result.scores[row] > result.cut.score:
+        elif len(result.features.fields) > 2 and (result.flags[row] or self._follows_finding):
             self.start(
                 "turn",
                 lambda _: columns_for_row(result, row, columns),
@@ -137,8 +140,13 @@ class ContourMap(View):
         if columns and len(columns) < min(len(names), 2):
             columns = None
 
+        row = self.document.selection.current if self._follows_finding else None
+
         def work(progress: Progress) -> Sheet:
-            return Sheet.of(result, columns or first_columns(result, progress), logs)
+            axes = columns or first_columns(result, progress)
+            if not columns and row is not None and len(names) > 2:
+                axes = columns_for_row(result, row, axes)
+            return Sheet.of(result, axes, logs)
 
         for name in "turn", "surface", "survey":
             self.drop(name)
@@ -171,8 +179,32 @@ class ContourMap(View):
             cut = sheet.score_scale.position(np.array(self.document.result.cut.score))
             up = padded_range(np.append(sheet.up, cut), 0.08)
         self.plot.box.set_home(across.home, up)
-        self.scatter.set_points(across.positions, sheet.up, known=sheet.known, go_home=False)
+        self._drawn = ()
+        self._place_rows()
         self._find_surface()
+
+    def _place_rows(self) -> None:
+        """Over one group's map go only that group's rows."""
+        result, sheet, surface = self.document.result, self.sheet, self.surface
+        if result is None or sheet is None:
+            return
+        finding = self.document.finding if self._follows_finding else None
+        groups = surface.plane.anchor.groups if surface else None
+        if (drawn := (finding, str(groups))) == self._drawn:
+            return
+        self._drawn, rows = drawn, surface.rows(result) if surface else None
+        own, noted = slice(None) if rows is None else rows, np.zeros(len(result.scores), bool)
+        if finding:
+            noted[finding.rows] = True
+        self.scatter.set_points(
+            sheet.dimensions[0].positions[own],
+            sheet.up[own],
+            rows,
+            None if sheet.known is None else sheet.known[own],
+            go_home=False,
+            aside=sheet.is_aside[own],
+            noted=noted[own] if finding else None,
+        )
 
     def _find_surface(self) -> None:
         result, selection, through = (
@@ -189,12 +221,11 @@ class ContourMap(View):
             and not result.features.group_field
         ):
             return  # There is nothing to hold, so every slice is the same.
-        if through is None and selection is not self._first_selection:
-            through = Through.ROW
+        known = self.surface
 
         def work(progress: Progress) -> Surface:
             if through is None:
-                return Surface.clearest(result, axes, row, progress)
+                return Surface.clearest(result, axes, row, progress, known)
             return Surface.of(result, axes, through, row, progress)
 
         title = "Fitting two columns" if through is Through.PAIR else ""
@@ -206,6 +237,7 @@ class ContourMap(View):
             self.layer.show_relief(None)  # Another model's scores are on another scale.
         self.surface = surface
         self.through.set_value(surface.through)
+        self._place_rows()
         self._draw(self.layer.relief)
         self._survey()
 
@@ -261,7 +293,9 @@ class ContourMap(View):
         self._level_cut.setPen(line_pen(colours().flagged))
         self._level_cut.setValue(float(sheet.score_scale.position(np.array(cut))))
         keys = row_legend(sheet.known is not None)
-        self.picture.set_legend([*keys, Key("Cut", colours().flagged, "line")])
+        finding = self.document.finding if self._follows_finding else None
+        keys += [Key("Noted", colours().noted, "d")] * bool(finding and not finding.is_flagged)
+        self.picture.set_legend([*keys, Key("Flagged beyond", colours().flagged, "line")])
         caption = surface.caption(result, relief is not None and relief.mesh.min() > cut)
         if sheet.blank_count:
             caption += f" Not drawn: {counted(sheet.blank_count, 'row')} with a blank."

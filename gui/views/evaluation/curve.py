@@ -30,7 +30,7 @@ class CurvePicture(Picture):
 
     def __init__(self, document: Document, name: str, x_title: str, y_title: str) -> None:
         super().__init__(document, name)
-        self.setToolTip("Drag the point, or click the curve, to move the cut.")
+        self.setToolTip("Drag the point, or click the curve, to flag more or fewer.")
         self.setAntialiasing(True)
         self.plot = self.add_plot()
         self.plot.x_axis.set_scale(Scale(Field(x_title)))
@@ -62,7 +62,9 @@ class CurvePicture(Picture):
         self.marker.setHoverPen(line_pen(theme.text, 1.5))
         self.marker.setBrush(pg.mkBrush(theme.flagged))
         self.marker.setHoverBrush(pg.mkBrush(theme.flagged))
-        self.set_legend([Key("Cut", theme.flagged, "o"), Key("Chance", theme.faint, "dashes")])
+        self.set_legend(
+            [Key("As flagged now", theme.flagged, "o"), Key("Chance", theme.faint, "dashes")]
+        )
 
     def mark(self, point: int) -> None:
         self.marker.blockSignals(True)

@@ -9,6 +9,7 @@ from engine.analysis.result import Result
 from engine.core.arrays import Integers
 from engine.core.features import Role
 from engine.core.thresholds import Rule, Threshold
+from engine.core.wording import counted
 from engine.evaluation.labels import Labels, labels_of
 from engine.evaluation.measures import Curves, Evaluation, show_measure
 from gui.plots.picture import Picture
@@ -26,7 +27,7 @@ _MEASURE_TIPS = {
     "Precision": "The share of flagged rows that are known outliers.",
     "Recall": "The share of known outliers that are flagged.",
     "F1": "The harmonic mean of precision and recall.",
-    "ROC-AUC": "The chance that an outlier scores above a normal row, whatever the cut. "
+    "ROC-AUC": "The chance that an outlier scores above a normal row, whatever is flagged. "
     "Guessing gives 0.5.",
     "Average precision": "The precision at each known outlier's rank, averaged. Guessing gives "
     "the share of outliers.",
@@ -76,6 +77,7 @@ class EvaluationView(View):
         self._value_part = self.controls.add("Outlier is", self.value)
         self._counts_part = self.controls.add(self.counts)
 
+        self.sentence = label(kind="note", wrap=True)
         self.measures = {name: label(kind="title") for name in _MEASURE_TIPS}
         figures = QHBoxLayout()
         figures.setContentsMargins(4, 4, 4, 2)
@@ -86,6 +88,7 @@ class EvaluationView(View):
                 line.setToolTip(tooltip(f"{name}. {_MEASURE_TIPS[name]}"))
             part = frame(column(figure, caption, spacing=0))
             figures.addWidget(part, len(name) + 8)
+        self.body.addWidget(self.sentence)
         self.body.addLayout(figures)
 
         self.matrix_picture = Picture(document, "Confusion matrix")
@@ -163,6 +166,11 @@ class EvaluationView(View):
         self.roc.mark(point)
         self.precision_recall.mark(point)
         found = evaluation.confusion
+        self.sentence.setText(
+            f"The flags find {found.true_positives:,} of "
+            f"{counted(found.true_positives + found.false_negatives, 'known outlier')}, "
+            f"with {counted(found.false_positives, 'false alarm')}."
+        )
         counts = (
             (found.true_positives, found.false_negatives),
             (found.false_positives, found.true_negatives),

@@ -13,9 +13,11 @@ from gui.views.base import View
 from gui.views.contours import ContourMap
 from gui.views.evidence.picture import EvidencePicture
 
+_MOST_ROWS_FOR_CONTOURS = 100_000  # Past this, the two columns are drawn at once without them.
+
 
 def _contours(document: Document) -> QWidget:
-    contours = ContourMap(document)
+    contours = ContourMap(document, follows_finding=True)
     contours.controls.hide()  # They are one tab away.
     return contours
 
@@ -42,7 +44,8 @@ class EvidenceView(View):
         row = self.document.selection.current
         finding = self.document.finding or self._finding_of(row)
         kind = finding.check.picture if finding else "whole"
-        if finding is None or kind in OWN_WIDGETS:
+        is_slow = kind == "whole" and len(result.scores) > _MOST_ROWS_FOR_CONTOURS
+        if finding is None or (kind in OWN_WIDGETS and not is_slow):
             self.drop("evidence")
             self._show_own_widget(kind)
         elif finding is not self._finding or (finding.hits.rows == row).any():

@@ -84,7 +84,7 @@ class ConvergencePage(StudyPage):
         self._errors.setVisible(estimate.slope is not None)
         if estimate.slope is None:
             self.errors_picture.set_legend([])
-            self.errors_picture.set_caption("Every tree gives this row the same path length.")
+            self.sentence = "Every tree gives this row the same path length."
             return
         x, y = _TREES.position(counts.astype(float)), _ERRORS.position(estimate.errors)
         self._dots.setData(x, y, brush=theme.accent)
@@ -94,6 +94,4 @@ class ConvergencePage(StudyPage):
         slope = f"Slope {estimate.slope:.2f} (in theory -0.5)"
         self.errors_picture.set_legend([Key(slope, theme.text, "dashes")])
         at_100 = show_number(float(np.interp(100, counts, estimate.errors)), 2)
-        self.errors_picture.set_caption(
-            f"100 trees are off by about {at_100}; 400 should halve that."
-        )
+        self.sentence = f"100 trees are off by about {at_100}; 400 should halve that."

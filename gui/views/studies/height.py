@@ -74,8 +74,8 @@ class HeightPage(StudyPage):
             ]
         )
         at = min(study.automatic_limit, len(x)) - 1
-        self.shares_picture.set_caption(
-            f"At that depth, {top - study.mistakes[at]} of the {top} stay on top, and "
+        self.sentence = (
+            f"At the automatic depth, {top - study.mistakes[at]} of the {top} stay on top, and "
             f"{study.isolated[at]:.0%} of their paths have ended."
         )
 

@@ -29,6 +29,7 @@ class StudyPage(QWidget):
         super().__init__()
         self.document = document
         self.study: Any = None
+        self.sentence = ""  # What it found. `draw` or `follow` sets it.
 
     def work(self, result: Result) -> Callable[[Progress], object]:
         """The calculation, for another thread. What it returns becomes `study`."""

@@ -86,7 +86,7 @@ class StabilityPage(StudyPage):
         self._plot.box.set_home((0.3, len(study.rows) + 0.7), (0, 1.04))
         sure, count = int(np.sum(study.flagged_counts[flagged] == seeds)), int(flagged.sum())
         which = "top" if count < result.cut.flagged_count else "flagged"
-        self.picture.set_caption(
+        self.sentence = (
             f"{sure} of the {count} {which} rows are flagged with all {seeds} other seeds."
             if count
             else "No row is flagged now. A bar is a row that another seed would flag."

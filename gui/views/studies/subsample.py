@@ -51,6 +51,7 @@ class SubsamplePage(StudyPage):
             self.lines[k].set_lines(study.rows[band], x, study.scores[band])
             self._headings[k].caption = f"{_BAND_NAMES[k]}: {counted(int(band.sum()), 'row')}"
             self._headings[k].fit()
+        self.sentence = study.sentence
         caption = "A line for each row. Where the high lines level off, trees have enough rows."
         if len(study.rows) < len(result.scores):
             caption += f" Shown: the top 20 and a sample of {len(study.rows) - 20} others."

@@ -10,7 +10,7 @@ from gui.views.studies.height import HeightPage
 from gui.views.studies.page import StudyPage
 from gui.views.studies.stability import StabilityPage
 from gui.views.studies.subsample import SubsamplePage
-from gui.widgets.controls import Chooser, button
+from gui.widgets.controls import Chooser, button, label
 
 
 class StudiesView(View):
@@ -26,7 +26,9 @@ class StudiesView(View):
         self._stack = QStackedWidget()
         for page in self.pages.values():
             self._stack.addWidget(page)
-        self.body.addWidget(self._stack)
+        self.sentence = label(kind="note", wrap=True)
+        self.body.addWidget(self.sentence)
+        self.body.addWidget(self._stack, 1)
         titles = {name: page.title for name, page in self.pages.items()}
         self.chooser = Chooser(lambda _: self._show(), titles)
         self.run_button = button("Run", self.run, "primary")
@@ -43,6 +45,7 @@ class StudiesView(View):
             self._show()
         elif changes & (Change.FLAGS | Change.SELECTION):
             self.page.follow(result)
+            self.sentence.setText(self.page.sentence)
         self._name_button(result)
 
     def forget(self) -> None:
@@ -92,6 +95,7 @@ class StudiesView(View):
         self._stack.setCurrentWidget(page)
         page.draw(result)
         page.follow(result)
+        self.sentence.setText(page.sentence)
         self.show_body()
 
     def _name_button(self, result: Result) -> None:

@@ -1,0 +1,136 @@
+"""The report's first page, and its sections on problems and findings."""
+
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from engine.analysis.result import Result
+from engine.core.arrays import Integers
+from engine.core.progress import Progress
+from engine.core.wording import counted
+from engine.export.report.evidence import evidence_figure
+from engine.export.report.markup import Child, facts, section, table, tag
+from engine.export.report.rows import reasons_under, rows_table
+from engine.export.summary import NO_CONCLUSION, ON_AMOUNTS, Summary
+from engine.findings.listing import Finding
+from engine.review import Review, Verdict
+from engine.review.agenda import HighScores, Standing, amount_text, reading_order
+
+_ON_FIRST_PAGE, _MOST_DRAWN = 20, 60
+_MOST_PROBLEMS, _MOST_FINE = 200, 25
+_MOST_AT_LENGTH, _ROWS_AT_LENGTH = 4, 20  # Findings, and the rows that they share.
+
+
+def first_page(result: Result, summary: Summary) -> list[Child]:
+    conclusion = tag("p", summary.conclusion, class_="conclusion")
+    more = len(summary.findings) - _ON_FIRST_PAGE
+    rest = f"The list goes on with {counted(more, 'more finding')} at the end. " * (more > 0)
+    return [
+        tag("p", f"{summary.headline}.", class_="lead"),
+        facts(summary.facts),
+        section(
+            "Conclusion",
+            conclusion if summary.conclusion else tag("p", NO_CONCLUSION, class_="quiet"),
+        ),
+        section(
+            "Findings",
+            _listing(result, summary, slice(_ON_FIRST_PAGE)),
+            tag("p", rest + ON_AMOUNTS * bool(result.judgement.amount), class_="quiet"),
+            style="long",
+        ),
+    ]
+
+
+def problems(result: Result, review: Review) -> Element | None:
+    rows = _with(result, review, Verdict.CONFIRMED)
+    if not len(rows):
+        return None
+    listing = rows_table(result, review, rows, _MOST_PROBLEMS)
+    return section("Confirmed problems", *listing, style="long")
+
+
+def finding_sections(
+    result: Result, review: Review, summary: Summary, progress: Progress
+) -> list[Child]:
+    """The first few flagged findings at length, and the others as cards, two abreast."""
+    is_open = ~review.rows_with((Verdict.CONFIRMED, Verdict.DISMISSED), len(result.scores))
+    drawn = summary.findings[:_MOST_DRAWN]
+    long, cards = list[Child](), {True: list[Child](), False: list[Child]()}
+    at_length = min(sum(finding.is_flagged for finding, _ in drawn), _MOST_AT_LENGTH)
+    for number, (finding, standing) in enumerate(drawn, 1):
+        progress(number / len(drawn))
+        rows, is_card = reading_order(finding), number > at_length
+        open_rows = rows[is_open[rows]]
+        head = [
+            tag("h3", f"{number}. {finding.title}"),
+            _about(result, finding, standing),
+            evidence_figure(result, finding, int(rows[0]), is_card),
+        ]
+        if is_card:
+            examples = _examples(result, finding, open_rows)
+            cards[finding.is_flagged].append(tag("div", *head, *examples, class_="whole"))
+        else:
+            most = _ROWS_AT_LENGTH // at_length
+            listing = rows_table(result, review, open_rows, most, finding) if len(open_rows) else []
+            long.append(tag("div", tag("div", *head, class_="whole"), *listing, class_="finding"))
+    flagged, noted = (tag("div", *cards[level], class_="cards") for level in (True, False))
+    undrawn = f"Findings past the first {_MOST_DRAWN} are only listed."
+    return [
+        section("Flagged: probably wrong", *long, flagged, style="long") if long else None,
+        section("Noted: may well be meant", noted, style="long") if cards[False] else None,
+        tag("p", undrawn, class_="quiet") if len(drawn) < len(summary.findings) else None,
+    ]
+
+
+def _examples(result: Result, finding: Finding, rows: Integers) -> list[Element]:
+    rows, places = rows[: 1 + finding.is_flagged], result.judgement.places
+    reasons = reasons_under(result, rows, finding) if len(rows) else []
+    return [
+        tag("p", tag("span", f"See {places.name(row)}: ", class_="quiet"), reason)
+        for row, reason in zip(rows.tolist(), reasons, strict=True)
+    ]
+
+
+def closing_sections(result: Result, review: Review, summary: Summary) -> list[Child]:
+    sections: list[Child] = []
+    if len(summary.findings) > _ON_FIRST_PAGE:
+        rest = _listing(result, summary, slice(_ON_FIRST_PAGE, None))
+        sections.append(section("The list of findings, continued", rest, style="long"))
+    for title, verdict in (
+        ("Other rows with a note", Verdict.NONE),
+        ("Found to be fine", Verdict.DISMISSED),
+    ):
+        if len(rows := _with(result, review, verdict)):
+            listing = rows_table(result, review, rows, _MOST_FINE)
+            sections.append(section(title, *listing, style="long"))
+    return sections
+
+
+def _listing(result: Result, summary: Summary, part: slice) -> Element:
+    has_amounts = result.judgement.amount is not None
+    lines: list[list[Child]] = [
+        [
+            str(number),
+            tag("b", "Flagged", class_="flagged") if finding.is_flagged else "Noted",
+            finding.title,
+            f"{standing.row_count:,}",
+            *[amount_text(result, finding.total)] * has_amounts,
+            tag("span", standing.text, class_="confirmed" if standing.problems else "quiet"),
+        ]
+        for number, (finding, standing) in list(enumerate(summary.findings, 1))[part]
+    ]
+    titles = ["", "", "Finding", "Rows", *["Amount"] * has_amounts, "Review"]
+    return table(titles, lines, (0, 3, 3 + has_amounts))
+
+
+def _about(result: Result, finding: Finding, standing: Standing) -> Element:
+    parts = counted(standing.row_count, "row"), amount_text(result, finding.total), standing.text
+    check = "" if isinstance(finding, HighScores) else finding.check.help
+    return tag("p", f"{' · '.join(filter(None, parts))}. {check}".strip(), class_="quiet")
+
+
+def _with(result: Result, review: Review, verdict: Verdict) -> Integers:
+    """The largest amounts first, or else the most unusual."""
+    rows = result.ranking.by_rank(np.flatnonzero(review.rows_with((verdict,), len(result.scores))))
+    amounts = result.judgement.amounts
+    return rows if amounts is None else rows[np.argsort(-abs(amounts[rows]), kind="stable")]

@@ -1,0 +1,63 @@
+"""The report's tables of rows."""
+
+from xml.etree.ElementTree import Element
+
+from engine.analysis.result import Result
+from engine.core.arrays import Integers
+from engine.core.features import Role
+from engine.core.wording import shortened
+from engine.export.report.markup import Child, table, tag
+from engine.findings.hits import WHOLE_ROW
+from engine.findings.listing import Finding
+from engine.pictures.offences import Offences
+from engine.review import Review
+
+_COLUMNS, _LONGEST_CELL, _LONGEST_TITLE = 4, 50, 40
+
+
+def rows_table(
+    result: Result, review: Review, rows: Integers, most: int, finding: Finding | None = None
+) -> list[Child]:
+    """The first `most`, and a line that says so if there are more."""
+    more = f"The first {most} of {len(rows):,} rows."
+    notice = tag("p", more, class_="quiet") if len(rows) > most else None
+    rows, offences = rows[:most], Offences(result)
+    places = offences.leading_columns(finding, _COLUMNS)
+    columns = [result.table.columns[k] for k in places]
+    cells = [column.cells(rows) for column in columns]
+    lines = []
+    for k, (row, reason, blamed) in enumerate(
+        zip(
+            rows.tolist(), reasons_under(result, rows, finding), offences.in_rows(rows), strict=True
+        )
+    ):
+        mark = review.marks.get(row)
+        verdict = None
+        if mark:
+            verdict = tag("div", tag("b", mark.verdict.label, class_=mark.verdict), " ", mark.note)
+        own = (
+            _tinted(shortened(texts[k], _LONGEST_CELL), blamed.get(place))
+            for place, texts in zip(places, cells, strict=True)
+        )
+        line = _tinted(f"{result.table.source_rows[row]:,}", blamed.get(WHOLE_ROW))
+        lines.append([line, *own, tag("div", reason, verdict, class_="reason")])
+    titles = [shortened(column.name, _LONGEST_TITLE) for column in columns]
+    whole = [
+        k + 1 for k, c in enumerate(columns) if result.roles[c.name] in (Role.NUMBER, Role.DATE)
+    ]
+    noun = result.table.source.row_noun.title()
+    return [table([noun, *titles, "Why"], lines, (0, *whole)), notice]
+
+
+def reasons_under(result: Result, rows: Integers, finding: Finding | None) -> list[str]:
+    """Under a finding, what that finding says. A row may have other faults too."""
+    if finding is None or not finding.check.is_in_reasons:
+        return result.reasons(rows)
+    hits = finding.hits.where((finding.hits.rows == rows[:, None]).argmax(1))
+    return [clause.text for clause in result.clauses_of(result.cells.take(rows), hits)]
+
+
+def _tinted(text: str, is_flagged: bool | None) -> Element | str:
+    if is_flagged is None:
+        return text
+    return tag("mark", text.strip() or "blank", class_="flagged" if is_flagged else "noted")

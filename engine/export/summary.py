@@ -1,0 +1,75 @@
+"""What a manager reads first, for the report's first page and the workbook's summary sheet."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.analysis.result import Outcome
+from engine.analysis.selectors import Selector
+from engine.core.wording import counted, listed
+from engine.findings.listing import Finding
+from engine.review import Review, Verdict
+from engine.review.agenda import Standing, agenda_of, amount_text, standings, total_of
+from engine.review.shortlist import Shortlist
+
+NO_CONCLUSION = "The analyst has not written a conclusion."
+ON_AMOUNTS = (
+    "An amount adds up the sizes of the rows' amounts, with a repeated row counted once. "
+    "It is what is in question, not a loss. A row can be in several findings."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    headline: str
+    facts: tuple[tuple[str, str], ...]
+    findings: tuple[tuple[Finding, Standing], ...]
+    conclusion: str
+
+    @classmethod
+    def of(cls, result: Outcome, review: Review) -> "Summary":
+        agenda, count = agenda_of(result), len(result.scores)
+        flagged, *each = standings(review, [result.flagged_rows, *(f.rows for f in agenda)], count)
+        sources = result.judgement.places.sources
+        names = [
+            s.path.name + f", sheet {s.options.sheet}" * bool(s.options.sheet) for s in sources
+        ]
+        muted = [Selector.read(selector).title for selector in result.settings.mute]
+        facts = {
+            "Source": listed(names, 10),
+            "Rows": f"{count:,}",
+            "Control total": _control_total(result),
+            "Review": f"{counted(flagged.row_count, 'flagged row')}: {flagged.text}"
+            * bool(flagged.row_count),
+            "Confirmed problems": _problems(result, review, flagged),
+            "Muted by the analyst": "; ".join(muted),
+        }
+        return cls(
+            Shortlist(result.ranking, result.cut, review).summary,
+            tuple((name, text) for name, text in facts.items() if text),
+            tuple(zip(agenda, each, strict=True)),
+            result.settings.conclusion.strip(),
+        )
+
+
+def _control_total(result: Outcome) -> str:
+    """With signs and to the penny, to tie the file to the books."""
+    amount, amounts = result.judgement.amount, result.judgement.amounts
+    if amount is None or amounts is None:
+        return "None, as no column is the amount"
+    is_number = np.isfinite(amounts)
+    with np.errstate(over="ignore", invalid="ignore"):
+        total = f"{amounts[is_number].sum():,.2f} {amount.currency}".strip()
+    lacking = len(amounts) - int(is_number.sum())
+    return f"{total}, the sum of {amount.name}" + f" ({counted(lacking, 'row')} without)" * bool(
+        lacking
+    )
+
+
+def _problems(result: Outcome, review: Review, flagged: Standing) -> str:
+    rows = np.flatnonzero(review.rows_with((Verdict.CONFIRMED,), len(result.scores)))
+    if not len(rows):
+        return "None so far"
+    money, unflagged = amount_text(result, total_of(result, rows)), len(rows) - flagged.problems
+    text = counted(len(rows), "row") + f", with {money} in question" * bool(money)
+    return text + f" ({unflagged:,} not flagged)" * bool(unflagged)
