@@ -1,0 +1,251 @@
+"""The first screen: findings, their rows and evidence, and what is done with a whole one."""
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QColor, QContextMenuEvent, QGuiApplication
+from PySide6.QtWidgets import QApplication, QMenu
+
+from engine.core.features import Role
+from engine.core.thresholds import Rule, Threshold
+from engine.review import Verdict
+from engine.samples import LEDGER_ERRORS, SAMPLES, ledger
+from gui.panels.rows.model import FIRST_OWN
+from gui.widgets.theme import colours
+
+
+def click_finding(app, check):
+    panel = app.window.workspace.findings
+    place = next(
+        k for k, e in enumerate(panel.entries) if e.finding and e.finding.check.key == check
+    )
+    click_entry(app, place)
+    return app.document.finding
+
+
+def click_entry(app, place):
+    listing = app.window.workspace.findings.list
+    listing.scrollTo(index := listing.entry_model.index(place))
+    app.qtbot.mouseClick(listing.viewport(), Qt.LeftButton, pos=listing.visualRect(index).center())
+    app.settle()
+
+
+def click_button(app, name):
+    app.qtbot.mouseClick(app.window.workspace.findings.buttons[name], Qt.LeftButton)
+    app.settle()
+
+
+def right_click(app, widget, at, text):
+    QApplication.sendEvent(widget, QContextMenuEvent(QContextMenuEvent.Mouse, at, at))
+    pick(app, text)
+
+
+def pick(app, text):
+    menu = next(m for m in app.window.findChildren(QMenu) if m.isVisible())
+    next(action for action in menu.actions() if text in action.text()).trigger()
+    menu.close()
+    app.settle()
+
+
+def shown(app):
+    return app.window.workspace.rows.shown_rows.tolist()
+
+
+def names_in_view(app):
+    rows = app.window.workspace.rows
+    header, width = rows.view.horizontalHeader(), rows.view.viewport().width()
+    own = sorted(range(FIRST_OWN, header.count()), key=header.visualIndex)
+    fits = (
+        k for k in own if 0 <= header.sectionViewportPosition(k) <= width - header.sectionSize(k)
+    )
+    return [rows.model.columns[k].title for k in fits]
+
+
+def cell_at(app, place, name):
+    rows = app.window.workspace.rows
+    column = FIRST_OWN + app.document.table.names.index(name)
+    return rows.view.visualRect(rows.model.index(place, column))
+
+
+@pytest.mark.parametrize("sample", [name for name, s in SAMPLES.items() if s.is_everyday])
+def test_it_opens_on_the_first_finding_and_each_has_its_rows_and_picture(start_app, sample):
+    app = start_app((1366, 700))
+    app.open(sample, all_rows=False)
+    document, workspace = app.document, app.window.workspace
+    assert document.finding is document.agenda[0] and document.finding.is_flagged
+    for finding in document.agenda:
+        assert document.finding is finding
+        assert sorted(shown(app)) == sorted(finding.rows.tolist())
+        assert len(workspace.tabs.pictures()) == 1
+        assert len(names_in_view(app)) >= min(5, len(document.table.names))
+        app.press(Qt.Key_J)
+    assert workspace.rows.view.viewport().height() // workspace.rows.view.rowHeight(0) >= 12
+    assert app.window.size().toTuple() == (1366, 700)
+
+
+def test_a_clean_table_gets_no_all_clear(app, rng):
+    app.open(
+        {"a": rng.normal(size=400).round(3), "b": rng.normal(size=400).round(3)}, all_rows=False
+    )
+    assert app.window.workspace.headline.summary.text() == "0 of 400 rows flagged"
+    assert "no all-clear" in app.window.workspace.headline.detail.text()
+    assert not app.document.finding.is_flagged and len(shown(app)) == 10
+
+
+def test_rows_that_only_their_scores_flag_are_listed_too(app):
+    result = app.open("copula", all_rows=False)
+    assert shown(app) == result.flagged_rows.tolist()
+    assert not app.window.commands["mute_finding"].isEnabled()
+    app.document.set_threshold(Threshold(Rule.TOP, 7))
+    app.settle()
+    assert len(shown(app)) == 7
+
+
+def test_the_amount_and_the_blamed_cell_come_first_and_it_is_tinted(app):
+    app.open("ledger")
+    click_finding(app, "spelling")
+    assert names_in_view(app)[:2] == ["total", "vendor"]
+    image = app.window.workspace.rows.view.viewport().grab().toImage()
+    inside = QPoint(4, 4)
+    assert image.pixelColor(cell_at(app, 0, "vendor").topLeft() + inside) == QColor(
+        colours().flagged_tint
+    )
+    assert image.pixelColor(cell_at(app, 0, "total").topLeft() + inside) == QColor(colours().tint)
+
+
+def test_a_far_blamed_cell_is_scrolled_into_view_and_a_long_number_widens_its_column(app, rng):
+    cells = {f"column {k}": rng.normal(50, 1, 300).round(1) for k in range(25)}
+    cells["column 3"][5], cells["column 22"][200] = 1e13, 123_456_789_012.25
+    app.open(cells)
+    view = app.window.workspace.rows.view
+    view.setColumnWidth(FIRST_OWN + 22, 40)
+    app.document.select([200])
+    app.settle()
+    view.viewport().repaint()
+    app.settle()
+    assert "column 22" in names_in_view(app)
+    assert view.columnWidth(FIRST_OWN + 22) > view.fontMetrics().horizontalAdvance(
+        "123456789012.25"
+    )
+
+
+def test_a_whole_finding_is_judged_in_one_step_and_earlier_verdicts_stay(app):
+    app.open("survey")
+    first, *others = click_finding(app, "placeholder").rows.tolist()
+    app.press(Qt.Key_C)
+    click_button(app, "dismiss_finding")
+    verdicts = {row: mark.verdict for row, mark in app.document.review.marks.items()}
+    assert verdicts == {first: Verdict.CONFIRMED} | dict.fromkeys(others, Verdict.DISMISSED)
+    entry = next(
+        e for e in app.window.workspace.findings.entries if e.finding is app.document.finding
+    )
+    assert entry.standing.text == "1 problem, 2 fine"
+    groups = app.view("evidence").picture.scatter.layer.groups
+    assert [len(groups[v][1]) for v in (Verdict.CONFIRMED, Verdict.DISMISSED)] == [1, 2]
+    app.run("undo")
+    assert list(app.document.review.marks) == [first]
+
+
+def test_flagging_and_muting_touch_one_finding_and_can_be_taken_back(app, rng):
+    cells = {name: rng.normal(50, 5, 600).round(1).astype(object) for name in "abc"}
+    cells["a"][:30], cells["b"][100:140] = "declined", "unsure"
+    before = app.open(cells).cut.flagged_count
+    finding = click_finding(app, "unreadable")
+    click_button(app, "flag_finding")
+    assert app.document.finding.is_flagged and app.document.finding.title == finding.title
+    assert app.document.result.cut.flagged_count == before + len(finding.rows)
+    click_button(app, "mute_finding")
+    titles = [each.title for each in app.document.agenda]
+    assert finding.title not in titles and sum("missing" in title for title in titles) == 1
+    assert app.document.result.cut.flagged_count == before
+    entries = app.window.workspace.findings.entries
+    assert [entry.title for entry in entries[-2:]] == ["MUTED", finding.title]
+    click_entry(app, len(entries) - 1)
+    assert app.document.result.cut.flagged_count == before + len(finding.rows)
+    for _ in range(3):
+        app.run("undo")
+    app.settle()
+    assert not app.document.settings.flag and app.document.result.cut.flagged_count == before
+
+
+def test_the_row_panel_has_the_record_the_suggestion_and_the_rivals(app):
+    result, why = app.open("ledger"), app.window.workspace.why
+    click_finding(app, "spelling")
+    assert why.suggestions.text() == "Suggested vendor: Corvane Print"
+    assert all(name in why.record.toPlainText() for name in [*result.table.names, "Corvain Print"])
+    why.rival_links[0].click()
+    app.settle()
+    vendors = result.table.column("vendor").cells(np.array(shown(app)))
+    assert vendors[0] == "Corvain Print" and set(vendors[1:]) == {"Corvane Print"}
+    app.window.workspace.rows.filter_chip.click()
+    app.settle()
+    assert shown(app) == [2542]
+
+
+@pytest.mark.parametrize("key", [Qt.Key_Return, Qt.Key_Down])
+def test_find_reads_reasons_and_amounts_in_the_whole_table(app, key):
+    app.open("ledger", all_rows=False)
+    rows = app.window.workspace.rows
+    for text, row in ("is probably", 2542), (f"{float(ledger()['total'][311]):,.2f}", 311):
+        app.run("find")
+        rows.search.clear()
+        app.qtbot.keyClicks(rows.search, text)
+        app.qtbot.keyClick(rows.search, key)
+        app.settle()
+        assert shown(app) == [row] and app.document.selection.current == row
+        assert app.window.focusWidget() is rows.view
+
+
+def test_right_clicks_on_cells_and_headers(app):
+    result, view = app.open("ledger"), app.window.workspace.rows.view
+    row, at = shown(app)[0], cell_at(app, 0, "vendor").center()
+    vendors = np.array(result.table.column("vendor").cells(np.arange(3_000)))
+    right_click(app, view.viewport(), at, "Copy this cell")
+    assert QGuiApplication.clipboard().text() == vendors[row] and row in LEDGER_ERRORS
+    right_click(app, view.viewport(), at, "Show all rows where")
+    assert sorted(shown(app)) == np.flatnonzero(vendors == vendors[row]).tolist()
+    right_click(app, view.viewport(), at, "Problem")
+    assert app.document.review.marks[row].verdict is Verdict.CONFIRMED
+    at = QPoint(cell_at(app, 0, "net").center().x(), 5)
+    right_click(app, view.horizontalHeader().viewport(), at, "Use as the amount")
+    assert app.document.result.judgement.amount.name == "net"
+
+
+def test_three_views_share_the_last_tab_and_each_says_what_it_found(app):
+    app.open("copula")
+    tabs = app.window.workspace.tabs
+    for title, words in ("Evaluation", "of 50 known outliers"), ("Compare", "is closest to"):
+        at = tabs.tabBar().tabRect(tabs.count() - 1).center()
+        app.qtbot.mouseClick(tabs.tabBar(), Qt.LeftButton, pos=at)
+        pick(app, title)
+        assert words in app.view(tabs.shown_name).sentence.text()
+    (studies := app.view("studies")).run()
+    app.settle()
+    assert "rows per tree" in studies.sentence.text()
+
+
+def test_a_groups_map_has_only_its_own_rows(app, rng):
+    site = np.arange(600) % 3
+    sizes = {name: (rng.normal(10, 1, 600) * 4**site).round(2) for name in "ab"}
+    app.open({"site": np.array(["x", "y", "z"])[site], **sizes})
+    app.document.set_role("site", Role.GROUP)
+    app.settle()
+    contours = app.view("overview").contours
+    app.document.select([1])
+    app.settle()
+    assert len(contours.scatter.layer.groups["dots"][1]) == 200
+    assert "Only the rows of site y" in contours.picture.caption
+
+
+def test_the_conclusion_is_in_the_report_and_the_project_but_not_next_weeks(
+    app, tmp_path, write_csv
+):
+    app.open("ledger")
+    app.report(tmp_path / "report.html", "Ask <them> for a credit")
+    assert "Ask &lt;them&gt; for a credit" in (tmp_path / "report.html").read_text("utf-8")
+    app.window.saver.save_to(tmp_path / "work.isoscope")
+    app.settle()
+    assert app.open(tmp_path / "work.isoscope").settings.conclusion == "Ask <them> for a credit"
+    app.run("score")
+    app.choose_file(write_csv(ledger(1), "later.csv"))
+    assert app.document.table.path.name == "later.csv" and not app.document.settings.conclusion
