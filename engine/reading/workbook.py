@@ -25,6 +25,7 @@ from python_calamine import (
 )
 
 from engine.cells import arrow
+from engine.cells.headers import RESULT_COLUMNS
 from engine.cells.options import ImportOptions
 from engine.core.errors import ReadError
 from engine.core.libraries import load_library
@@ -166,7 +167,8 @@ def _first_table(book: CalamineWorkbook, path: Path, names: tuple[str, ...]) -> 
     for name in names:
         _check_extent(path, name)
         sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-        if sheet.height >= 8 and sheet.width >= 2:
+        is_export = sheet.height < 8 and RESULT_COLUMNS[1] in (sheet.to_python() or [[]])[0]
+        if (sheet.height >= 8 and sheet.width >= 2) or is_export:  # However short, not its summary.
             return sheet
         small.append(sheet)
     fullest = max(small, key=lambda sheet: sheet.height * sheet.width, default=None)

@@ -11,6 +11,7 @@ from engine.cli import run_command
 from engine.export.report import write_report
 from engine.reading.files import read_table
 from engine.review import Review, Verdict
+from engine.review.agenda import agenda_of
 from engine.samples import SAMPLES, ledger
 
 TRAP = "</td></style><script src=//x>&amp;"
@@ -49,7 +50,22 @@ def test_the_command_writes_all_that_a_reader_needs(tmp_path, read_export):
         *(row["outlier_reason"] for row in read_export(out)),
     ):
         assert wanted in page.text
-    assert page.tags.count("figure") == 4 and str(tmp_path) not in page.text
+    assert page.tags.count("figure") > 4 and str(tmp_path) not in page.text
+
+
+def test_problems_come_first_and_what_is_fine_comes_last(analysed, tmp_path):
+    result = analysed(ledger(), conclusion="Two to chase.", mute=("weekday", "sign:0:sure:net"))
+    review = Review().marked(result.table, result.roles, np.array([7]), Verdict.CONFIRMED, "fraud")
+    review = review.marked(result.table, result.roles, np.array([874]), Verdict.DISMISSED, "agreed")
+    write_report(result, tmp_path / "r.html", "hash", review)
+    text = Page(tmp_path / "r.html").text
+    in_order = (
+        *("Rows|3,000|", f"Control total|{ledger()['total'].astype(float).sum():,.2f}"),
+        *("(1 not flagged)", "Weekday; Negative values of net", "Two to chase.", "|Findings|"),
+        *("fraud", "Flagged: probably wrong", "Noted: may", "agreed", "|Method|"),
+    )
+    places = [text.index(words) for words in in_order]
+    assert places == sorted(places)
 
 
 def test_a_files_text_stays_text_and_nothing_is_fetched(analysed, tmp_path, rng):
@@ -58,7 +74,7 @@ def test_a_files_text_stays_text_and_nothing_is_fetched(analysed, tmp_path, rng)
     write_report(result, tmp_path / "r.html", "hash", review)
     page = Page(tmp_path / "r.html")
     assert "script" not in page.tags and not {"src", "href"} & page.attributes
-    assert page.text.count(f"Confirmed|{TRAP}|") == 2 and "2 confirmed" in page.text
+    assert page.text.count(f"Problem| {TRAP}|") == 2 and "2 confirmed" in page.text
 
 
 @pytest.mark.parametrize(
@@ -73,9 +89,9 @@ def test_a_files_text_stays_text_and_nothing_is_fetched(analysed, tmp_path, rng)
         },
     ],
 )
-def test_odd_tables_get_both_pictures(analysed, tmp_path, columns):
-    write_report(analysed(columns), tmp_path / "r.html", "hash")
-    assert Page(tmp_path / "r.html").tags.count("figure") == 2
+def test_odd_tables_get_a_picture_for_each_finding(analysed, tmp_path, columns):
+    write_report(result := analysed(columns), tmp_path / "r.html", "hash")
+    assert Page(tmp_path / "r.html").tags.count("figure") == len(agenda_of(result)) + 1
     assert "nan" not in (tmp_path / "r.html").read_text("utf-8")
 
 

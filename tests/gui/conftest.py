@@ -60,6 +60,12 @@ class Driver:
         self.settle()
         return view
 
+    def dataset(self):
+        workspace = self.window.workspace
+        workspace.sides.setCurrentWidget(workspace.dataset)
+        self.settle()
+        return workspace.dataset
+
     def run(self, command):
         assert self.window.commands[command].isEnabled(), command
         self.window.commands[command].trigger()

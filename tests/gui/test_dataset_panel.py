@@ -25,7 +25,7 @@ def choose(menu, role):
 
 def test_profiles_and_notes(app, rng):
     app.open(payments(rng))
-    panel = app.window.workspace.dataset
+    panel = app.dataset()
     panel.grab()
     app.settle()
     model = panel.column_list.columns
@@ -37,7 +37,7 @@ def test_profiles_and_notes(app, rng):
 
 def test_years_have_no_thousands_mark(app, rng):
     app.open({"built": rng.permutation(np.arange(60) % 30 + 1970), "price": np.arange(60) * 99.5})
-    panel = app.window.workspace.dataset
+    panel = app.dataset()
     panel.grab()
     app.settle()
     model = panel.column_list.columns
@@ -46,7 +46,7 @@ def test_years_have_no_thousands_mark(app, rng):
 
 def test_a_role_is_changed_by_mouse_or_keyboard(app, rng):
     app.open(payments(rng))
-    view = app.window.workspace.dataset.column_list
+    view = app.dataset().column_list
     place = view.role_button(view.visualRect(view.columns.index(2))).center()
     app.qtbot.mouseClick(view.viewport(), Qt.MouseButton.LeftButton, pos=place)
     choose(view.role_menu, Role.IGNORED)
@@ -62,7 +62,7 @@ def test_a_role_is_changed_by_mouse_or_keyboard(app, rng):
 
 def test_repeats_filter_the_table(app, rng):
     app.open(payments(rng))
-    repeats = app.window.workspace.dataset.repeats
+    repeats = app.dataset().repeats
 
     def match_on(start, *places):
         repeats.match.click()
@@ -89,7 +89,7 @@ def test_repeats_filter_the_table(app, rng):
 def test_a_suggested_group_takes_one_click(app, rng):
     office = np.arange(400) % 4
     app.open({"office": [f"Office {k}" for k in office], "spend": rng.normal(100 * office, 5)})
-    suggestion = app.window.workspace.dataset.suggestion
+    suggestion = app.dataset().suggestion
     assert suggestion.isVisible()
     suggestion.click()
     app.settle()
@@ -98,6 +98,6 @@ def test_a_suggested_group_takes_one_click(app, rng):
 
 def test_many_columns_can_be_searched(app, rng):
     app.open({f"x{k}": rng.normal(size=30) for k in range(20)})
-    panel = app.window.workspace.dataset
+    panel = app.dataset()
     app.qtbot.keyClicks(panel.search, "X19")
     assert [column.name for column in panel.column_list.columns.shown] == ["x19"]

@@ -18,7 +18,7 @@ from gui.plots.rows import RowScatter
 from gui.state.document import Edits
 from gui.views import VIEWS
 
-SHOW_THE_SELECTED_ROW = {"overview", "pairs", "embedding", "trees", "exact"}
+SHOW_THE_SELECTED_ROW = {"evidence", "overview", "pairs", "embedding", "trees", "exact"}
 MARKUP = "<b>&x</b>"
 
 
@@ -133,7 +133,8 @@ def test_the_selection_is_linked_both_ways(app, name, table):
     assert app.document.selection.rows.tolist() == [40]
     assert looks(view) != before or name not in SHOW_THE_SELECTED_ROW
 
-    for scatter in view.findChildren(RowScatter)[:1]:
+    scatters = view.findChildren(RowScatter)
+    for scatter in scatters[-1:] if name == "evidence" else scatters[:1]:
         box = scatter.layer.parentItem()
         if box.getViewWidget().isVisible():
             _, x, y = scatter.layer.groups["current"]

@@ -84,9 +84,7 @@ def test_it_opens_on_the_first_finding_and_each_has_its_rows_and_picture(start_a
 
 
 def test_a_clean_table_gets_no_all_clear(app, rng):
-    app.open(
-        {"a": rng.normal(size=400).round(3), "b": rng.normal(size=400).round(3)}, all_rows=False
-    )
+    app.open({name: rng.uniform(size=400).round(3) for name in "ab"}, all_rows=False)
     assert app.window.workspace.headline.summary.text() == "0 of 400 rows flagged"
     assert "no all-clear" in app.window.workspace.headline.detail.text()
     assert not app.document.finding.is_flagged and len(shown(app)) == 10

@@ -71,6 +71,10 @@ def test_a_file_goes_from_the_dialog_to_an_export(app, write_csv, read_export, t
     app.choose_file(tmp_path / "out")
     exported, model = read_export(tmp_path / "out.csv"), workspace.rows.model
     assert len(exported) == len(result.flagged_rows) > 0
+    app.run("all_rows")
+    app.settle()
+    workspace.rows.view.viewport().repaint()
+    app.settle()
     for place, row in enumerate(exported[:5]):
         assert f"{int(row['source_row']):,}" == model.text(place, LINE)
         assert row["outlier_reason"] == model.text(place, REASON)
@@ -220,7 +224,7 @@ def test_a_sort_that_ends_just_after_another_file_opens_is_not_shown(app):
     QCoreApplication.sendPostedEvents(app.document.jobs)
     assert rows.model.result.table is not small.table or len(rows.model.rows) <= 150
     app.settle()
-    assert rows.shown_rows.tolist() == small.ranking.order.tolist()
+    assert rows.shown_rows.tolist() == small.flagged_rows.tolist()
 
 
 def test_an_unexpected_error_is_logged_and_shown_and_the_window_goes_on(app, monkeypatch):

@@ -83,7 +83,9 @@ def test_the_axes_turn_to_a_flagged_row_until_the_user_chooses_them(app, contour
     app.document.select([2])
     rest(app, contours)
     assert axes(contours) == ("a", "b")
-    assert "above the cut everywhere" in contours.picture.caption
+    assert "at their medians" in contours.picture.caption  # Its own slice would flag every row.
+    contours.through.choose(Through.ROW)
+    assert "above the threshold everywhere" in rest(app, contours).picture.caption
     contours.x_column.choose("b")
     app.settle()
     assert axes(contours) == ("b", "a")
@@ -104,7 +106,7 @@ def test_a_pan_scores_the_new_range_and_a_new_cut_scores_nothing(app, contours):
     app.document.set_threshold(Threshold(Rule.TOP, 25))
     app.settle()
     assert contours.layer.cut == app.document.result.cut.score
-    assert marked(contours.scatter, "flagged") == 25
+    assert [marked(contours.scatter, group) for group in ("flagged", "aside")] == [24, 1]
     assert np.array_equal(contours.layer.relief.mesh, after.mesh)
 
 

@@ -87,9 +87,7 @@ def test_a_changed_row_shows_its_earlier_verdict_as_history(app, write_csv):
     app.document.select([february["employee"].index("E5035")])
     app.settle()
     assert not app.document.review.marks
-    assert app.window.workspace.review.history.text().startswith(
-        "Dismissed in january.csv, when pay"
-    )
+    assert app.window.workspace.review.history.text().startswith("Fine in january.csv, when pay")
 
 
 def test_the_export_and_the_headline_count_alike_in_the_window_and_the_command(
@@ -105,9 +103,8 @@ def test_the_export_and_the_headline_count_alike_in_the_window_and_the_command(
     lines = [int(row["source_row"]) - 2 for row in read_export(tmp_path / "window.csv")]
     assert lines == [*flagged[1:], plain]
     headline = app.window.workspace.headline
-    assert (
-        headline.summary.text().startswith(f"{len(flagged)} of") and headline.detail.text() == tally
-    )
+    assert headline.summary.text().startswith(f"{len(flagged)} of")
+    assert headline.detail.text().endswith(f" · {tally}")
 
     save(app, project := tmp_path / "a.isoscope")
     out, source = str(tmp_path / "command.csv"), str(result.table.path)
@@ -210,17 +207,14 @@ def test_match_on_is_saved_and_counts_as_the_command_does(start_app, write_csv, 
     source, project, app = write_csv(ledger()), tmp_path / "a.isoscope", start_app()
     app.open(source)
     for chosen in [], ["date", "vendor"]:
-        app.window.workspace.dataset.repeats._match_on(chosen)
+        app.dataset().repeats._match_on(chosen)
         app.settle()
         save(app, project)
         reopened = start_app()
         reopened.open(project)
         command = ["detect", str(source), "-o", str(tmp_path / "out.csv"), "--repeats", *chosen]
         assert run_command(command) == 0
-        assert (
-            f"Repeats: {reopened.window.workspace.dataset.repeats._found.summary}"
-            in capsys.readouterr().out
-        )
+        assert f"Repeats: {reopened.dataset().repeats._found.summary}" in capsys.readouterr().out
 
 
 def test_saving_asks_first_if_the_project_would_hold_rows(app, tmp_path):

@@ -28,7 +28,7 @@ def test_it_explains_the_selected_row(app, why):
         assert why.sentence.text() == app.document.result.reasons(np.array([row]))[0]
         assert why.place.text().startswith(f"Line {row + 2:,} ")
         assert why.bars[0].name == name
-    assert [tag.name for tag in why.tags if tag.is_on][:1] == ["Misspelling"]
+    assert why.finders.text().startswith("Fails the check 'Misspelling'.")
 
 
 def test_a_click_on_a_column_shows_its_distribution(app, why):
@@ -46,21 +46,11 @@ def test_every_column_can_be_reached(app, why):
     assert not why.more.isVisible()
 
 
-def test_a_click_on_a_finding_filters_the_table_and_another_undoes_it(app, why):
-    bar = next(bar for bar in why.findings.bars if bar.name == "Very high values of net")
-    click(app, bar)
-    assert sorted(app.document.row_filter.rows) == [311]
-    assert app.window.workspace.rows.view.model().rowCount() == 1
-    click(app, bar)
-    assert app.document.row_filter is None
-    assert not bar.isChecked()
-
-
-def test_another_method_has_shares_but_no_members(app, why):
+def test_another_method_has_shares_but_no_vote(app, why):
     app.document.set_method("forest")
     select(app, 311)
     assert why.bars[0].name in ("net", "tax", "total")
-    assert [tag.name for tag in why.tags] == ["Extreme value"]
+    assert why.finders.text() == "Fails the check 'Extreme value'."
 
 
 def test_with_no_selection_it_says_what_it_needs(app, why):
@@ -78,6 +68,7 @@ def test_a_files_text_stays_text_and_cannot_widen_the_window(app, rng):
     app.open(columns)
     assert why.sentence.text().startswith(name)
     assert why.sentence.textFormat() == Qt.TextFormat.PlainText
+    assert "<b>cost</b> &" in why.record.toPlainText()
     assert "<b>" not in why.bars[0].toolTip()
     assert not why.grab().isNull()
     assert why.width() <= plain_width

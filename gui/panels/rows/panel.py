@@ -171,6 +171,7 @@ class RowsPanel(Panel):
         """The other choices are about the whole table, so they leave the finding."""
         if show is not Show.FINDING and self.document.finding:
             self.document.set_row_filter(None)
+            self.follower.catch_up()
         else:
             self._narrow()
 

@@ -30,6 +30,7 @@ class RowsView(QTableView):
         self.is_selected: Flags = np.zeros(0, bool)
         self.empty_text = ""
         self._anchor = 0
+        self._followed = -1  # Where it last scrolled to by itself.
         self._is_by_mouse = False  # Then the cell under the pointer stays there.
         self._wanted_widths: dict[int, int] = {}
         self._widening = QTimer(self, singleShot=True, interval=0)
@@ -62,6 +63,9 @@ class RowsView(QTableView):
     def _apply_widths(self) -> None:
         while self._wanted_widths:
             self.setColumnWidth(*self._wanted_widths.popitem())
+        if self._followed == self.horizontalScrollBar().value() and self.currentIndex().isValid():
+            self.updateGeometries()
+            self._show_blamed_cell(self.currentIndex().row())  # It may have been pushed out.
 
     def _show_blamed_cell(self, place: int) -> None:
         blame, bar = self.rows_model.blame(place), self.horizontalScrollBar()
@@ -74,6 +78,7 @@ class RowsView(QTableView):
             least = left + header.sectionSize(column) - self.viewport().width()
             if not least <= bar.value() <= left:
                 bar.setValue(least)
+                self._followed = bar.value()
 
     def show_selection(self, scroll: bool = True) -> None:
         result, selection = self.rows_model.result, self._document.selection
