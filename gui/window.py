@@ -35,6 +35,8 @@ from gui.views import VIEWS, find_view
 from gui.widgets.controls import no_shortcut
 from gui.widgets.theme import ICONS, THEMES, apply_theme, icon
 
+_FRAME = QSize(16, 40)  # The title bar and borders, whose size is not known before it is shown.
+
 
 class MainWindow(QMainWindow):
     def __init__(self) -> None:
@@ -60,7 +62,7 @@ class MainWindow(QMainWindow):
         self.setStatusBar(self.status)
         self.setWindowIcon(QIcon(str(ICONS / "isoscope.svg")))
         self.setAcceptDrops(True)
-        self.resize(QSize(1440, 900).boundedTo(self.screen().availableSize()))
+        self.resize(QSize(1440, 900).boundedTo(self.screen().availableSize() - _FRAME))
         if isinstance(geometry := preferences().value("layout/window"), QByteArray):
             self.restoreGeometry(geometry)
 

@@ -49,11 +49,16 @@ class Offences:
                 finding.check.peer_column(hit),
                 *finding.check.related(hit),
             ]
+        if not (finding and finding.check.is_in_reasons):
+            blamed = (k for each in result.findings if each.is_flagged for k in each.columns)
+            fields += list(dict.fromkeys(blamed))[: count // 2]
         columns = [self._places[k] for k in fields if k is not None and k in self._places]
         roles = [result.roles[name] for name in result.table.names]
         columns += [roles.index(role) for role in _TELLING_ROLES if role in roles]
-        # A supplier says more about a row than a tax code does.
-        sizes = {k: len(f.levels) for k, f in enumerate(result.fitted.fields) if f.levels}
-        columns += [self._places[k] for k in sorted(sizes, key=lambda k: -sizes[k])[:1]]
-        columns += sorted(range(len(roles)), key=lambda k: roles[k] is Role.IGNORED)[:count]
+        # A supplier says more about a row than a tax code does, and a constant says nothing.
+        sizes = {self._places[k]: len(f.levels) for k, f in enumerate(result.fitted.fields)}
+        columns += [k for k in [max(sizes, key=sizes.__getitem__)] if sizes[k] > 1]
+        columns += sorted(
+            range(len(roles)), key=lambda k: (sizes.get(k) == 1, roles[k] is Role.IGNORED)
+        )
         return list(dict.fromkeys(columns))[:count]

@@ -114,7 +114,7 @@ def _level_count(say: Phrases, column: int) -> tuple[int, int]:
 def _finders(result: Result, evidence: Evidence) -> tuple[str, str]:
     """A sentence on what found the row, and what each of those does."""
     hits = evidence.hits
-    failed = (evidence.checks[k] for k in dict.fromkeys(hits.checks[hits.fail].tolist()))
+    failed = (evidence.checks[k] for k in dict.fromkeys(hits.checks[hits.are_flagged].tolist()))
     helps = {check.label: check.help for check in failed if check.is_in_reasons}
     said = [f"Fails the check{'s' * (len(helps) > 1)} {listed([*map(quoted, helps)])}."] * bool(
         helps
@@ -149,4 +149,4 @@ def _record(result: Result, row: int) -> tuple[RecordCell, ...]:
         RecordCell(column.name, column.cells(at)[0], blamed.get(k))
         for k, column in enumerate(result.table.columns)
     )
-    return tuple(sorted(cells, key=lambda cell: cell.is_flagged is None))
+    return tuple(sorted(cells, key=lambda cell: (True, False, None).index(cell.is_flagged)))

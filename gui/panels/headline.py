@@ -61,7 +61,7 @@ class Headline(Panel):
         standing = standings(self.document.review, [result.flagged_rows], len(result.scores))[0]
         noted = sum(not finding.is_flagged for finding in result.findings)
         return [
-            f"{money} in {amount.name}" if amount and money else "",
+            f"{money} in question ({amount.name})" if amount and money else "",
             f"{standing.reviewed:,} reviewed",
             counted(noted, "noted finding") * bool(noted and not shortlist.tally),
         ]

@@ -12,6 +12,7 @@ from gui.widgets.controls import rich
 from gui.widgets.theme import colours
 
 _FIRST_CELLS, _LONGEST_CELL, _LONGEST_NAME = 60, 400, 80
+_BREAKABLE = "_&#8203;"  # A long name wraps at an underscore, and not within a word.
 
 
 class Record(QTextBrowser):
@@ -38,7 +39,7 @@ class Record(QTextBrowser):
         lines = "".join(
             f"<tr style='background:{tints[cell.is_flagged]}'>"
             f"<td width='44%' style='color:{theme.muted}'>"
-            f"{rich(shortened(cell.name, _LONGEST_NAME))}</td>"
+            f"{rich(shortened(cell.name, _LONGEST_NAME)).replace('_', _BREAKABLE)}</td>"
             f"<td>{rich(shortened(cell.text, _LONGEST_CELL))}</td></tr>"
             for cell in cells[:most]
         )

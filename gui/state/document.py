@@ -27,6 +27,7 @@ from gui.state.selection import RowFilter, Selection
 
 _ANALYSIS = "analysis"
 _CELLS_MARKED_AT_ONCE = 10_000
+_QUICK_TABLE = 200_000  # Rows. Marking looks through them all for copies.
 
 
 class Change(Flag):
@@ -157,7 +158,8 @@ class Document(QObject):
                 self.mark(rows, verdict, note, gesture)
 
         work = partial(review.marked, table, roles, rows, verdict, note)
-        if len(rows) * len(roles) <= _CELLS_MARKED_AT_ONCE or len(rows) == 1:
+        is_quick = len(rows) * len(roles) <= _CELLS_MARKED_AT_ONCE and len(table) <= _QUICK_TABLE
+        if is_quick or len(rows) == 1:
             record(work())
         else:
             self.jobs.start(("mark", gesture or object()), work, record, title="Marking")

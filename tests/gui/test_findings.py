@@ -69,7 +69,7 @@ def cell_at(app, place, name):
 
 @pytest.mark.parametrize("sample", [name for name, s in SAMPLES.items() if s.is_everyday])
 def test_it_opens_on_the_first_finding_and_each_has_its_rows_and_picture(start_app, sample):
-    app = start_app((1366, 700))
+    app = start_app((1350, 688))  # What 1366 x 768 leaves beside a task bar and a frame.
     app.open(sample, all_rows=False)
     document, workspace = app.document, app.window.workspace
     assert document.finding is document.agenda[0] and document.finding.is_flagged
@@ -80,7 +80,7 @@ def test_it_opens_on_the_first_finding_and_each_has_its_rows_and_picture(start_a
         assert len(names_in_view(app)) >= min(5, len(document.table.names))
         app.press(Qt.Key_J)
     assert workspace.rows.view.viewport().height() // workspace.rows.view.rowHeight(0) >= 12
-    assert app.window.size().toTuple() == (1366, 700)
+    assert app.window.size().toTuple() == (1350, 688)
 
 
 def test_a_clean_table_gets_no_all_clear(app, rng):

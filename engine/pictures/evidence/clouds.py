@@ -15,6 +15,7 @@ from engine.pictures.score_bins import COUNT_SCALE
 
 _MOST_MARKED, _MOST_OTHERS = 1_000, 2_500
 _BARS = 70
+_WIDE = 30  # Sizes that span so many times call for a log scale.
 _GROUPS, _MOST_IN_GROUP, _LONGEST_GROUP = 4, 500, 30
 
 Axis = tuple[Field, Floats]
@@ -47,7 +48,8 @@ def beside_other_groups(subject: Subject) -> Cloud | None:
     names = Field("", Role.CATEGORY, ("All others", *cells.level_texts(key, shown)))
     up = Scale(names, longest_level=_LONGEST_GROUP)
     field = subject.field(hit.column)
-    across = Scale.of(field, values[rows], None)
+    sizes = np.abs(values[rows][np.abs(values[rows]) > 0])
+    across = Scale.of(field, values[rows], bool(len(sizes) and sizes.max() / _WIDE > sizes.min()))
     x = across.position(values[rows])
     caption = f"{len(shown)} of {len(groups):,} such groups. " * (len(groups) > _GROUPS)
     is_thinned = len(others) < len(values) or max(map(len, members)) > _MOST_IN_GROUP
@@ -132,7 +134,9 @@ def _distribution(subject: Subject, axis: Axis) -> Cloud:
     if across.whole and not (across.log_unit or across.squeezes) and high - low < 2 * _BARS:
         edges = np.arange(low - 0.5, high + 1)  # Finer bars would leave gaps between counts.
         home = padded_range(edges, 0.03)
-    counts = np.histogram(across.position(values), len(edges) - 1, (edges[0], edges[-1]))[0]
+    # Sorting is quicker than finding every row's position. Blanks sort last, and are not counted.
+    ends = np.searchsorted(np.sort(values), [*across.value(edges[1:-1]), np.nan])
+    counts = np.diff(ends, prepend=0)
     heights, x = COUNT_SCALE.position(counts.astype(float)), across.position(values[rows])
     tallest = max(float(heights.max()), 1)
     own_bars = np.clip(np.searchsorted(edges, x, "right") - 1, 0, len(heights) - 1)

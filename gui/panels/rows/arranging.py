@@ -7,7 +7,8 @@ from gui.panels.rows.model import FIRST_OWN, LINE, RANK, REASON, SCORE, VERDICT,
 PADDING = 6
 LEADING_COLUMNS = 5
 _MEASURED_COLUMNS, _MEASURED_ROWS, _LONGEST_MEASURED = 30, 24, 28
-_NARROWEST, _LEAST_REASON, _ROOM_FOR_REASON = 84, 300, 170
+_NARROWEST, _READABLE = 70, 140  # Text makes way for the columns, and less so for the reason.
+_LEAST_REASON, _ROOM_FOR_REASON = 300, 170
 
 
 def arrange_columns(view: QTableView, model: RowsModel, leading: list[int]) -> None:
@@ -27,9 +28,9 @@ def arrange_columns(view: QTableView, model: RowsModel, leading: list[int]) -> N
     room -= widths[VERDICT] * (not view.isColumnHidden(VERDICT))
     words = [k for k in first if not model.columns[k].is_whole]
     # The widest text gives way first.
-    while words and sum(widths[k] for k in first) > room - _ROOM_FOR_REASON:
+    while words and (taken := sum(widths[k] for k in first)) > room - _ROOM_FOR_REASON:
         widest = max(words, key=widths.__getitem__)
-        if widths[widest] <= _NARROWEST:
+        if widths[widest] <= (_NARROWEST if taken > room else _READABLE):
             break
         widths[widest] -= 4
     widths[REASON] = max(room - sum(widths[k] for k in first), _LEAST_REASON)
