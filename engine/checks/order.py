@@ -34,9 +34,9 @@ _ENDS = (
 class Order(Check):
     key = "order"
     picture = "expected"
-    label = "Wrong way round"
+    label = "Out of order"
     help = "One column is nearly always before or below another, and here it is not."
-    titles = ("{} before or below what it should follow",)
+    titles = ("{} out of order",)
 
     pairs: tuple[tuple[int, int], ...]  # The lesser column first.
     strength: float = 1.8

@@ -50,6 +50,7 @@ class Workspace(QWidget):
         for panel, title in (self.findings, "Findings"), (self.dataset, "Dataset"):
             panel.setContentsMargins(2, 6, 2, 2)
             self.sides.addTab(panel, title)
+        self.findings.notes_asked.connect(lambda: self.sides.setCurrentWidget(self.dataset))
         self._document = document
         document.changed.connect(self._on_changed)
 
@@ -103,7 +104,6 @@ class Workspace(QWidget):
 
     @Slot(object)
     def _on_changed(self, changes: Change) -> None:
-        """A doubt about the file must be seen, so the tab that has it says so."""
         result, table = self._document.result, self._document.table
         notes = result.notes if result else () if table is None else table.notes
         self.sides.setTabText(1, f"Dataset · {counted(len(notes), 'note')}" if notes else "Dataset")

@@ -92,7 +92,7 @@ class ElidedLabel(QLabel):
 
 
 def button(text: str, on_click: Callable[[], object], kind: str = "", tip: str = "") -> QPushButton:
-    """Kinds: primary and link."""
+    """Kinds: primary, link and warning, and problem and good for the verdicts."""
     made = QPushButton(no_shortcut(text), autoDefault=False)
     made.setProperty("kind", kind)
     made.setToolTip(tooltip(tip))

@@ -90,6 +90,15 @@ def test_a_clean_table_gets_no_all_clear(app, rng):
     assert not app.document.finding.is_flagged and len(shown(app)) == 10
 
 
+def test_a_doubt_about_the_file_shows_above_the_findings(app, tmp_path):
+    (path := tmp_path / "titled.csv").write_text("Spend\n\na,b\n" + "1,2\n3,5\n" * 20)
+    result, workspace = app.open(path), app.window.workspace
+    assert result.table.notes and workspace.findings.notes.isVisible()
+    workspace.findings.notes.click()
+    app.settle()
+    assert workspace.dataset.notes.isVisible() and result.notes[0] in workspace.dataset.notes.text()
+
+
 def test_rows_that_only_their_scores_flag_are_listed_too(app):
     result = app.open("copula", all_rows=False)
     assert shown(app) == result.flagged_rows.tolist()

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from PySide6.QtCore import QModelIndex, QPoint, Qt
+from PySide6.QtCore import QModelIndex, QPoint, Qt, Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QPushButton
 
@@ -14,7 +14,7 @@ from gui.panels.findings.listing import Entry, FindingList
 from gui.state.document import Change, Document
 from gui.state.finding_edits import unmute
 from gui.state.following import Panel
-from gui.widgets.controls import button, column, frame, popup_menu, row
+from gui.widgets.controls import button, column, frame, popup_menu, row, tooltip
 
 _BUTTONS = {
     "confirm_finding": ("All problems", "Mark its rows that have no verdict yet (Shift+C)"),
@@ -25,6 +25,8 @@ _BUTTONS = {
 
 
 class FindingsPanel(Panel):
+    notes_asked = Signal()
+
     def __init__(self, document: Document, actions: Mapping[str, QAction]) -> None:
         super().__init__(document)
         self.list = FindingList()
@@ -35,6 +37,7 @@ class FindingsPanel(Panel):
         self.list.activated.connect(self._on_click)
         self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.list.customContextMenuRequested.connect(self._on_menu)
+        self.notes = button("", self.notes_asked.emit, "warning")
         self.buttons: dict[str, QPushButton] = {}
         for name, (text, tip) in _BUTTONS.items():
             made = self.buttons[name] = button(text, actions[name].trigger, tip=tip)
@@ -42,7 +45,7 @@ class FindingsPanel(Panel):
             actions[name].enabledChanged.connect(made.setEnabled)
         every = list(self.buttons.values())
         lines = (row(*pair, spacing=4) for pair in (every[:2], every[2:]))
-        self.setLayout(column(self.list, frame(kind="rule"), *lines, spacing=4))
+        self.setLayout(column(self.notes, self.list, frame(kind="rule"), *lines, spacing=4))
 
     @property
     def entries(self) -> tuple[Entry, ...]:
@@ -50,6 +53,11 @@ class FindingsPanel(Panel):
 
     def refresh(self, changes: Change) -> None:
         result, chosen = self.document.result, self.document.finding
+        if Change.TABLE in changes:  # A doubt about the file must be seen.
+            notes = () if self.document.table is None else self.document.table.notes
+            self.notes.setText(f"{counted(len(notes), 'note')} on reading the file")
+            self.notes.setToolTip(tooltip("\n".join(notes)))
+            self.notes.setVisible(bool(notes))
         self._is_following = True
         if changes & (Change.TABLE | Change.FLAGS | Change.REVIEW):
             self.list.entry_model.set_entries(tuple(self._entries(result)) if result else ())

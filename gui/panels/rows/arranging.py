@@ -11,21 +11,23 @@ _NARROWEST, _READABLE = 70, 140  # Text makes way for the columns, and less so f
 _LEAST_REASON, _ROOM_FOR_REASON = 300, 170
 
 
-def arrange_columns(view: QTableView, model: RowsModel, leading: list[int]) -> None:
+def arrange_columns(
+    view: QTableView, model: RowsModel, leading: list[int], is_by_score: bool
+) -> None:
     """`leading` are some of the file's columns. They all fit in the view, before the reason."""
     header, first = view.horizontalHeader(), [FIRST_OWN + k for k in leading]
-    order = list(dict.fromkeys([LINE, VERDICT, *first, REASON, *range(FIRST_OWN, header.count())]))
-    for place, column in enumerate([*order, RANK, SCORE]):
+    own = [LINE, *[SCORE] * is_by_score, VERDICT]
+    order = list(dict.fromkeys([*own, *first, REASON, *range(FIRST_OWN, header.count())]))
+    for place, column in enumerate(dict.fromkeys([*order, RANK, SCORE])):
         if (now := header.visualIndex(column)) != place:
             header.swapSections(now, place)
     measure = view.fontMetrics().horizontalAdvance
     widths = {k: _width(view, model, k) for k in order[:_MEASURED_COLUMNS] if k >= FIRST_OWN}
     last_line = f"{model.result.table.source_rows[-1]:,}" if model.result else ""
     widths[LINE] = max(measure(last_line), measure("Line")) + 2 * PADDING + 14
-    widths[RANK], widths[SCORE] = widths[LINE], measure("0.00000") + 3 * PADDING
+    widths[RANK], widths[SCORE] = widths[LINE], measure("0.0000") + 3 * PADDING
     widths[VERDICT] = measure("Problem: a…") + 2 * PADDING
-    room = view.viewport().width() - widths[LINE]
-    room -= widths[VERDICT] * (not view.isColumnHidden(VERDICT))
+    room = view.viewport().width() - sum(widths[k] for k in own if not view.isColumnHidden(k))
     words = [k for k in first if not model.columns[k].is_whole]
     # The widest text gives way first.
     while words and (taken := sum(widths[k] for k in first)) > room - _ROOM_FOR_REASON:

@@ -51,8 +51,10 @@ class RowsView(QTableView):
 
     def fit_columns(self) -> None:
         if offences := self.rows_model.offences:
-            leading = offences.leading_columns(self._document.finding, LEADING_COLUMNS)
-            arrange_columns(self, self.rows_model, leading)
+            finding = self._document.finding
+            leading = offences.leading_columns(finding, LEADING_COLUMNS)
+            is_by_score = not (finding and finding.check.is_in_reasons)
+            arrange_columns(self, self.rows_model, leading, is_by_score)
             self.horizontalScrollBar().setValue(0)
 
     def widen(self, column: int, width: int) -> None:
