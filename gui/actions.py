@@ -13,12 +13,14 @@ from engine.review import Verdict
 from engine.review.shortlist import Shortlist
 from gui.dialogs.about import show_about, show_log_folder, show_tips
 from gui.state import finding_edits
+from gui.state.document import Document
 from gui.views import VIEWS
 
 if TYPE_CHECKING:
     from gui.window import MainWindow
 
 Key = QKeySequence.StandardKey
+Edit = Callable[[Document], object]
 
 
 @dataclass(frozen=True)
@@ -236,6 +238,12 @@ def _finding_menu(window: "MainWindow") -> list[Command | str | None]:
         judge = partial(finding_edits.judge_finding, document, verdict)
         return Command(f"{name}_finding", text, judge, lambda: document.finding, f"Shift+{key}")
 
+    def editing(name: str, text: str, edit: Edit, can: Edit) -> Command:
+        key = name[0].upper()
+        return Command(
+            f"{name}_finding", text, partial(edit, document), partial(can, document), key
+        )
+
     def stepping(name: str, text: str, step: int, key: str) -> Command:
         move = partial(finding_edits.step_finding, document, step)
         return Command(f"{name}_finding", text, move, lambda: document.agenda, key)
@@ -255,20 +263,10 @@ def _finding_menu(window: "MainWindow") -> list[Command | str | None]:
         judging("dismiss", "Its rows are f&ine", Verdict.DISMISSED, "D"),
         judging("unreview", "Clear its &verdicts", Verdict.NONE, "U"),
         None,
-        Command(
-            "flag_finding",
-            "&Flag it, or take that back",
-            partial(finding_edits.toggle_flag, document),
-            partial(finding_edits.can_flag, document),
-            "F",
+        editing(
+            "flag", "&Flag it, or take that back", finding_edits.toggle_flag, finding_edits.can_flag
         ),
-        Command(
-            "mute_finding",
-            "&Mute it",
-            partial(finding_edits.mute, document),
-            partial(finding_edits.can_mute, document),
-            "M",
-        ),
+        editing("mute", "&Mute it", finding_edits.mute, finding_edits.can_mute),
     ]
 
 

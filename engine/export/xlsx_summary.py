@@ -24,8 +24,7 @@ def write_summary(book: Any, summary: Summary, write_text: Callable[..., None]) 
     write_text(sheet, 0, 0, summary.headline, book.add_format({"bold": True, "font_size": 14}))
     facts = [*summary.facts, ("Conclusion", summary.conclusion or NO_CONCLUSION)]
     for row, (name, text) in enumerate(facts, 2):
-        lines = sum(len(line) // (_WIDTHS[1] - 4) + 1 for line in text.split("\n"))
-        sheet.set_row(row, min(lines * _LINE_POINTS, _TALLEST_ROW))
+        sheet.set_row(row, _height(text))
         write_text(sheet, row, 0, name, bold)
         write_text(sheet, row, 1, text, wrapped)
     top = len(facts) + 3
@@ -43,4 +42,11 @@ def write_summary(book: Any, summary: Summary, write_text: Callable[..., None]) 
             if figure is not None and figure < float("inf"):
                 sheet.write_number(row, column, figure, money if column == 3 else whole)
     if any(finding.total is not None for finding, _ in summary.findings):
-        write_text(sheet, top + len(summary.findings) + 2, 1, ON_AMOUNTS, wrapped)
+        last = top + len(summary.findings) + 2
+        sheet.set_row(last, _height(ON_AMOUNTS))
+        write_text(sheet, last, 1, ON_AMOUNTS, wrapped)
+
+
+def _height(text: str) -> int:
+    lines = sum(len(line) // (_WIDTHS[1] - 4) + 1 for line in text.split("\n"))
+    return min(lines * _LINE_POINTS, _TALLEST_ROW)

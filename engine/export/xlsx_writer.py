@@ -83,6 +83,8 @@ class XlsxWriter:
         names = [heading.name for heading in headings]
         self._reason = names.index("outlier_reason") if dressing else WHOLE_ROW
         self._sheet.freeze_panes(1, 0)
+        self._sheet.set_landscape()
+        self._sheet.repeat_rows(0)
         self._sheet.set_row(0, None, self._book.add_format({"bold": True}))
 
     def write(self, columns: list[pa.Array], progress: Progress) -> None:

@@ -54,14 +54,11 @@ class Headline(Panel):
     def _figures(self, result: Result, shortlist: Shortlist) -> list[str]:
         if not result.cut.flagged_count:
             return []
-        amount, money = (
-            result.judgement.amount,
-            amount_text(result, total_of(result, shortlist.rows)),
-        )
+        money = amount_text(result, total_of(result, shortlist.rows))
         standing = standings(self.document.review, [result.flagged_rows], len(result.scores))[0]
         noted = sum(not finding.is_flagged for finding in result.findings)
         return [
-            f"{money} in question ({amount.name})" if amount and money else "",
+            f"{money} in question" * bool(money),
             f"{standing.reviewed:,} reviewed",
             counted(noted, "noted finding") * bool(noted and not shortlist.tally),
         ]

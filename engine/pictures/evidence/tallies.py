@@ -108,7 +108,9 @@ def _unread(subject: Subject) -> Tally:
     field = subject.field(column)
     words = pc.value_counts(pc.utf8_trim_whitespace(cells.text(column, rows)))
     counts = words.field("counts").to_numpy()
-    top = np.argsort(-counts, kind="stable")[: _MOST_BARS - 1].tolist()
+    own = pc.utf8_trim_whitespace(cells.text(column, np.array([subject.hit.row])))[0]
+    ranked = [words.field("values").index(own).as_py(), *np.argsort(-counts)[:_MOST_BARS].tolist()]
+    top = list(dict.fromkeys(ranked))[: _MOST_BARS - 1]
     bars = [Bar(words.field("values")[k].as_py() or _BLANK, int(counts[k]), True) for k in top]
     read = int(np.count_nonzero(~np.isnan(cells.values[:, column])))
     bars.append(Bar("A date" if field.role is Role.DATE else "A number", read, False))

@@ -32,7 +32,7 @@ def arrange_columns(
     # The widest text gives way first.
     while words and (taken := sum(widths[k] for k in first)) > room - _ROOM_FOR_REASON:
         widest = max(words, key=widths.__getitem__)
-        if widths[widest] <= (_NARROWEST if taken > room else _READABLE):
+        if widths[widest] <= (_NARROWEST if taken > room or is_by_score else _READABLE):
             break
         widths[widest] -= 4
     widths[REASON] = max(room - sum(widths[k] for k in first), _LEAST_REASON)

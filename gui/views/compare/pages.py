@@ -122,7 +122,7 @@ class MethodsPage(QWidget):
             "Flagged": "How many rows the method flags with the present threshold.",
             "Missed": f"How many of the top {tally.top:,} by {reference} it lacks in its own top "
             "(the thesis's mistakes).",
-            "Other rank": "At how many of those places the two have different rows (the thesis's "
+            "Ranked\ndifferently": "At how many of those places the two have different rows (the thesis's "
             "order mistakes).",
         }
         if areas:
