@@ -34,7 +34,7 @@ from engine.samples import SAMPLES
 from gui.views import VIEWS
 from gui.window import MainWindow
 
-_SIZE = 1440, 900
+_SIZE = 1366, 768
 _PATIENCE_SECONDS = 300
 _LOG = "self-test.txt"
 # The sample that shows each view best, where that is not the ledger.

@@ -103,7 +103,7 @@ class MethodPanel(Panel):
     def _unfold(self, is_open: bool) -> None:
         self.advanced.setIcon(icon("down" if is_open else "right"))
         self._details.setVisible(is_open)
-        self._details.setFixedHeight(13 * self.fontMetrics().height())
+        self._details.setFixedHeight(10 * self.fontMetrics().height())
 
     def _on_rule(self, rule: Rule) -> None:
         """The new rule starts where the cut is now."""

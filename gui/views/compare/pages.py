@@ -122,8 +122,8 @@ class MethodsPage(QWidget):
             "Flagged": "How many rows the method flags with the present threshold.",
             "Missed": f"How many of the top {tally.top:,} by {reference} it lacks in its own top "
             "(the thesis's mistakes).",
-            "Ranked\ndifferently": "At how many of those places the two have different rows (the thesis's "
-            "order mistakes).",
+            "Ranked\ndifferently": "At how many of those places the two have different rows "
+            "(the thesis's order mistakes).",
         }
         if areas:
             headings["ROC-AUC"] = "Against the labels. Guessing gives 0.5, and the best is 1."
