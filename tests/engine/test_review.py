@@ -54,7 +54,7 @@ def test_a_row_with_the_same_id_and_other_contents_is_unreviewed(table):
     review = january.on(february)
     assert not review.marks
     assert history_of(review, february, 4) == [
-        "Dismissed in table.csv, when amount was '1150.00': a bonus"
+        "Fine in table.csv, when amount was '1150.00': a bonus"
     ]
     assert history_of(review, february, 5) == []
     both = mark(february, [4], review=review)
@@ -170,7 +170,7 @@ def test_a_verdict_that_is_overruled_stays_on_record(table):
     theirs = mark(opened, [1], Verdict.DISMISSED, "checked")
     merged = merge(mark(opened, [1], note="no receipt"), Review(), theirs)
     assert merged.marks[1].opinion == ("confirmed", "no receipt")
-    assert history_of(merged, opened, 1) == ["Dismissed in another window: checked"]
+    assert history_of(merged, opened, 1) == ["Fine in another window: checked"]
 
 
 def test_the_shortlist_has_the_flagged_and_the_confirmed_without_the_dismissed(table):

@@ -31,7 +31,7 @@ def test_mistakes_are_counted_against_the_chosen_reference(app, view):
     app.settle()
     forest, lof, _ = (run.ranking.order for run in view.comparison.runs)
     assert column(view, "Missed")[:2] == [str(mistakes(forest, lof, 15)), "–"]
-    assert column(view, "Ranked\ndifferently")[0] == str(order_mistakes(forest, lof, 15))
+    assert column(view, "Ranked differently")[0] == str(order_mistakes(forest, lof, 15))
     assert float(column(view, "ROC-AUC")[0]) > 0.85
 
 

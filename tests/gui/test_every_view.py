@@ -133,8 +133,7 @@ def test_the_selection_is_linked_both_ways(app, name, table):
     assert app.document.selection.rows.tolist() == [40]
     assert looks(view) != before or name not in SHOW_THE_SELECTED_ROW
 
-    scatters = view.findChildren(RowScatter)
-    for scatter in scatters[-1:] if name == "evidence" else scatters[:1]:
+    for scatter in [s for s in view.findChildren(RowScatter) if s.parent().isVisible()][:1]:
         box = scatter.layer.parentItem()
         if box.getViewWidget().isVisible():
             _, x, y = scatter.layer.groups["current"]
