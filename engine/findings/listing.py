@@ -37,7 +37,7 @@ class Finding:
 
     @cached_property
     def rows(self) -> Integers:
-        if len(self.columns) < 2:  # A cell has one hit at most.
+        if (self.hits.columns == self.hits.columns[0]).all():  # A cell has one hit at most.
             return self.hits.rows
         return self.hits.rows[np.sort(np.unique(self.hits.rows, return_index=True)[1])]
 
