@@ -12,12 +12,15 @@ from PySide6.QtWidgets import QLineEdit
 from engine.review import Verdict
 from engine.review.shortlist import Shortlist
 from gui.dialogs.about import show_about, show_log_folder, show_tips
+from gui.state import finding_edits
+from gui.state.document import Document
 from gui.views import VIEWS
 
 if TYPE_CHECKING:
     from gui.window import MainWindow
 
 Key = QKeySequence.StandardKey
+Edit = Callable[[Document], object]
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,7 @@ def menus(window: "MainWindow") -> Menus:
         "&File": _file_menu(window),
         "&Edit": _edit_menu(window),
         "&View": _view_menu(window),
+        "F&inding": _finding_menu(window),
         "&Analysis": _analysis_menu(window),
         "&Help": [
             Command("tips", "&Quick guide", partial(show_tips, window), shortcut=Key.HelpContents),
@@ -106,6 +110,12 @@ def _file_menu(window: "MainWindow") -> list[Command | str | None]:
                 export, "selected", lambda result: result.ranking.by_rank(document.selection.rows)
             ),
             lambda: document.result and len(document.selection),
+        ),
+        Command(
+            "conclusion",
+            "&Write your conclusion…",
+            window.exporter.ask_for_conclusion,
+            lambda: document.result,
         ),
         Command(
             "report",
@@ -221,6 +231,45 @@ def _view_menu(window: "MainWindow") -> list[Command | str | None]:
     ]
 
 
+def _finding_menu(window: "MainWindow") -> list[Command | str | None]:
+    document = window.document
+
+    def judging(name: str, text: str, verdict: Verdict, key: str) -> Command:
+        judge = partial(finding_edits.judge_finding, document, verdict)
+        return Command(f"{name}_finding", text, judge, lambda: document.finding, f"Shift+{key}")
+
+    def editing(name: str, text: str, edit: Edit, can: Edit) -> Command:
+        key = name[0].upper()
+        return Command(
+            f"{name}_finding", text, partial(edit, document), partial(can, document), key
+        )
+
+    def stepping(name: str, text: str, step: int, key: str) -> Command:
+        move = partial(finding_edits.step_finding, document, step)
+        return Command(f"{name}_finding", text, move, lambda: document.agenda, key)
+
+    return [
+        stepping("next", "&Next finding", 1, "J"),
+        stepping("previous", "&Previous finding", -1, "K"),
+        Command(
+            "all_rows",
+            "Show &all rows",
+            partial(document.choose, None),
+            lambda: document.result,
+            "A",
+        ),
+        None,
+        judging("confirm", "Its rows are p&roblems", Verdict.CONFIRMED, "C"),
+        judging("dismiss", "Its rows are f&ine", Verdict.DISMISSED, "D"),
+        judging("unreview", "Clear its &verdicts", Verdict.NONE, "U"),
+        None,
+        editing(
+            "flag", "&Flag it, or take that back", finding_edits.toggle_flag, finding_edits.can_flag
+        ),
+        editing("mute", "&Mute it", finding_edits.mute, finding_edits.can_mute),
+    ]
+
+
 def _analysis_menu(window: "MainWindow") -> list[Command | str | None]:
     document, opener = window.document, window.opener
 
@@ -240,10 +289,18 @@ def _analysis_menu(window: "MainWindow") -> list[Command | str | None]:
 
     return [
         Command(
-            "confirm", "&Confirm as unusual", partial(judge, Verdict.CONFIRMED), has_selection, "C"
+            "confirm",
+            "Problem: &confirm the row",
+            partial(judge, Verdict.CONFIRMED),
+            has_selection,
+            "C",
         ),
         Command(
-            "dismiss", "&Dismiss as fine", partial(judge, Verdict.DISMISSED), has_selection, "D"
+            "dismiss",
+            "Fine: &dismiss the row",
+            partial(judge, Verdict.DISMISSED),
+            has_selection,
+            "D",
         ),
         Command("unreview", "Clear the &verdict", partial(judge, Verdict.NONE), has_selection, "U"),
         Command(

@@ -33,6 +33,7 @@ _ENDS = (
 @dataclass(frozen=True, eq=False)
 class Order(Check):
     key = "order"
+    picture = "expected"
     label = "Out of order"
     help = "One column is nearly always before or below another, and here it is not."
     titles = ("{} out of order",)
@@ -78,6 +79,9 @@ class Order(Check):
         is_time = say.is_date(hit.column) or say.cells.fields[hit.column].is_clock
         cell, other = say.cell(hit.row, hit.column), say.cell(hit.row, hit.detail)
         return Clause(f"{cell} is {'before' if is_time else 'below'} {other}")
+
+    def expected(self, hit: Hit, cells: Cells) -> Floats:
+        return cells.values[:, hit.detail]
 
     def related(self, hit: Hit) -> list[int]:
         return [hit.detail]
