@@ -10,7 +10,7 @@ from engine.core.features import DAY
 from engine.core.scales import LARGEST, coarse, curved
 from engine.norms import fences
 from engine.norms.fences import FEW
-from engine.norms.rarity import handful, repeated
+from engine.norms.rarity import repeated
 from engine.norms.scaling import choose_scale, find_resolution, find_rounding, typical_step
 from engine.norms.signs import sign_limit
 from engine.norms.strays import find_placeholders, magnitude_limits
@@ -28,7 +28,6 @@ _NEAR, _AMID = 3, 50  # The median over the smallest value.
 _TAIL_SHARE = 0.025  # Left out of the usual range at each end.
 _TIMES_USUAL_ROWS = 1_000
 _LEAST_SPREAD_IN_GRAINS, _MOST_SPREADS_TO_FENCE = 0.6, 12
-_FEWEST_RATINGS, _JUST_UNDER_ONE = 10, 0.95
 
 
 @dataclass(frozen=True)
@@ -116,10 +115,6 @@ def describe(
     low, high = fences.cleared(scaled, low, high, least_spread)
     if spike == 0 and unit and not origin:
         low = -math.inf  # Between "none" and the usual amounts, any amount is plausible.
-    if _has_slipped_count(values):
-        low = max(
-            low, min(curved(np.array([_JUST_UNDER_ONE]), unit, origin)[0], centre - grain / 100)
-        )
     ordinary = values[(scaled >= low) & (scaled <= high)]
     skipped = int(_TAIL_SHARE * len(ordinary))
     usual = ordinary[[skipped, -skipped - 1]]
@@ -175,11 +170,3 @@ def _listed_values(values: Floats) -> Floats:
         offsets = np.abs(scale(recurring) - scale(entries[len(entries) // 2]))
         is_ordinary |= offsets <= _LIST_SPREADS * fences.robust_spread(scale(entries))
     return np.asarray(recurring[is_ordinary])
-
-
-def _has_slipped_count(values: Floats) -> bool:
-    """Whether a stray fraction lies below whole numbers from 1 up, as 0.04 does among ratings."""
-    if not 0 < values[0] < 0.5 or len(values) < _FEWEST_RATINGS:
-        return False
-    fractions = int(np.searchsorted(values, 1))
-    return fractions <= max(handful(len(values)) - 1, 1) and not (values[fractions:] % 1).any()
