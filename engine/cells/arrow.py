@@ -1,7 +1,8 @@
 """Between pyarrow and numpy, by way of their buffers.
 
-`pa.array`, `pa.scalar` and `to_numpy` import pandas if it is installed, which takes longer than
-reading a million rows. So does a Python value given as data to a compute function.
+`pa.array`, `pa.scalar` and `to_numpy` import pandas if it is installed, as does a Python value
+given as data to a compute function. That adds 0.2 s and 33 MB to every start, which is a third of
+a small file's whole analysis.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
