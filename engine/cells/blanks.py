@@ -2,7 +2,7 @@
 
 import pyarrow.compute as pc
 
-from engine.cells.arrow import Strings, strings, to_numpy
+from engine.cells.arrow import Strings, byte_at, strings, to_numpy
 from engine.core.arrays import Flags
 
 SPACES = " \0\t\r\n\v\f\u00a0\u2007\u2009\u200b\u202f\u3000\ufeff"
@@ -13,13 +13,24 @@ BLANK_CATEGORIES = frozenset(
     | {"na", "n/a", "n.a.", "n.a", "#n/a", "#na", "<na>", "nan", "-nan", "nat", "#nv"}
     | {"null", "(null)", "<null>", "#null!", "missing", "(blank)", "(empty)"}
 )
-BLANK_VALUES = BLANK_CATEGORIES | {"none", "nil", "undefined", "0000-00-00", "0000-00-00 00:00:00"}
+BLANK_VALUES = BLANK_CATEGORIES | {
+    "none",
+    "nil",
+    "undefined",
+    ":",
+    "0000-00-00",
+    "0000-00-00 00:00:00",
+}
 
 _BLANK_VALUES = strings(sorted(BLANK_VALUES))
 
 
 def trimmed(text: Strings) -> Strings:
-    return pc.utf8_trim(text, SPACES)
+    """Without padding, or the ="..." that keeps a spreadsheet from converting a cell."""
+    text = pc.utf8_trim(text, SPACES)
+    if (byte_at(text, 0) == ord("=")).any():
+        text = pc.utf8_trim(pc.replace_substring_regex(text, '^="([^"]*)"$', r"\1"), SPACES)
+    return text
 
 
 def is_blank(text: Strings) -> Flags:

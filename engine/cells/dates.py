@@ -10,11 +10,13 @@ import pyarrow.compute as pc
 from engine.cells import arrow
 from engine.cells.arrow import Strings, matches, where
 from engine.cells.blanks import is_blank, trimmed
-from engine.cells.numbers import Parsed, on_24_hours, part_values
+from engine.cells.clocks import on_24_hours, part_values
+from engine.cells.numbers import Parsed
 from engine.core.arrays import Flags, Floats
 from engine.core.features import DAY
 
 SPREADSHEET_DAYS_TO_1970 = 25_569
+USUAL_FIRST_YEAR = 1950  # Of the hundred that a year of two digits can mean.
 
 # In English, German, French, Spanish, Italian, Portuguese and Dutch.
 _MONTH_NAMES = (
@@ -36,16 +38,21 @@ _NAMES = arrow.strings(list(_MONTHS))
 _NUMBERS = np.array(list(_MONTHS.values()))
 
 _WORD = "[a-zäçéû]{3,10}"
-_BETWEEN = r"(?:[-/.年月]|[.,]? | de |\.-)"
+_BETWEEN = r"(?:[-/.年月년월]|[.,]? | de |\.-)"
 _DAY_PART = (
     r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
     rf"(?P<a>[0-9]{{1,4}}|{_WORD})(?:st|nd|rd|th|er)?(?P<between>{_BETWEEN}+)"
-    rf"(?P<b>[0-9]{{1,4}}|{_WORD})(?:st|nd|rd|th)?(?:{_BETWEEN}+(?P<c>[0-9]{{1,4}})[日.]?)?$"
+    rf"(?P<b>[0-9]{{1,4}}|{_WORD})(?:st|nd|rd|th)?(?:{_BETWEEN}+(?P<c>[0-9]{{1,4}}))?[月日월일.]?$"
 )
 _TIME_PART = (
     r"^(?P<h>[0-9]{1,2}):(?P<m>[0-5][0-9])(?::(?P<s>[0-6][0-9](?:[.,][0-9]+)?))?"
     r" ?(?:(?P<half>[ap])\.?m\.?)? ?(?:z|utc|gmt)?"
     r" ?(?:(?P<sign>[-+])(?P<zh>[0-9]{1,2}?):?(?P<zm>[0-5][0-9])?)?$"
+)
+_EASTERN_FORMS = (
+    (r" ?[(（]\pL[)）]| ?\pL(?:요일|曜日)| ?星期\pL", ""),  # The day of the week.
+    (r" ?(?:오전|午前|上午) ?([0-9:]+)$", r" \1 am"),
+    (r" ?(?:오후|午後|下午) ?([0-9:]+)$", r" \1 pm"),
 )
 _RUN_TOGETHER = r"^([0-9]{1,2})([a-z]{3})([0-9]{2,4})$"  # 22MAR2025
 _EITHER_WAY = r"^\PN*[0-9]{1,2}[-/. ]+[0-9]{1,2}[-/. ]+[0-9]{2}"
@@ -66,8 +73,12 @@ def needs_order(text: Strings) -> Flags:
     return matches(text, _EITHER_WAY)
 
 
-def parse_dates(text: Strings, order: Callable[[], str]) -> Parsed:
-    """`order` gives the column's own, and is called only if these cells need it."""
+def parse_dates(
+    text: Strings,
+    order: Callable[[], str],
+    first_year: Callable[[], int] = lambda: USUAL_FIRST_YEAR,
+) -> Parsed:
+    """`order` and `first_year` give the column's own, and are called only if these cells need them."""
     filled = arrow.empty_as_null(text)
     for kind in pa.timestamp("us"), pa.timestamp("us", "UTC"):
         if (moments := arrow.try_cast(filled, kind)) is not None:
@@ -76,9 +87,11 @@ def parse_dates(text: Strings, order: Callable[[], str]) -> Parsed:
 
     # Days and times of day each repeat, even where the two together do not.
     lower = pc.utf8_lower(trimmed(text))
+    for pattern, plain in () if arrow.all_bytes(lower).isascii() else _EASTERN_FORMS:
+        lower = pc.replace_substring_regex(lower, pattern, plain)
     day_text, time_text = _split_off_time(lower)
     days, times = day_text.dictionary_encode(), time_text.dictionary_encode()
-    day_values, contrary = _parse_days(days.dictionary, order)
+    day_values, contrary = _parse_days(days.dictionary, order, first_year)
     day_codes = arrow.to_numpy(days.indices)
     values = day_values[day_codes] + _parse_times(times.dictionary)[arrow.to_numpy(times.indices)]
     unread = np.isnan(values)
@@ -135,13 +148,17 @@ def _split_off_time(text: Strings) -> tuple[Strings, Strings]:
     return days, times
 
 
-def _parse_days(text: Strings, order: Callable[[], str]) -> tuple[Floats, Flags]:
+def _parse_days(
+    text: Strings, order: Callable[[], str], first_year: Callable[[], int]
+) -> tuple[Floats, Flags]:
     text = pc.replace_substring_regex(text, r"(?:t|,? +(?:at +|- +)?)$", "")
     text = pc.replace_substring_regex(text, _RUN_TOGETHER, r"\1-\2-\3")
     read = matches(text, _DAY_PART)
     parts = pc.extract_regex(where(text, read), _DAY_PART)
     (a, a_width), (b, b_width), (c, c_width) = (_day_part(parts.field(name)) for name in "abc")
-    a_year, b_year, c_year = _year(a, a_width), _year(b, b_width), _year(c, c_width)
+    is_short = (a_width < 4) & (b_width < 4) & (c_width < 4)
+    since = first_year() if is_short.any() else USUAL_FIRST_YEAR
+    a_year, b_year, c_year = (_year(*x, since) for x in ((a, a_width), (b, b_width), (c, c_width)))
     first = np.ones(len(a))
     day_first, month_first = _seconds(c_year, b, a), _seconds(c_year, a, b)
     year_first = np.where(c_width <= 2, _seconds(a_year, b, c), np.nan)
@@ -182,9 +199,8 @@ def _day_part(text: Strings) -> tuple[Floats, Floats]:
     return values, np.where(is_word, -1.0, arrow.lengths(text))
 
 
-def _year(value: Floats, width: Floats) -> Floats:
-    century = np.where(value < 50, 2000, 1900)
-    return np.select([width == 4, width == 2], [value, value + century], np.nan)
+def _year(value: Floats, width: Floats, first: int) -> Floats:
+    return np.select([width == 4, width == 2], [value, first + (value - first) % 100], np.nan)
 
 
 def _seconds(year: Floats, month: Floats, day: Floats) -> Floats:

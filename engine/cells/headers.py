@@ -21,7 +21,9 @@ _CODES = _words(
 )
 _NUMBERINGS = _words("number no nr num nbr nummer numero número numéro #")
 _MAYBE_CODES = _words("key ref reference pin phone telephone tel fax mobile")
-_KINDS = _words("category subcategory type subtype kind class group status region district sector")
+_KINDS = _words(
+    "category subcategory type subtype kind class group status region district sector centre center"
+)
 _ROW_NUMBERS = _words("index idx row rownum rowid rowname seq sequence unnamed")
 # Things that have a number of their own, which is what a column of that bare name holds.
 _NUMBERED = _words(
@@ -34,7 +36,8 @@ _QUANTITIES = _words(
     "amount amt total sum price cost value balance quantity qty count paid fee fees tax revenue "
     "sales salary income spend budget gross net rate ratio score age year years days hours "
     "minutes seconds weight height length size volume population reading measurement duration "
-    "distance temperature bytes units mean average avg percent pct debit credit profit cents"
+    "distance temperature bytes units mean average avg percent pct debit credit profit cents "
+    "odometer mileage miles km kwh meter counter cumulative assets capital cap views"
 )
 # The words for money, those that best name a table's amount first.
 _MONEY = (
@@ -45,6 +48,9 @@ _MONEY = (
 )
 _NOT_MONEY = _words(
     "rate ratio pct percent count number days hours weight rows items units qty quantity year"
+)
+_NOT_COMPOUNDS = _words(
+    "aluminum annum lanthanum magnum molybdenum platinum plenum sternum wavenumber"
 )
 _DATES = _words("date datetime timestamp datum fecha dob")
 _MOMENTS = _DATES | _words("time ts epoch day created updated modified posted")
@@ -77,7 +83,8 @@ def hint_of(name: str) -> Hint:
         return Hint.NUMBERING
     if last in _KINDS and first not in _NUMBERINGS | {"n", "total"}:
         return Hint.KIND
-    if _QUANTITIES.intersection(words) or (first in _NUMBERINGS | {"n"} and len(words) > 1):
+    is_count = first in _NUMBERINGS | {"n"} and len(words) > 1
+    if is_count or _QUANTITIES.intersection(words) or any(last in money for money in _MONEY):
         return Hint.QUANTITY
     if first in ("id", "code", "zip") or _is_compound(last):
         return Hint.NUMBERING
@@ -99,6 +106,15 @@ def names_a_date(name: str, surely: bool = False) -> bool:
     return bool(known.intersection(words[-1:] + words[:1])) and hint_of(name) is Hint.NONE
 
 
+def names_a_birth(name: str) -> bool:
+    return bool(
+        re.search(
+            r"birth|\bborn\b|\bdob\b|geb(urt|oren|oorte)|naissance|nacimiento|nascita",
+            " ".join(words_of(name)),
+        )
+    )
+
+
 def names_a_label(name: str) -> bool:
     return bool(_LABEL.fullmatch(" ".join(words_of(name))))
 
@@ -113,6 +129,12 @@ def names_an_earlier_result(name: str) -> bool:
 
 
 def _is_compound(word: str) -> bool:
-    """ "customerid" and "kundennummer", but not "paid"."""
-    match = re.fullmatch(r"(.+?)(id|no|nr|num|number|nummer|code|key)", word)
-    return bool(match and (match[1] in _NUMBERED or match[2] in ("nr", "nummer", "code")))
+    """ "custid", "merchzip" and "kundennummer", but not "paid" or "platinum"."""
+    match = re.fullmatch(r"(.{2,}?)(id|no|key|nr|nbr|num|number|nummer|code|zip)", word)
+    if not match or match[1] in _QUANTITIES or word in _NOT_COMPOUNDS:
+        return False
+    stem = match[1]
+    is_numbered = stem in _NUMBERED or (
+        len(stem) > 2 and any(x.startswith(stem) for x in _NUMBERED)
+    )
+    return is_numbered or match[2] not in ("id", "no", "key")

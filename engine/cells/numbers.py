@@ -15,11 +15,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from engine.cells import arrow
+from engine.cells.annotations import (
+    ANY_SCALE_LETTERS,
+    SCALE_LETTERS,
+    STATUS_LETTERS,
+    without_annotations,
+)
 from engine.cells.arrow import Strings, matches, where
 from engine.cells.blanks import SPACES, is_blank, trimmed
+from engine.cells.clocks import is_clock, parse_clocks
 from engine.core.arrays import Flags, Floats
 
 CLOCK = "hours"  # The unit of a column of times such as 14:30.
+SCALED = "thousands"  # The unit of a column of cells such as 523K and 1.7m.
 LEDGER_SIDES = frozenset({"CR", "Cr", "DR", "Dr"})  # A credit counts as negative.
 OTHER_MARK = {".": ",", ",": "."}
 
@@ -35,10 +43,8 @@ _COMMA_TO_POINT = bytes.maketrans(b",", b".")
 _MINUS = "[-−–]"
 _NO_NUMBER = r"^[^0-9]*([A-Za-z]{4}|$)|^[0-9]+[-/][0-9]"
 _AMBIGUOUS = r"^[^0-9.,]*[1-9][0-9]{0,2}[.,][0-9]{3}[^0-9.,]*$"
-_CLOCK = (
-    r"(?i)^(?P<h>[0-9]{1,4}):(?P<m>[0-5][0-9])(?::(?P<s>[0-5][0-9](?:\.[0-9]+)?))?"
-    r" ?(?:(?P<half>[ap])\.?m\.?)?$"
-)
+_PLAIN = b"0123456789.,-+ "
+_LAST_LETTERS = re.compile(r"[0-9] ?([^\W\d_]+)\W*$")
 # Any word after a space can be a unit. Without a space, 12A is more likely to be a code.
 _UNIT = re.compile(
     r"[-+−]?[0-9][0-9.,' \u00a0]*?(?:[ \u00a0]([^\W\d_][^\s\d.,()+-]{0,11}|°[CF]?)"
@@ -54,6 +60,7 @@ class Parsed:
     strays: Flags  # Neither blank nor readable.
     contrary: Flags  # Readable only with the other decimal mark, or in the other date order.
     affixes: frozenset[str] = frozenset()  # The currencies and percent signs among the cells.
+    annotated: Flags | None = None  # Such as <0.20 and 523K.
 
     @classmethod
     def clean(cls, values: Floats) -> "Parsed":
@@ -67,6 +74,7 @@ class MarkVotes(NamedTuple):
     unsure_points: int = 0  # Cells such as 1.234.
     unsure_commas: int = 0
     bare: int = 0  # Cells such as 123.
+    hundreds: int = 0  # The distinct ones from 100 to 999 among those.
 
     @classmethod
     def of(cls, text: Strings) -> "MarkVotes":
@@ -74,7 +82,8 @@ class MarkVotes(NamedTuple):
         both = arrow.all_bytes(where(text, point & comma))
         unsure = both.count(b"."), both.count(b",")
         sure = int((point & ~comma).sum()), int((comma & ~point).sum())
-        return cls(*sure, *unsure, int((point & comma).sum()) - sum(unsure))
+        hundreds = where(text, matches(text, "^[^0-9.,]*[1-9][0-9]{2}[^0-9.,]*$")).unique()
+        return cls(*sure, *unsure, int((point & comma).sum()) - sum(unsure), len(hundreds))
 
     @property
     def unsure(self) -> int:
@@ -94,16 +103,20 @@ def is_currency(affix: str) -> bool:
 
 def find_unit(sample: Strings) -> str:
     """The unit that a column's cells end in, if they agree on one."""
-    if 2 * matches(sample, _CLOCK).sum() > len(sample):
+    if not arrow.all_bytes(sample).translate(None, _PLAIN):
+        return ""
+    if 2 * is_clock(sample).sum() > len(sample):
         return CLOCK
-    found = (_UNIT.fullmatch(cell) for cell in sample.to_pylist() if len(cell) < 40)
-    units = Counter(match[1] or match[2] for match in found if match)
+    cells = [cell for cell in sample.to_pylist() if len(cell) < 40]
+    letters = {match[1] for match in map(_LAST_LETTERS.search, cells) if match}
+    scales = {word for word in letters if re.fullmatch(ANY_SCALE_LETTERS, word)}
+    if len(scales) > max(1, len(letters) / 2) and any(re.match(SCALE_LETTERS, x) for x in scales):
+        return SCALED
+    units = Counter(match[1] or match[2] for match in map(_UNIT.fullmatch, cells) if match)
     for unit, count in units.most_common(1):
-        if (
-            2 * count > len(sample)
-            and unit not in LEDGER_SIDES
-            and not re.fullmatch(_CURRENCY, unit)
-        ):
+        is_status = len(letters) > 1 and all(re.fullmatch(STATUS_LETTERS, x) for x in letters)
+        is_other = is_status or unit in LEDGER_SIDES or is_currency(unit)
+        if 2 * count > len(sample) and not is_other:
             return " " + unit
     return ""
 
@@ -130,11 +143,13 @@ def parse_numbers(
                 values = np.where(arrow.lengths(text) > 0, values, np.nan)
             return Parsed.clean(values)
     if unit() == CLOCK:
-        return _parse_clock(trimmed(text))
-    return _parse_decorated(trimmed(text), own, unit().strip(), insist)
+        values = parse_clocks(trimmed(text))
+        return Parsed(values, np.isnan(values) & ~is_blank(text), np.zeros(len(text), bool))
+    return _parse_decorated(trimmed(text), own, unit(), insist)
 
 
-def _parse_decorated(text: Strings, mark: str, unit: str, insist: bool) -> Parsed:
+def _parse_decorated(text: Strings, mark: str, column_unit: str, insist: bool) -> Parsed:
+    unit = "" if column_unit == SCALED else column_unit.strip()
     values = np.full(len(text), np.nan)
     read, numbers, affixes = _convert(text, mark, unit)
     values[read] = numbers
@@ -146,24 +161,36 @@ def _parse_decorated(text: Strings, mark: str, unit: str, insist: bool) -> Parse
     rows = np.flatnonzero(strays)
     rest = pc.utf8_normalize(where(text, strays), "NFKC")  # For full-width digits and signs.
     rest = pc.utf8_ltrim(rest, "'")  # A spreadsheet's sign that the cell is text.
+    bare, powers = without_annotations(rest, bool(unit), column_unit == SCALED)
+    annotated = np.zeros(len(text), bool)
+    annotated[rows] = arrow.lengths(bare) < arrow.lengths(rest)
+    rest = bare
     for attempt in mark, OTHER_MARK[mark]:
         read, numbers, more = _convert(rest, attempt, unit)
-        values[rows[read]], strays[rows[read]] = numbers, False
+        values[rows[read]], strays[rows[read]] = _scaled(numbers, powers[read]), False
         contrary[rows[read]] = attempt != mark
         rows, rest, affixes = rows[~read], where(rest, ~read), affixes | more
+        powers = powers[~read]
     for pattern, value in _WORDS:
         read = matches(rest, pattern)
         values[rows[read]], strays[rows[read]] = value, False
     if not insist and contrary.sum() > max(1, 0.05 * np.isfinite(values).sum()):
         unsure = matches(text, _AMBIGUOUS)
         values[unsure], strays[unsure] = np.nan, True
-    return Parsed(values, strays, contrary, affixes)
+    return Parsed(values, strays, contrary, affixes, annotated & ~np.isnan(values))
+
+
+def _scaled(numbers: Floats, powers: Floats) -> Floats:
+    """Rounded, as 1.1 x 1000 is otherwise a little more than 1100."""
+    with np.errstate(over="ignore"):
+        return np.where(powers > 0, np.round(numbers * 10**powers, 3), numbers)
 
 
 _WORDS = (
     (r"(?i)^\+?(inf|infinity|∞)$", np.inf),
     (rf"(?i)^{_MINUS}(inf|infinity|∞)$", -np.inf),
     (f"^({_CURRENCY} *-|- *{_CURRENCY})$", 0.0),  # Zero, in a spreadsheet's accounting format.
+    (f"^:(?: *(?:{STATUS_LETTERS}))?$", np.nan),  # How statistical offices leave a blank.
 )
 
 
@@ -229,22 +256,3 @@ def _convert(text: Strings, mark: str, unit: str) -> tuple[Flags, Floats, frozen
     if negative.any():
         values = np.where(negative[shape_of[read]], -values, values)
     return read, values, affixes
-
-
-def _parse_clock(text: Strings) -> Parsed:
-    read = matches(text, _CLOCK)
-    parts = pc.extract_regex(where(text, read), _CLOCK)
-    hours, minutes, seconds = (part_values(parts.field(name)) for name in "hms")
-    values = np.full(len(text), np.nan)
-    values[read] = on_24_hours(hours, parts.field("half")) + minutes / 60 + seconds / 3600
-    return Parsed(values, ~read & ~is_blank(text), np.zeros(len(text), bool))
-
-
-def part_values(digits: Strings) -> Floats:
-    """A captured part of a date or a time. One that is absent is 0."""
-    return arrow.to_numpy(pc.utf8_lpad(digits, 1, "0").cast(pa.float64()))
-
-
-def on_24_hours(hours: Floats, half: Strings) -> Floats:
-    """`half` is "a", "p" or empty."""
-    return np.where(arrow.lengths(half) > 0, hours % 12 + 12 * matches(half, "[pP]"), hours)

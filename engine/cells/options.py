@@ -6,6 +6,25 @@ from dataclasses import dataclass
 from engine.core.errors import SettingsError
 
 DELIMITERS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "space"}
+ENCODINGS = {
+    "utf-8": "UTF-8",
+    "utf-16": "UTF-16",
+    "cp1252": "Western European",
+    "cp1250": "Central European",
+    "cp1251": "Cyrillic",
+    "cp1253": "Greek",
+    "cp1254": "Turkish",
+    "cp1255": "Hebrew",
+    "cp1256": "Arabic",
+    "cp1257": "Baltic",
+    "cp874": "Thai",
+    "cp932": "Japanese",
+    "gb18030": "Chinese, simplified",
+    "cp950": "Chinese, traditional",
+    "cp949": "Korean",
+    "mac-roman": "Western, old Mac",
+    "cp850": "Western, DOS",
+}
 DECIMAL_MARKS = {".": "point", ",": "comma"}
 DATE_ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
@@ -20,6 +39,7 @@ class ImportOptions:
     header_row: int | None = None  # The line or sheet row, from 1. 0 says that there is none.
     date_order: str | None = None
     sheet: str | None = None
+    skip_malformed: bool | None = None  # Otherwise, one such row has the file refused.
 
     def __post_init__(self) -> None:
         if self.encoding is not None:

@@ -14,6 +14,7 @@ from engine.cells import arrow
 from engine.cells.arrow import Strings
 from engine.cells.blanks import is_blank, trimmed
 from engine.cells.categories import TRUTHS, parse_truths
+from engine.cells.centuries import decide_first_year
 from engine.cells.date_order import decide_order
 from engine.cells.dates import NumericDate, parse_dates
 from engine.cells.numbers import (
@@ -31,6 +32,7 @@ from engine.core.wording import counted, listed, quoted
 
 _SAMPLE_CELLS = 300
 _ENOUGH_UNSURE_CELLS = 50_000
+_FEWEST_HUNDREDS = 2  # One may be a slip, or a placeholder such as 999.
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,7 @@ class Irregularities:
 
     strays: Tally = field(default_factory=Tally)
     contrary: Tally = field(default_factory=Tally)
+    annotated: Tally = field(default_factory=Tally)
     affixes: set[str] = field(default_factory=set)
     has_values: bool = False
 
@@ -67,6 +70,7 @@ class Spelling:
         self._name, self._chunks, self._habits = name, chunks, habits
         self._sample: Strings | None = None
         self._unit: str | None = None
+        self._found_first_year: int | None = None
         self._is_yes_or_no: bool | None = None
         self._numeric_date: list[NumericDate | None] = []  # Empty until it is known.
         self._insist = habits.asked.decimal_mark is not None
@@ -91,12 +95,12 @@ class Spelling:
 
     def parse_dates(self, text: Strings) -> Parsed:
         if (form := self.numeric_date()) is None:
-            return parse_dates(text, self._order)
+            return parse_dates(text, self._order, self._first_year)
         numbers = self.parse_numbers(text)
         values = form.seconds(numbers.values)
         strays = numbers.strays | (np.isnan(values) & ~np.isnan(numbers.values))
         if strays.any():  # A spreadsheet turns only some cells into day numbers.
-            written = parse_dates(arrow.where(text, strays), self._order)
+            written = parse_dates(arrow.where(text, strays), self._order, self._first_year)
             values[strays], strays[strays] = written.values, written.strays
         return Parsed(values, strays, np.zeros(len(text), bool))
 
@@ -128,7 +132,7 @@ class Spelling:
         return 2 * arrow.all_bytes(self.sample()).count(b"%") > len(self.sample())
 
     def is_clock(self) -> bool:
-        return b":" in arrow.all_bytes(self.sample()) and self.unit() == CLOCK
+        return self.unit() == CLOCK
 
     def currency(self) -> str:
         """The one sign or code that the numbers read so far have had, if any."""
@@ -148,6 +152,11 @@ class Spelling:
             notes.append(
                 f"{name} mixes decimal marks. Read with a decimal {other}: "
                 f"{found.contrary.places(self._habits.row_noun)}."
+            )
+        if found.annotated.count:
+            notes.append(
+                f"In {name}, a bound such as <5 counts as 5, K and M multiply, and a footnote is "
+                f"passed over: {found.annotated.places(self._habits.row_noun)}."
             )
         if found.affixes & LEDGER_SIDES:
             notes.append(f"In {name}, amounts marked CR count as negative, and DR as positive.")
@@ -198,17 +207,17 @@ class Spelling:
         habits, votes = self._habits, MarkVotes()
         for piece in self._pieces():
             data = arrow.all_bytes(piece)
-            if b"." in data or b"," in data:
+            if b"." in data or b"," in data or len(piece) <= _SAMPLE_CELLS:
                 votes = MarkVotes(*map(operator.add, votes, MarkVotes.of(piece)))
-            # Whoever separates cells with commas writes 1.234 for a little more than one.
-            usual = habits.delimiter == "," and habits.decimal_mark != ","
-            if votes.mark is None and usual and votes.unsure_points and not votes.unsure_commas:
-                return "."
             if votes.mark or votes.unsure >= _ENOUGH_UNSURE_CELLS or not self._has_digits():
                 break
         if settled := votes.mark or habits.decimal_mark:
             return settled
-        if not votes.unsure:
+        # Among 1.234 and 8.723, cells such as 950 and 875 have no decimals because none has any.
+        has_hundreds = votes.hundreds >= _FEWEST_HUNDREDS and votes.bare > 0.005 * votes.unsure
+        # Otherwise, whoever separates cells with commas writes 1.234 for a little more than one.
+        is_usual = habits.delimiter == "," and not votes.unsure_commas and not has_hundreds
+        if not votes.unsure or is_usual:
             return "."
         self.guessed_mark = True
         if habits.earlier.decimal_mark and habits.earlier.delimiter == habits.delimiter:
@@ -216,11 +225,16 @@ class Spelling:
         # Beside 950, 1.234 is likely to be the larger number.
         groups_thousands = votes.bare > 0.02 * votes.unsure
         if votes.unsure_points >= votes.unsure_commas:
-            return "," if groups_thousands and habits.delimiter == ";" else "."
+            return "," if has_hundreds or (groups_thousands and habits.delimiter == ";") else "."
         return "," if habits.delimiter == ";" and not groups_thousands else "."
 
     def _has_digits(self) -> bool:
         return bool(arrow.matches(self.sample(), "^[^0-9]*[0-9][0-9.,' \u00a0]*[^0-9]*$").any())
+
+    def _first_year(self) -> int:
+        if self._found_first_year is None:
+            self._found_first_year = decide_first_year(self._name, self._pieces(), self._order)
+        return self._found_first_year
 
     def _order(self) -> str:
         if self.found_order is None:

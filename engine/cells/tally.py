@@ -8,11 +8,10 @@ from engine.cells.arrow import Strings
 from engine.core.arrays import Flags, Integers
 from engine.core.wording import listed, quoted
 
-_EXAMPLES = 5
-
 
 @dataclass
 class Tally:
+    most_examples: int = 5
     count: int = 0
     lines: list[int] = field(default_factory=list)
     cells: list[str] = field(default_factory=list)
@@ -23,14 +22,14 @@ class Tally:
         rows = np.flatnonzero(chosen & (lines > self._last))
         self._last = int(lines[rows].max(initial=self._last))
         self.count += len(rows)
-        for row in rows[: _EXAMPLES - len(self.lines)]:
+        for row in rows[: self.most_examples - len(self.lines)]:
             self.lines.append(int(lines[row]))
             if text is not None:
                 self.cells.append(text[row].as_py())
 
     def note(self, line: int) -> None:
         self.count += 1
-        self.lines = sorted([*self.lines, line])[:_EXAMPLES]
+        self.lines = sorted([*self.lines, line])[: self.most_examples]
 
     def places(self, noun: str) -> str:
         """ "lines 4, 9 and 12 more", or "'x' on line 4 and 'y' on line 9"."""
@@ -38,6 +37,6 @@ class Tally:
         if self.cells:
             pairs = zip(self.cells, self.lines, strict=True)
             words = [f"{quoted(cell)} on {noun} {line}" for cell, line in pairs]
-            return listed(words + more, _EXAMPLES + 1)
-        words = [str(line) for line in self.lines]
-        return f"{noun}{'s' * (self.count > 1)} {listed(words + more, _EXAMPLES + 1)}"
+            return listed(words + more, self.most_examples + 1)
+        words = [str(line) for line in sorted(self.lines)]
+        return f"{noun}{'s' * (self.count > 1)} {listed(words + more, self.most_examples + 1)}"

@@ -19,6 +19,12 @@ def add_import_options(parser: ArgumentParser) -> None:
     group.add_argument("--header-row", type=int, metavar="N", help="its line; 0 for no header")
     group.add_argument("--date-order", choices=DATE_ORDERS, help="dmy is day first")
     group.add_argument("--sheet", metavar="NAME", help="a workbook's sheet")
+    group.add_argument(
+        "--skip-malformed",
+        action="store_const",
+        const=True,
+        help="list and leave out rows with too many fields or an open quote",
+    )
 
 
 def import_options(arguments: Namespace) -> ImportOptions:

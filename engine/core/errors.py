@@ -9,6 +9,10 @@ class ReadError(IsoscopeError):
     """A table or a project cannot be opened."""
 
 
+class MalformedRowError(ReadError):
+    """A row of a table cannot be split into its cells. The others may well be readable."""
+
+
 class WriteError(IsoscopeError):
     """A file cannot be saved. Whatever was at its path is still there."""
 

@@ -27,6 +27,7 @@ _OPTIONS = {
     "header_row": int,
     "date_order": str,
     "sheet": str,
+    "skip_malformed": bool,
 }
 
 

@@ -26,14 +26,17 @@ from engine.reading import limits
 from engine.reading.body import Body
 from engine.reading.delimited import DelimitedText
 from engine.reading.layout import find_layout
+from engine.reading.packing import ZIP_SIGN, is_plain_zip, unpacked
 from engine.reading.source import Block, Source
 from engine.table.column import Column
 from engine.table.places import Origin, Places
+from engine.table.roles import passes_over_numbers
 from engine.table.table import Table
 
 _KEPT_CELLS = 1_000_000
 _HABIT_CELLS = 20_000
-_WORKBOOK_SIGNS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_MOST_NAMED = 30
+_OLD_WORKBOOK_SIGN = b"\xd0\xcf\x11\xe0"
 
 
 def open_source(
@@ -44,7 +47,9 @@ def open_source(
         raise ReadError("It is a folder." if path.is_dir() else "It is not an ordinary file.")
     with path.open("rb") as file:
         start = file.read(5)
-    if start.startswith(_WORKBOOK_SIGNS):
+    if start.startswith(_OLD_WORKBOOK_SIGN) or (
+        start.startswith(ZIP_SIGN) and not is_plain_zip(path)
+    ):
         load_library("engine.reading.workbook")
         from engine.reading.workbook import Workbook
 
@@ -54,8 +59,9 @@ def open_source(
         from engine.reading.parquet import Parquet
 
         return Parquet(path, options)
-    if start.startswith(b"\x1f\x8b"):
-        raise ReadError("It is compressed. Unpack it first.")
+    with unpacked(path) as content:
+        if content.read(5).startswith((ZIP_SIGN, _OLD_WORKBOOK_SIGN, b"PAR1\x15")):
+            raise ReadError("It holds a workbook, a Parquet file or a zip. Unpack it first.")
     return DelimitedText(path, options, earlier)
 
 
@@ -107,7 +113,7 @@ class TableAssembler:
         self._source = source or open_source(path, options, earlier, progress.part(0, 0.9))
         self._progress = progress.part(0.9, 1) if self._source.sheets else progress
         self._layout = find_layout(self._source)
-        self._body = Body(self._source, self._layout)
+        self._body = Body(self._source, self._layout, self._progress)
         self._ahead = _Lookahead(self._body, self._progress)
         self._spellings: dict[int, Spelling] = {}
         self._column_notes: dict[str, list[str]] = {}
@@ -115,7 +121,7 @@ class TableAssembler:
     def blocks(self, keep: bool) -> Iterator[Block]:
         """If they are to be kept, the limits on size apply."""
         ahead, row_count = self._ahead, 0
-        for block in self._body.blocks(self._adds_up):
+        for block in self._body.blocks(is_noted=True):
             ahead.done = block.done
             self._progress(block.done)
             if keep or row_count * len(block.columns) < _KEPT_CELLS:
@@ -155,7 +161,8 @@ class TableAssembler:
 
     def with_roles(self, table: Table, progress: Progress) -> Table:
         roles = map_threads(lambda column: column.infer()[0], table.columns, progress)
-        return self.with_notes(table, zip(table.columns, roles, strict=True))
+        table = self.with_notes(table, zip(table.columns, roles, strict=True))
+        return replace(table, notes=(*table.notes, *_passed_over_notes(table)))
 
     def with_notes(self, table: Table, read_as: Iterable[tuple[Column, Role]]) -> Table:
         """The table with its notes and resolved options, once its columns have been read."""
@@ -227,19 +234,16 @@ class TableAssembler:
             notes.append(f"Columns without a name were given one: {listed(numbered)}.")
         return notes
 
-    def _adds_up(self, position: int, cell: str, row: int) -> bool:
-        habits = FileHabits(
-            self._asked, self._earlier, self._source.options.delimiter, "", None, None
-        )
-        spelling, total, count = self._spelling(position, habits), 0.0, 0
-        with np.errstate(over="ignore", invalid="ignore"):
-            for block in self._ahead.blocks():
-                self._progress(self._ahead.done)
-                values = spelling.parse_numbers(block.columns[position]).values[block.rows < row]
-                total, count = total + np.nansum(values), count + int((values > 0).sum())
-            stated = spelling.parse_numbers(arrow.strings([cell])).values[0]
-            # The total may be of amounts that are only shown rounded.
-            return count >= 2 and bool(abs(stated - total) <= 1e-3 * abs(total))
+
+def _passed_over_notes(table: Table) -> list[str]:
+    columns = [
+        f"{quoted(c.name)} ({c.role}: {c.why})" for c in table.columns if passes_over_numbers(c)
+    ]
+    note = (
+        f"Not analysed as quantities, although they hold numbers: {listed(columns, _MOST_NAMED)}. "
+        "The role Number changes that."
+    )
+    return [note] * bool(columns)
 
 
 def _guessed_mark_notes(columns: list[Column]) -> list[str]:

@@ -1,71 +1,58 @@
-"""The rows below the header, without those that are not data: blanks, totals and footers."""
+"""The rows below the header, without those that are not data, and a count of what was left out."""
 
-import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 
-from engine.cells import arrow
-from engine.cells.blanks import SPACES, is_blank
-from engine.cells.numbers import is_number
 from engine.cells.tally import Tally
 from engine.core.arrays import Flags
+from engine.core.errors import MalformedRowError, ReadError
+from engine.core.progress import Progress
 from engine.core.wording import counted
-from engine.reading.layout import FileLayout, Kind
-from engine.reading.source import Block, Source
+from engine.reading.asides import TAIL_ROWS, Asides
+from engine.reading.kinds import Kind
+from engine.reading.layout import FileLayout
+from engine.reading.source import Block, Malformed, Source
+from engine.reading.totals import Claims, find_totals
 
-# Whether a cell is the sum of a column's cells on all rows above a given one.
-AddsUp = Callable[[int, str, int], bool]
+_MOST_SUMMED_COLUMNS = 12
+_MOST_LISTED = 100
+_FEW_MALFORMED, _MOST_MALFORMED_SHARE = 5, 0.2
+_OFFER = "The file can also be opened with such rows listed and left out (--skip-malformed)."
 
-_TAIL_ROWS = 12
-_PARTING = "\x1f"
-_NOTHING = f"[{SPACES}\x1a]*"
-_ODD_START = np.isin(np.arange(256), [mark.encode()[0] for mark in SPACES + "\x1a=_*#`"])
-_RULE = f"^[ {_PARTING}]*(?:[-=_*]{{4}}|```|-[ {_PARTING}]+-)[-=_*+ {_PARTING}]*$"
-_SURELY_TOTAL = (
-    r"(?i:(?:(?:grand|sub)[- ]?)?totals?(?: for .{1,40})?:?|.{1,40} (?:sub-?)?total:?"
-    r"|(?:sum|summe|gesamt|gesamtsumme|zwischensumme|totaal|totale|somme|suma):?)"
-)
-# Among words, these could be a film or a rating.
-_TOTAL = (
-    rf"(?i:{_SURELY_TOTAL}|(?:(?:grand|sub)[- ]?)?totals?\b.{{1,40}}"
-    r"|(?:average|mean|(?:opening|closing) balance):?)"
-)
+_Tallies = dict[str, Tally]
 
 
 class Body:
-    def __init__(self, source: Source, layout: FileLayout) -> None:
-        self._source, self._layout = source, layout
-        self._left_out: dict[str, Tally] = defaultdict(Tally)
-        self._short = Tally()
-        self._doubts: list[str] = []
-        full = [k for k, share in enumerate(layout.fullness) if share >= 0.7]
-        self._labels = [k for k in full if layout.kinds[k] is not Kind.NUMBER]
-        # A row that is not data shows it in one of these, so only they are searched throughout.
-        self._telling = (self._labels + [k for k in full if k not in self._labels])[:2] or [0]
+    def __init__(self, source: Source, layout: FileLayout, progress: Progress) -> None:
+        self._source, self._layout, self._progress = source, layout, progress
+        self._asides = Asides(layout)
+        self._left_out = _new_tallies()
+        self._short, self._false_totals = Tally(), Tally()
+        self._done = 0.0
 
-    def blocks(self, adds_up: AddsUp | None = None) -> Iterator[Block]:
-        """Without `adds_up`, this only looks ahead: it keeps the footer, and notes nothing."""
-        layout = self._layout
-        left_out = self._left_out if adds_up else defaultdict(Tally)
-        held: list[Block] = []  # The last rows stay here until the end shows what they are.
-        for block in self._source.blocks(layout.first_row, layout.width, len(layout.names)):
-            block = Block(block.columns[: len(layout.names)], block.rows, block.short, block.done)
-            if len(block) and block.rows[0] < layout.first_data_row:
-                block = block.part(slice(np.searchsorted(block.rows, layout.first_data_row), None))
-            block = block.only(~self._not_data(block, left_out))
-            if len(block) >= _TAIL_ROWS:
-                yield from self._counted(held, adds_up)
-                held = []
-            held += [block] * bool(len(block))
-        yield from self._counted(self._without_footer(held, adds_up) if adds_up else held, adds_up)
+    def blocks(self, is_noted: bool = False) -> Iterator[Block]:
+        """Each call starts anew, and gives the same rows. One of them is to be noted."""
+        left_out = self._left_out if is_noted else _new_tallies()
+        for block, aside, claims in self._sorted_blocks(left_out):
+            self._done = max(self._done, block.done * is_noted)
+            if (claims.labelled | claims.possible).any():
+                is_total = np.isin(block.rows, self._totals)
+                left_out["total row"].add(is_total, block.rows)
+                aside |= is_total
+            if is_noted:
+                self._false_totals.add(claims.labelled & ~aside, block.rows)
+                self._short.add(block.short & ~aside, block.rows)
+            if not aside.all():
+                yield block.only(~aside)
 
     def notes(self) -> list[str]:
         noun = self._source.row_noun
         notes = [
             f"Left out {counted(tally.count, kind)}: {tally.places(noun)}."
-            for kind, tally in self._left_out.items()
+            for kind, tally in sorted(self._left_out.items(), key=lambda item: item[1].lines)
             if tally.count
         ]
         if self._short.count:
@@ -73,121 +60,76 @@ class Body:
                 f"Fewer fields than the header on {self._short.places(noun)}. The last cells count "
                 "as blank, so check that none is missing from the middle."
             )
-        return notes + self._doubts
-
-    def _counted(self, blocks: list[Block], adds_up: AddsUp | None) -> list[Block]:
-        for block in blocks if adds_up else ():
-            self._short.add(block.short, block.rows)
-        return blocks
-
-    def _not_data(self, block: Block, left_out: dict[str, Tally]) -> Flags:
-        header = self._layout.header
-        suspect = np.zeros(len(block), bool)
-        for k in self._telling:
-            suspect |= _is_suspect(block.columns[k], header[k].strip() if header else "")
-        if not suspect.any():
-            return suspect
-        suspects = block.only(suspect)
-        text = arrow.joined(suspects.columns, _PARTING)
-        kinds = {
-            "blank row": arrow.matches(text, f"^[{_PARTING}{SPACES}\x1a]*$"),
-            "ruled line": arrow.matches(text, _RULE),
-            "repeated header": self._repeats_header(suspects),
-            "comment": suspects.short & arrow.matches(text, r"^#[^0-9]"),
-            "total row": self._is_subtotal(suspects, text),
-        }
-        found = np.zeros(len(suspects), bool)
-        for kind, chosen in kinds.items():
-            left_out[kind].add(chosen & ~found, suspects.rows)
-            found |= chosen
-        suspect[suspect] = found
-        return suspect
-
-    def _repeats_header(self, block: Block) -> Flags:
-        header = self._layout.header
-        # In a lone column of words, the header's word may just as well be a value.
-        same = np.full(len(block), len(header) > 1 or (bool(header) and not self._labels))
-        for name, text in zip(header, block.columns, strict=False):
-            if not same.any():
-                break
-            same &= arrow.matches(text, f"^\ufeff? *{_literal(name.strip())} *$")
-        return same
-
-    def _is_subtotal(self, block: Block, text: arrow.Strings) -> Flags:
-        """A word such as Total, then only numbers, and blanks where other rows have labels."""
-        found = _starts_with(text, _TOTAL)
-        if not found.any():
-            return found
-        columns = block.only(found).columns
-        filled = np.array([~is_blank(cells) for cells in columns])
-        numbers = np.array([is_number(cells) for cells in columns])
-        labels = filled[self._labels].sum(axis=0)
-        has_gap = (~filled[self._labels or self._telling]).any(axis=0)
-        among_words = np.array(self._layout.kinds)[filled.argmax(axis=0)] == Kind.WORD
-        is_named = ~among_words | _starts_with(arrow.where(text, found), _SURELY_TOTAL)
-        found[found] = is_named & ((filled & ~numbers).sum(axis=0) == 1) & (labels <= 1) & has_gap
-        return found
-
-    def _without_footer(self, blocks: list[Block], adds_up: AddsUp) -> list[Block]:
-        places = [(block, k) for block in blocks for k in range(len(block))[-_TAIL_ROWS:]]
-        footer: list[tuple[str, int]] = []
-        for block, k in reversed(places[1:][-_TAIL_ROWS:]):
-            if (kind := self._footer_kind(block, k, adds_up)) is None:
-                break
-            footer.append((kind, int(block.rows[k])))
-        for kind, row in reversed(footer):
-            self._left_out[kind].note(row)
-        if footer:
-            blocks = [block.only(block.rows < footer[-1][1]) for block in blocks]
-        return [block for block in blocks if len(block)]
-
-    def _footer_kind(self, block: Block, position: int, adds_up: AddsUp) -> str | None:
-        row, cells = block.record(position)
-        kinds, text = self._layout.kinds, arrow.strings(cells)
-        filled, numeric = ~is_blank(text), is_number(text)
-        numbers, words = np.flatnonzero(numeric), np.flatnonzero(filled & ~numeric)
-        totals = [k for k in words if re.fullmatch(_TOTAL, cells[k].strip())]
-        unlabelled = bool(self._labels) and not filled[self._labels].any()
-        if numbers.size and (totals or unlabelled):
-            if len(totals) == len(words) == 1 and kinds[totals[0]] is not Kind.WORD:
-                return "total row"
-            if any(adds_up(int(k), cells[k], row) for k in numbers[-3:]):
-                return "total row"
-            if totals and totals[0] == np.argmax(filled):
-                self._doubts.append(
-                    f"The {self._source.row_noun} {row} is named like a total, but is not the sum "
-                    "of the rows above. It was kept."
-                )
-        if len(words) == filled.sum() == 1 and self._layout.fullness.sum() > 1.5:
-            cell, kind = cells[words[0]].strip(), kinds[words[0]]
-            is_prose = bool(re.search(r"[^\W\d_]{3}", cell)) and (
-                kind is Kind.NUMBER or len(cell.split()) >= 4 or (cell.count(" ") and ":" in cell)
+        if self._false_totals.count:
+            notes.append(
+                "Kept, although named like a total, as the other rows do not add up to it: "
+                f"{self._false_totals.places(noun)}."
             )
-            if is_prose or (kind is Kind.DATE and not re.search("[0-9]", cell)):
-                return "footer row"
-        return None
+        return notes
+
+    @cached_property
+    def _totals(self) -> list[int]:
+        """From a pass of its own, which only a file with such rows needs."""
+
+        def blocks() -> Iterator[tuple[Block, Claims]]:
+            for block, aside, claims in self._sorted_blocks(_new_tallies()):
+                self._progress(self._done)
+                if not aside.all():
+                    yield block.only(~aside), Claims(*(rows[~aside] for rows in claims))
+
+        amounts = [k for k, kind in enumerate(self._layout.kinds) if kind is Kind.NUMBER]
+        mark = self._source.options.decimal_mark
+        return list(find_totals(blocks(), amounts[-_MOST_SUMMED_COLUMNS:], mark))
+
+    def _sorted_blocks(self, left_out: _Tallies) -> Iterator[tuple[Block, Flags, Claims]]:
+        """Each with the rows that are surely no data, and those that may be totals."""
+        for k, (block, is_last) in enumerate(_with_last(self._well_formed(left_out))):
+            kinds, claims = self._asides.find(block, k == 0, is_last)
+            aside = np.zeros(len(block), bool)
+            for kind, chosen in kinds.items():
+                left_out[kind].add(chosen & ~aside, block.rows)
+                aside |= chosen
+            yield block, aside, claims
+
+    def _well_formed(self, left_out: _Tallies) -> Iterator[Block]:
+        layout, row_count = self._layout, 0
+        for block in self._source.blocks(layout.first_row, layout.width, len(layout.names)):
+            row_count += len(block) + len(block.malformed)
+            for row in block.malformed:
+                if row.row >= layout.first_data_row:
+                    left_out[self._excuse(row, left_out, row_count)].note(row.row)
+                elif not row.cells:  # The header's own names cannot be trusted.
+                    raise ReadError(row.problem)
+            block = block.part(slice(np.searchsorted(block.rows, layout.first_data_row), None))
+            if len(block):
+                yield block
+
+    def _excuse(self, row: Malformed, left_out: _Tallies, row_count: int) -> str:
+        """The kind of row as which it is left out, unless it has the file refused."""
+        if row.cells and (kind := self._asides.kind_of_overlong(row.cells)):
+            return kind
+        if not self._source.options.skip_malformed:
+            raise MalformedRowError(f"{row.problem} {_OFFER}")
+        if left_out["malformed row"].count >= max(
+            _FEW_MALFORMED, _MOST_MALFORMED_SHARE * row_count
+        ):
+            raise ReadError(f"Too many rows are malformed to leave them out. {row.problem}")
+        return "malformed row"
 
 
-def _starts_with(rows: arrow.Strings, pattern: str) -> Flags:
-    """Whether the first filled cell of each joined row matches."""
-    within_cell = pattern.replace(".{", f"[^{_PARTING}]{{")
-    return arrow.matches(rows, f"^[ {_PARTING}]*{within_cell} *{_PARTING}")
+def _new_tallies() -> _Tallies:
+    return defaultdict(Tally, {"malformed row": Tally(_MOST_LISTED)})
 
 
-def _is_suspect(text: arrow.Strings, name: str) -> Flags:
-    """Cells that are empty, a rule, a comment or the column's name."""
-    # Lengths and first bytes clear nearly all cells, far sooner than the pattern would.
-    first, sizes, own = arrow.byte_at(text, 0), arrow.lengths(text), name.encode()
-    suspect = _ODD_START[first] | (sizes == 0)
-    suspect |= (first == ord("-")) & (arrow.byte_at(text, 1) == ord("-"))
-    if own:
-        suspect |= (first == own[0]) & (sizes >= len(own)) & (sizes <= len(own) + 1)
-    if suspect.any():
-        pattern = f"^{_NOTHING}(?:{_literal(name)} *$|$|[-=_*`]{{3}}|#)"
-        suspect[suspect] = arrow.matches(arrow.where(text, suspect), pattern)
-    return suspect
-
-
-def _literal(text: str) -> str:
-    """As an RE2 pattern."""
-    return "".join(c if c.isalnum() else f"\\x{{{ord(c):x}}}" for c in text)
+def _with_last(blocks: Iterator[Block]) -> Iterator[tuple[Block, bool]]:
+    """Each block, and whether it is the last. That one is long enough to hold any footer."""
+    held = next(blocks, None)
+    if held is None:
+        return
+    for block in blocks:
+        if len(block) < TAIL_ROWS and block.done == 1:
+            held = held.followed_by(block)
+        else:
+            yield held, False
+            held = block
+    yield held, True

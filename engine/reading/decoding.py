@@ -3,17 +3,21 @@
 import codecs
 from collections.abc import Generator
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
-from engine.cells import arrow
 from engine.core.errors import ReadError
 from engine.core.libraries import load_library
 from engine.reading import limits
+from engine.reading.packing import unpacked
 
-_DETECTED = ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+_UNICODE = ["ascii", "utf-8", "utf-16", "utf-16-le", "utf-16-be"]
+# With more, such as cp1250, Western European files are misread.
+_CODE_PAGES = ["cp1252", "cp1251", "gb18030", "cp932", "cp949"]
+_SAMPLE_BYTES = 2**16
+_SAMPLE_LEAD = 256
+_MOST_SEARCHED_BYTES = 2**28
 _ADVICE = "Choose its encoding in the import options."
 
 
@@ -22,6 +26,7 @@ class Lines(NamedTuple):
     first: int  # The number of the first line.
     count: int  # type: ignore[assignment]
     done: float
+    broken: tuple[int, ...] = ()  # Lines that were emptied, for a quote that is never closed.
 
 
 def count_lines(data: bytes) -> int:
@@ -36,79 +41,70 @@ def count_lines(data: bytes) -> int:
 
 class TextFile:
     def __init__(self, path: Path, encoding: str | None, earlier: str | None) -> None:
-        self._code_page = earlier if earlier and not earlier.startswith("utf") else "cp1252"
-        self.path, self.size = path, path.stat().st_size
-        # None for as long as the file is plain ASCII, which says nothing about the rest.
-        self.encoding = encoding and codecs.lookup(encoding).name
+        self.path, self.size = path, path.stat().st_size  # It grows if the file unpacks to more.
+        self.encoding = codecs.lookup(encoding or _detect(_sample(path), earlier)).name
 
     def lines(self, piece_bytes: int) -> Generator[Lines, None, None]:
-        held, line = b"", 1
-        decoder = None
-        with self.path.open("rb") as file:
-            while True:
-                at_start = file.tell() == 0
-                data = _read_piece(file, piece_bytes)
-                is_last = len(data) < piece_bytes
-                if self.encoding is None and (not data.isascii() or (at_start and b"\0" in data)):
-                    self.encoding = _detect(data + b"\n\n" * is_last, self._code_page)
-                if self.encoding not in (None, "utf-8"):
-                    decoder = decoder or self._decoder()
-                    data = self._recode(decoder, data, is_last, line + count_lines(held))
-                data = held + (data.removeprefix(codecs.BOM_UTF8) if at_start else data)
-                if is_last and data and not data.endswith((b"\n", b"\r")):
+        decoder = codecs.getincrementaldecoder(self.encoding)()
+        held, line, passed, is_last = b"", 1, 0, False
+        with unpacked(self.path) as file:
+            packed_size = self.path.stat().st_size
+            while not is_last:
+                raw = file.read(piece_bytes)
+                is_last, passed = len(raw) < piece_bytes, passed + len(raw)
+                self.size = max(self.size, passed)
+                try:
+                    data = decoder.decode(raw, is_last).encode()
+                except UnicodeError as error:
+                    raise self._undecodable(error, line + count_lines(held)) from None
+                if passed == len(raw):
+                    data = data.removeprefix(codecs.BOM_UTF8)
+                if is_last and not (held + data).endswith((b"\n", b"\r")) and held + data:
                     data += b"\n"
                 # A CR at the very end may be the first half of a CRLF.
-                end = max(data.rfind(b"\n"), data.rfind(b"\r", 0, len(data) - (not is_last))) + 1
-                data, held = data[:end], data[end:]
+                feed = data.rfind(b"\n")
+                end = max(feed, data.rfind(b"\r", feed + 1, len(data) - (not is_last))) + 1
+                if end or is_last:
+                    data, held = b"".join([held, memoryview(data)[:end]]), data[end:]
+                else:
+                    data, held = b"", held + data
                 if len(held) > limits.MOST_ROW_BYTES:
                     raise ReadError(
                         f"Line {line + count_lines(data)} is longer than "
                         f"{limits.MOST_ROW_BYTES // 10**6} MB, which is the limit."
                     )
-                if self.encoding == "utf-8" and not _is_utf8(data):
-                    self._recode(self._decoder(), data, True, line)  # Raises, naming the line.
                 if data:
                     count = count_lines(data)
-                    yield Lines(data, line, count, 1.0 if is_last else file.tell() / self.size)
+                    done = 1.0 if is_last else file.packed_position() / packed_size
+                    yield Lines(data, line, count, done)
                     line += count
-                if is_last:
-                    return
 
-    def _decoder(self) -> codecs.IncrementalDecoder:
-        return codecs.getincrementaldecoder(self.encoding or "utf-8")()
-
-    def _recode(
-        self, decoder: codecs.IncrementalDecoder, data: bytes, is_last: bool, line: int
-    ) -> bytes:
-        try:
-            return decoder.decode(data, is_last).encode()
-        except UnicodeError as error:
-            if isinstance(error, UnicodeDecodeError):
-                before = error.object[: error.start].decode(error.encoding.replace("charmap", "l1"))
-                line += count_lines(before.encode())
-            raise ReadError(f"Line {line} is not {self.encoding} text. {_ADVICE}") from None
+    def _undecodable(self, error: UnicodeError, line: int) -> ReadError:
+        if isinstance(error, UnicodeDecodeError):
+            before = error.object[: error.start].decode(error.encoding.replace("charmap", "l1"))
+            line += count_lines(before.encode())
+        return ReadError(f"Line {line} is not {self.encoding} text. {_ADVICE}")
 
 
-def _read_piece(file: BinaryIO, size: int) -> bytes:
-    """A little more than `size`, up to a line feed, which saves copying the piece to cut it."""
-    start = file.tell()
-    file.seek(start + size)
-    rest = len(file.readline(size // 16))
-    file.seek(start)
-    return file.read(size + rest)
+def _sample(path: Path) -> bytes:
+    """From just before the first byte that is not ASCII, as the rest tells no encodings apart."""
+    with unpacked(path) as file:
+        first = piece = file.read(_SAMPLE_BYTES)
+        for _ in range(_MOST_SEARCHED_BYTES // _SAMPLE_BYTES):
+            if not piece.isascii():
+                place = int(np.argmax(np.frombuffer(piece, np.uint8) > 127))
+                return piece[place - place % _SAMPLE_LEAD :] + file.read(_SAMPLE_BYTES)
+            if not (piece := file.read(_SAMPLE_BYTES)):
+                break
+    return first
 
 
-def _is_utf8(data: bytes) -> bool:
-    return arrow.try_cast(arrow.one_cell(data), pa.string()) is not None
-
-
-def _detect(data: bytes, code_page: str) -> str:
-    """Text that is not Unicode is in `code_page`. A last byte may be taken for half a character."""
+def _detect(sample: bytes, earlier: str | None) -> str:
     load_library("chardet")
     import chardet
 
-    found = chardet.detect(data, max_bytes=len(data), include_encodings=_DETECTED)
+    pages = [earlier] if earlier and not earlier.startswith("utf") else _CODE_PAGES
+    found = chardet.detect(sample, include_encodings=_UNICODE + pages, no_match_encoding=None)
     if found["encoding"] is None:
         raise ReadError(f"It is binary data, or text in an unusual encoding. {_ADVICE}")
-    name = codecs.lookup(found["encoding"]).name
-    return code_page if name == "cp1252" else name
+    return "utf-8" if found["encoding"] == "ascii" else found["encoding"]

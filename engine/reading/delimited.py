@@ -10,6 +10,7 @@ from contextlib import closing, suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -17,26 +18,34 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from engine.cells import arrow
-from engine.cells.options import DELIMITERS, ImportOptions
+from engine.cells.options import DELIMITERS, ENCODINGS, ImportOptions
 from engine.core.arrays import Integers
 from engine.core.errors import ReadError
 from engine.core.parallel import core_count
 from engine.reading import limits
-from engine.reading.decoding import Lines, TextFile
+from engine.reading.decoding import Lines, TextFile, count_lines
 from engine.reading.delimiters import find_delimiter
-from engine.reading.quoting import Quoting
-from engine.reading.source import HEAD_ROWS, Block, Record, Source
+from engine.reading.quoting import REST_OF_LINE, Quoting, uses_single_quotes, with_double_quotes
+from engine.reading.source import HEAD_ROWS, Block, Malformed, Record, Source
+
+if TYPE_CHECKING:
+    from _csv import Reader
 
 PIECE_BYTES = 2**21  # Small enough for the cache, and large enough to make each call worthwhile.
 
-_HEAD_BYTES = 2**20
+_HEAD_BYTES = 2**18
+_MOST_HEAD_BYTES = 2**24
+_QUOTE_SAMPLE = 50_000
 _BYTES_A_COLUMN = 2**13  # Wide files take longer pieces, so that a column's chunks are not tiny.
 _MOST_THREADS = 8
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*[\r\n]', re.IGNORECASE)
-_LINE = re.compile(rb"[^\r\n]*(?:\r\n|\r|\n)")
 _CONTROLS = re.compile("[\0-\x08\x0e-\x19\x1c-\x1e]")
 _MARKUP = re.compile(r'\s*(<(\?xml|!doctype|html|table)\b|%PDF-|\[?\s*\{\s*")', re.IGNORECASE)
 _SPACE_RUNS = re.compile(rb'("[^"]*")|(?<![^\r\n]) +| +(?=[\r\n])|( ) +')
+_OPEN_QUOTE = (
+    "Line {} opens a quote that is not closed at the end of its cell. "
+    'Close it, and write any quote inside the cell twice ("").'
+)
 
 
 class DelimitedText(Source):
@@ -49,14 +58,18 @@ class DelimitedText(Source):
         self._delimiter = options.delimiter or (
             stated[1] if stated else find_delimiter(self._head_text)
         )
-        self.options = replace(options, delimiter=self._delimiter, sheet=None)
-        self._note_encoding()
+        start = self._head_text[:_QUOTE_SAMPLE].encode()
+        self._has_single_quotes = b"'" in start and uses_single_quotes(start, self._delimiter)
+        encoding = self._file.encoding
+        self.options = replace(options, encoding=encoding, delimiter=self._delimiter, sheet=None)
+        if options.encoding is None and not encoding.startswith("utf"):
+            self.notes.append(
+                f"The text was read as {encoding} ({ENCODINGS.get(encoding, 'as before')}). If "
+                "letters look wrong, choose another encoding in the import options."
+            )
 
     def head(self) -> list[Record]:
-        text = self._squeezed(self._head_text.encode()).decode()
-        reader = csv.reader(
-            io.StringIO(text, newline=""), delimiter=self._delimiter, skipinitialspace=True
-        )
+        reader = self._split(self._conventional(self._head_text.encode()).decode())
         records, line = [], 1
         # A cell too long for `csv` ends the head. `blocks` reads it, or says what is wrong.
         with suppress(csv.Error):
@@ -77,7 +90,6 @@ class DelimitedText(Source):
                     yield parsing.popleft().result()
             while parsing:
                 yield parsing.popleft().result()
-        self._note_encoding()
 
     def size(self, first: Block) -> tuple[int, int]:
         # Halved, because later rows may be longer.
@@ -88,7 +100,10 @@ class DelimitedText(Source):
         with closing(self._file.lines(_HEAD_BYTES)) as pieces:
             for piece in pieces:
                 data, count = data + piece.data, count + piece.count
-                if count >= 20 + (self.options.header_row or 0) or len(data) > 16 * _HEAD_BYTES:
+                wanted = (HEAD_ROWS if len(data) < 4 * _HEAD_BYTES else 20) + (
+                    self.options.header_row or 0
+                )
+                if count >= wanted or len(data) > _MOST_HEAD_BYTES:
                     break
         text = data.decode()
         start = text[:10_000]
@@ -100,25 +115,24 @@ class DelimitedText(Source):
             raise ReadError("It is a web page, XML, JSON or PDF. Save it as CSV or xlsx.")
         return text
 
-    def _note_encoding(self) -> None:
-        encoding = self._file.encoding
-        if encoding == "cp1252" and self.options.encoding is None:
-            self.notes.append(
-                "The text was read as Windows-1252 (Western European). If letters look wrong, "
-                "choose another encoding in the import options."
-            )
-        self.options = replace(self.options, encoding=encoding)
-
-    def _squeezed(self, data: bytes) -> bytes:
-        """Where spaces separate the cells, several in a row only line them up."""
+    def _conventional(self, data: bytes) -> bytes:
+        if self._has_single_quotes:
+            data = with_double_quotes(data, self._delimiter)
+        # Where spaces separate the cells, several in a row only line them up.
         return _SPACE_RUNS.sub(rb"\1\2", data) if self._delimiter == " " else data
 
     def _from_line(self, pieces: Iterator[Lines], line: int) -> Iterator[Lines]:
-        for data, first, count, done in pieces:
+        for data, first, count, done, _ in pieces:
             skipped = min(max(line - first, 0), count)
             if skipped < count:
-                start = sum(len(match[0]) for match in islice(_LINE.finditer(data), skipped))
-                yield Lines(self._squeezed(data[start:]), first + skipped, count - skipped, done)
+                start = sum(len(match[0]) for match in islice(REST_OF_LINE.finditer(data), skipped))
+                yield Lines(
+                    self._conventional(data[start:]), first + skipped, count - skipped, done
+                )
+
+    def _split(self, text: str) -> "Reader":
+        file = io.StringIO(text, newline="")
+        return csv.reader(file, delimiter=self._delimiter, skipinitialspace=True)
 
     def _parse(self, piece: Lines, width: int, header_width: int) -> Block:
         too_long: list[pyarrow.csv.InvalidRow] = []
@@ -153,27 +167,36 @@ class DelimitedText(Source):
         spans = np.ones(len(short), np.int64)
         if len(spans) != piece.count:
             spans += _line_breaks(columns)
-        lines = piece.first + np.cumsum(spans) - spans
-
-        faults = [
-            (lines[row.number - 1], row.actual_columns)
-            for row in too_long
-            if row.text.strip(self._delimiter + ' "')
-        ]
-        for text in columns[header_width:]:
-            faults += [(line, width) for line in lines[arrow.matches(text, r"\S")][:1]]
-        if faults:
-            line, count = min(faults)
-            raise self._too_many_fields(line, count, header_width)
-        block = Block(columns, lines, short, piece.done)
+            for row in too_long:
+                spans[row.number - 1] += count_lines(row.text.encode())
+        block = Block(columns, piece.first + np.cumsum(spans) - spans, short, piece.done)
         self._check_lengths(block)
         if len(spans) != piece.count:
             self._note_swallowed_rows(block.only(spans > 1), spans[spans > 1])
-        return block
 
-    def _too_many_fields(self, line: int, count: int, header_width: int) -> ReadError:
+        overlong = {int(block.rows[row.number - 1]): self._cells(row.text) for row in too_long}
+        for text in columns[header_width:]:
+            overlong.update(map(block.record, np.flatnonzero(arrow.matches(text, r"\S"))))
+        malformed = [
+            Malformed(line, cells, self._too_many_fields(line, len(cells), header_width))
+            for line, cells in overlong.items()
+        ]
+        malformed += [Malformed(line, [], _OPEN_QUOTE.format(line)) for line in piece.broken]
+        if malformed:
+            block = block.only(~np.isin(block.rows, [row.row for row in malformed]))
+        return replace(
+            block, columns=block.columns[:header_width], malformed=tuple(sorted(malformed))
+        )
+
+    def _cells(self, record: str) -> list[str]:
+        try:
+            return next(self._split(record))
+        except csv.Error:  # A cell is too long for it.
+            return record.split(self._delimiter)
+
+    def _too_many_fields(self, line: int, count: int, header_width: int) -> str:
         name = DELIMITERS.get(self._delimiter, repr(self._delimiter))
-        return ReadError(
+        return (
             f"Line {line} has {count} fields and the header has {header_width}. If a cell holds "
             f"a {name}, put it in quotes; or check the delimiter and header row in the import "
             "options."

@@ -18,7 +18,7 @@ from engine.table.column import Column
 from engine.table.extract import find_columns
 from engine.table.table import Table
 
-SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".parquet")
+SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".xlsx", ".xlsm", ".xls", ".parquet", ".gz", ".zip")
 BATCH_CELLS = 2_000_000
 
 _PREVIEW_CELLS = 200_000
@@ -113,7 +113,7 @@ def _explained(path: Path) -> Iterator[None]:
     try:
         yield
     except ReadError as error:
-        cause = str(error)
+        raise type(error)(f"Cannot read {path.name}. {error}") from None
     except FileNotFoundError:
         cause = "It does not exist. It may have been moved or renamed."
     except PermissionError:

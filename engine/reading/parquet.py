@@ -1,7 +1,7 @@
 """Parquet files, with each cell as text."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet
 
 from engine.cells import arrow
+from engine.cells.clocks import spell_duration
 from engine.cells.options import ImportOptions
 from engine.core.errors import ReadError
 from engine.core.parallel import map_threads
@@ -28,10 +29,9 @@ class Parquet(Source):
         with self._opened() as file:
             schema, about = file.schema_arrow, file.metadata
         limits.check_columns(len(schema))
-        self._row_count = about.num_rows
-        self._byte_count = sum(
-            about.row_group(k).total_byte_size for k in range(about.num_row_groups)
-        )
+        groups = [about.row_group(k) for k in range(about.num_row_groups)]
+        self._row_count = sum(group.num_rows for group in groups)  # Some footers say 0.
+        self._byte_count = sum(group.total_byte_size for group in groups)
         super().__init__(
             replace(options, encoding=None, delimiter=None, header_row=None, sheet=None),
             names=schema.names,
@@ -61,13 +61,18 @@ class Parquet(Source):
                 rows = done + 1 + np.arange(len(batch))
                 done += len(batch)
                 columns = map_threads(_as_text, batch.columns)
-                yield Block(columns, rows, np.zeros(len(rows), bool), done / self._row_count)
+                yield Block(
+                    columns, rows, np.zeros(len(rows), bool), done / max(self._row_count, done, 1)
+                )
 
     @contextmanager
     def _opened(self) -> Iterator[pyarrow.parquet.ParquetFile]:
         with self._path.open("rb") as file:
             try:
-                yield pyarrow.parquet.ParquetFile(file, buffer_size=2**20, pre_buffer=False)
+                # In nanoseconds, Spark's dates past 2262 would wrap round.
+                yield pyarrow.parquet.ParquetFile(
+                    file, buffer_size=2**20, pre_buffer=False, coerce_int96_timestamp_unit="us"
+                )
             except (pa.ArrowException, OSError, UnicodeError) as error:
                 cause = quoted(str(error), 80)
                 raise ReadError(f"It is a damaged Parquet file ({cause}).") from None
@@ -79,9 +84,34 @@ def _as_text(values: pa.Array) -> arrow.Strings:
         text = values.cast(pa.timestamp(values.type.unit)).cast(pa.string())
         text = pc.replace_substring_regex(text, r"\.0+$", "")
         return arrow.null_as_empty(arrow.joined([text, "Z"]) if values.type.tz else text)
+    if pa.types.is_duration(values.type):
+        counts = values.cast(pa.duration("us"), safe=False).cast(pa.int64()).to_pylist()
+        return arrow.strings(["" if count is None else spell_duration(count) for count in counts])
     if (text := arrow.try_cast(values, pa.string())) is not None:
         return arrow.null_as_empty(text)
+    # As Python objects, times would need pandas or a time zone database.
+    for change in _without_zone, lambda _: pa.string():
+        values = values.cast(_with_times_as(change, values.type))
     return arrow.strings([_spelled(value) for value in values.to_pylist()])
+
+
+def _without_zone(kind: pa.DataType) -> pa.DataType:
+    return pa.timestamp(kind.unit) if pa.types.is_timestamp(kind) else kind
+
+
+def _with_times_as(change: Callable[[pa.DataType], pa.DataType], kind: pa.DataType) -> pa.DataType:
+    """A nested type, with each date, time and duration in it changed."""
+
+    def changed(field: pa.Field) -> pa.Field:
+        return field.with_type(_with_times_as(change, field.type))
+
+    if pa.types.is_struct(kind):
+        return pa.struct(map(changed, kind))
+    if pa.types.is_map(kind):
+        return pa.map_(changed(kind.key_field), changed(kind.item_field))
+    if pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind):
+        return pa.large_list(changed(kind.value_field))
+    return change(kind) if pa.types.is_temporal(kind) else kind
 
 
 def _spelled(value: object) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
 from engine.cells import arrow
@@ -12,12 +13,18 @@ from engine.cells.arrow import Strings
 from engine.cells.options import ImportOptions
 from engine.core.arrays import Flags, Integers
 
-HEAD_ROWS = 100
+HEAD_ROWS = 200
 
 
 class Record(NamedTuple):
     row: int  # The line or sheet row where it starts, from 1.
     cells: list[str]
+
+
+class Malformed(NamedTuple):
+    row: int
+    cells: list[str]  # Empty if they cannot be told apart.
+    problem: str  # A sentence that says what is wrong, and how to put it right.
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +35,7 @@ class Block:
     rows: Integers
     short: Flags  # Rows that had too few fields, and were padded.
     done: float  # The share of the file that has been read.
+    malformed: tuple[Malformed, ...] = ()  # Those that lay among the rows, in order.
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -42,6 +50,11 @@ class Block:
     def part(self, rows: slice) -> "Block":
         columns = [text[rows] for text in self.columns]
         return Block(columns, self.rows[rows], self.short[rows], self.done)
+
+    def followed_by(self, other: "Block") -> "Block":
+        columns = [pa.concat_arrays(pair) for pair in zip(self.columns, other.columns, strict=True)]
+        rows, short = np.append(self.rows, other.rows), np.append(self.short, other.short)
+        return Block(columns, rows, short, other.done)
 
     def record(self, position: int) -> Record:
         return Record(int(self.rows[position]), [text[position].as_py() for text in self.columns])

@@ -10,7 +10,6 @@ from engine.cells import arrow
 from engine.cells.arrow import RowPicker, Strings
 from engine.cells.blanks import is_blank
 from engine.cells.categories import Categories, find_categories
-from engine.cells.headers import Hint, hint_of
 from engine.cells.numbers import LEDGER_SIDES, Parsed
 from engine.cells.spelling import Irregularities, Spelling
 from engine.core.arrays import Flags, Floats, Integers, read_only
@@ -106,16 +105,6 @@ class Column:
         if role in (Role.CATEGORY, Role.GROUP) and self._categories and self._categories.merged:
             usual, other = map(quoted, self._categories.merged)
             return [f"In {quoted(self.name)}, spellings such as {usual} and {other} count as one."]
-        if role in (Role.ID, Role.TEXT) and hint_of(self.name) is Hint.QUANTITY:
-            sample = self.spelling.sample()
-            strays = self.spelling.parse_numbers(sample).strays & arrow.matches(
-                sample, "^.{0,4}[0-9]"
-            )
-            if strays.any():
-                example = quoted(sample[int(strays.argmax())].as_py())
-                return [
-                    f"{quoted(self.name)} is not analysed: cells such as {example} are not numbers."
-                ]
         return []
 
     def blanks(self) -> Flags:
@@ -161,7 +150,11 @@ class Column:
             values[rows], start = parsed.values, rows.stop
             found.affixes |= parsed.affixes
             found.has_values = found.has_values or not np.isnan(parsed.values).all()
-            for tally, chosen in (found.strays, parsed.strays), (found.contrary, parsed.contrary):
-                if chosen.any():
+            for tally, chosen in (
+                (found.strays, parsed.strays),
+                (found.contrary, parsed.contrary),
+                (found.annotated, parsed.annotated),
+            ):
+                if chosen is not None and chosen.any():
                     tally.add(chosen, self._source_rows[rows], piece)
         return read_only(values)

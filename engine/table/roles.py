@@ -13,7 +13,7 @@ from engine.cells.blanks import is_blank, trimmed
 from engine.cells.categories import level_keys
 from engine.cells.dates import NumericDate
 from engine.cells.headers import Hint
-from engine.cells.numbers import LEDGER_SIDES
+from engine.cells.numbers import LEDGER_SIDES, is_number
 from engine.cells.spelling import Irregularities
 from engine.core.arrays import Floats, Integers, sample_rows
 from engine.core.features import Role
@@ -27,7 +27,10 @@ Verdict = tuple[Role, str]
 _SPREAD_CELLS = 500
 _REPEAT_SAMPLE = 20_000
 _RUN_ROWS = 100_000
+_MOST_CODES = 0.2  # The share of cells such as 85123A that can still be slips.
+_FEW_WORDS = 5  # So few, however often they occur, are ways of saying "missing".
 _LONG_CODE_DIGITS = 8
+_RANDOM_CODE_DIGITS = 10
 _EXACT_DIGITS = 15  # Longer whole numbers do not survive a spreadsheet.
 
 _sampled_rows: Callable[[int, int], Integers] = lru_cache(4)(sample_rows)
@@ -49,13 +52,23 @@ def infer_role(column: "Column") -> Verdict:
     if np.isnan(numbers).mean() < 0.7 and not spelling.is_yes_or_no():
         if verdict := _code_by_spelling(column, sample, numbers):
             return verdict
-        if _mostly_read(column.numbers(), spelling.in_numbers):
+        if _holds_quantities(column, sample, numbers):
             return _role_of_numbers(column, numbers)
     is_date = ~np.isnan(spelling.parse_dates(sample).values)
     is_written = is_date.mean() > 0.3 and not spelling.numeric_date()
     if is_written and _mostly_read(column.dates(), spelling.in_dates):
         return Role.DATE, "dates and times" if matches(sample, ":").any() else "dates"
     return _role_of_words(column, sample)
+
+
+def passes_over_numbers(column: "Column") -> bool:
+    """Whether the column is largely numbers, and yet was inferred to be no quantity or date."""
+    if column.role not in (Role.ID, Role.CATEGORY, Role.TEXT) or column.spelling.is_yes_or_no():
+        return False
+    sample = column.spelling.sample()
+    if headers.hint_of(column.name) is Hint.QUANTITY and column.role is not Role.CATEGORY:
+        return bool(matches(sample, "^.{0,4}[0-9]").mean() > 0.5)
+    return bool(is_number(sample).mean() > 0.5)
 
 
 def _spread_sample(column: "Column", top: Strings) -> Strings:
@@ -65,10 +78,20 @@ def _spread_sample(column: "Column", top: Strings) -> Strings:
 
 
 def _mostly_read(values: Floats, found: Irregularities) -> bool:
-    """A few stray words do not count, nor does one word such as "pending" used often."""
-    read, strays = int((~np.isnan(values)).sum()), found.strays
-    one_word = len({cell.strip().lower() for cell in strays.cells}) <= 2
-    return read >= 4 * strays.count or (one_word and read > strays.count)
+    return int((~np.isnan(values)).sum()) > found.strays.count
+
+
+def _holds_quantities(column: "Column", sample: Strings, numbers: Floats) -> bool:
+    """Words among the numbers are no evidence against them. Codes such as 85123A are."""
+    is_read = ~np.isnan(numbers)
+    read, others = numbers[is_read], arrow.where(sample, ~is_read)
+    codes = matches(others, r"^[\pL0-9/-]*(?:\pL[/-]?[0-9]|[0-9][/-]?\pL)[\pL0-9/-]*$").sum()
+    is_named = headers.hint_of(column.name) is Hint.QUANTITY
+    if codes > _MOST_CODES * len(sample) and (read == np.floor(read)).all() and not is_named:
+        return False
+    if _mostly_read(column.numbers(), column.spelling.in_numbers):
+        return True
+    return len(others.unique()) <= _FEW_WORDS < len(np.unique(read)) / 2
 
 
 def _code_by_spelling(column: "Column", sample: Strings, numbers: Floats) -> Verdict | None:
@@ -94,9 +117,21 @@ def _code_by_spelling(column: "Column", sample: Strings, numbers: Floats) -> Ver
     # Clock readings have a fixed width too, and amounts tend to be round.
     is_clock = width in (10, 13) and NumericDate.of(finite) is not None
     is_round = (finite % 1000 == 0).mean() > 0.5
-    if fixed and width >= _LONG_CODE_DIGITS and len(digits) >= 5 and not (is_clock or is_round):
+    is_long = fixed and width >= _LONG_CODE_DIGITS and len(digits) >= 5
+    if is_long and not (is_clock or is_round) and _are_issued(finite, width):
         return _role_of_code(column, f"always {width} digits long")
     return None
+
+
+def _are_issued(numbers: Floats, width: int) -> bool:
+    """Large amounts can have one width too, but they neither recur nor share their first digits."""
+    distinct = np.unique(numbers)
+    if len(distinct) < 0.7 * len(numbers):
+        return True
+    prefixes = np.unique(distinct // 10 ** (width - 3))
+    if len(prefixes) <= min(len(distinct) / 5, 5):
+        return True
+    return width >= _RANDOM_CODE_DIGITS and _is_even(distinct)
 
 
 def _role_of_numbers(column: "Column", sample: Floats) -> Verdict:
@@ -138,10 +173,11 @@ def _is_count(values: Floats) -> bool:
     span = np.ptp(values) + 1
     if span < 0.2 * len(values):  # Counts and ratings have few values, even when sorted.
         return False
-    if by_one >= 0.5 and len(np.unique(top)) >= 0.5 * len(top):
+    if by_one >= 2 / 3 and len(np.unique(top)) >= 0.5 * len(top):
         return True
-    in_order = max(((steps >= 0) & (steps <= 3)).mean(), ((steps <= 0) & (steps >= -3)).mean())
-    if in_order >= 0.95 and by_one >= 0.2 and span >= 20 and _is_even(top):
+    # A meter also rises, but by more than one at a time.
+    in_order = max(((steps >= 0) & (steps <= 1)).mean(), ((steps <= 0) & (steps >= -1)).mean())
+    if in_order >= 0.9 and by_one >= 0.2 and span >= 20 and _is_even(top):
         return True
     if span > 1.25 * len(values):
         return False

@@ -9,7 +9,7 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QDialog, QDialogButtonBox, QHeaderView, QTableView, QWidget
 
-from engine.cells.options import DATE_ORDERS, DECIMAL_MARKS, DELIMITERS, ImportOptions
+from engine.cells.options import DATE_ORDERS, DECIMAL_MARKS, DELIMITERS, ENCODINGS, ImportOptions
 from engine.reading.files import Preview
 from gui.dialogs.import_preview import PreviewModel, Sheet, read_preview
 from gui.state.jobs import Jobs
@@ -17,25 +17,6 @@ from gui.widgets.controls import Chooser, ElidedLabel, button, column, frame, la
 
 _JOB = "import preview"
 _WIDEST_COLUMN = 240
-_ENCODINGS = {
-    "utf-8": "UTF-8",
-    "utf-16": "UTF-16",
-    "cp1252": "Western European",
-    "cp1250": "Central European",
-    "cp1251": "Cyrillic",
-    "cp1253": "Greek",
-    "cp1254": "Turkish",
-    "cp1255": "Hebrew",
-    "cp1256": "Arabic",
-    "cp1257": "Baltic",
-    "cp874": "Thai",
-    "cp932": "Japanese",
-    "gb18030": "Chinese, simplified",
-    "cp950": "Chinese, traditional",
-    "cp949": "Korean",
-    "mac-roman": "Western, old Mac",
-    "cp850": "Western, DOS",
-}
 _EXAMPLES = {
     ".": "1,234.5",
     ",": "1.234,5",
@@ -51,6 +32,7 @@ _OPTIONS = {
     "header_row": ("Header row", "The row with the columns' names. Those above it are left out."),
     "decimal_mark": ("Decimal mark", "Decides whether 1,234 is a little over one, or a thousand."),
     "date_order": ("Date order", "Decides whether 03/04/2025 is in April or in March."),
+    "skip_malformed": ("Malformed rows", "Those with too many fields, or a quote left open."),
 }
 
 
@@ -178,11 +160,12 @@ class ImportDialog(QDialog):
         }
         choices: dict[str, Mapping[Any, str]] = {
             "sheet": {name: name for name in preview.sheets},
-            "encoding": _ENCODINGS,
+            "encoding": ENCODINGS,
             "delimiter": {mark: word.capitalize() for mark, word in DELIMITERS.items()},
             "header_row": {0: "None", **rows},
             "decimal_mark": _with_examples(DECIMAL_MARKS),
             "date_order": _with_examples(DATE_ORDERS),
+            "skip_malformed": {True: "List them and leave them out"},
         }
         detected: dict[str, Mapping[Any, str]] = {
             **choices,
@@ -197,13 +180,14 @@ class ImportDialog(QDialog):
             automatic = (
                 f"Automatic ({detected[name].get(found, found)})" if is_detected else "Automatic"
             )
+            automatic = "Refuse the file" if name == "skip_malformed" else automatic
             other = {} if asked is None or asked in choices[name] else {asked: str(asked)}
             chooser.set_choices({None: automatic, **choices[name], **other})
             chooser.set_value(asked)
         is_text = preview.row_noun == "line" and not preview.sheets
         self._fields["sheet"].setVisible(bool(preview.sheets))
-        self._fields["encoding"].setVisible(is_text)
-        self._fields["delimiter"].setVisible(is_text)
+        for name in "encoding", "delimiter", "skip_malformed":
+            self._fields[name].setVisible(is_text)
         self._fields["header_row"].setVisible(is_text or bool(preview.sheets))
 
 

@@ -13,7 +13,7 @@ from engine.analysis.run import (
     settings_for,
 )
 from engine.cells.options import ImportOptions
-from engine.core.errors import IsoscopeError
+from engine.core.errors import IsoscopeError, MalformedRowError
 from engine.core.outputs import PROJECT_SUFFIX, Input
 from engine.core.paths import user_path
 from engine.core.wording import counted, listed
@@ -203,6 +203,11 @@ class Opener:
         open_anyway: Callable[[], object] | None = None,
     ) -> None:
         choices: dict[str, Callable[[], object]] = {}
+        if isinstance(error, MalformedRowError):
+            options = replace(request.options, skip_malformed=True)
+            choices["Open without malformed rows"] = partial(
+                self._open, replace(request, options=options)
+            )
         if request.path.is_file():
             choices["Import options…"] = partial(self._ask_import_options, request)
         if open_anyway:
