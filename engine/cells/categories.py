@@ -138,8 +138,8 @@ def parse_truths(text: Strings) -> Parsed:
 
 
 def name_key(name: str) -> str:
-    """What is left of a column's name if case, spacing and underscores do not count."""
-    return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name).casefold())
+    """What is left of a column's name if case, spacing, underscores and quotes do not count."""
+    return re.sub(r"[\s_'-]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def _resaved(key: str, yes_or_no: bool) -> str:

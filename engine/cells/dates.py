@@ -78,7 +78,7 @@ def parse_dates(
     order: Callable[[], str],
     first_year: Callable[[], int] = lambda: USUAL_FIRST_YEAR,
 ) -> Parsed:
-    """`order` and `first_year` give the column's own, and are called only if these cells need them."""
+    """`order` and `first_year` are the column's own, and are called only if they are needed."""
     filled = arrow.empty_as_null(text)
     for kind in pa.timestamp("us"), pa.timestamp("us", "UTC"):
         if (moments := arrow.try_cast(filled, kind)) is not None:

@@ -156,7 +156,10 @@ class TableAssembler:
             for (k, spelling), room in zip(self._spellings.items(), rooms, strict=True)
         )
         source = self._source
-        origin = Origin(self._path, self._asked, source.options, source.row_noun, source.sheets)
+        merged = {self._layout.names[k]: lines for k, lines in source.merged.items()}
+        origin = Origin(
+            self._path, self._asked, source.options, source.row_noun, source.sheets, merged
+        )
         return Table(columns, Places.in_one(origin, rows), starts)
 
     def with_roles(self, table: Table, progress: Progress) -> Table:

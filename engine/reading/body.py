@@ -2,10 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import islice
 
 import numpy as np
 
+from engine.cells.arrow import Strings
+from engine.cells.options import ImportOptions
+from engine.cells.spelling import FileHabits, Spelling
 from engine.cells.tally import Tally
 from engine.core.arrays import Flags
 from engine.core.errors import MalformedRowError, ReadError
@@ -77,9 +81,22 @@ class Body:
                 if not aside.all():
                     yield block.only(~aside), Claims(*(rows[~aside] for rows in claims))
 
+        first = next(blocks())[0]
+
+        def chunks(position: int) -> Iterator[Strings]:
+            yield first.columns[position]  # It is nearly always enough, and is at hand.
+            yield from (block.columns[position] for block, _ in islice(blocks(), 1, None))
+
+        source = self._source
+        habits = FileHabits(
+            source.options, ImportOptions(), source.options.delimiter, "", None, None
+        )
         amounts = [k for k, kind in enumerate(self._layout.kinds) if kind is Kind.NUMBER]
-        mark = self._source.options.decimal_mark
-        return list(find_totals(blocks(), amounts[-_MOST_SUMMED_COLUMNS:], mark))
+        spellings = {
+            k: Spelling("", partial(chunks, k), habits, k in source.real_numbers)
+            for k in amounts[-_MOST_SUMMED_COLUMNS:]
+        }
+        return list(find_totals(blocks(), spellings))
 
     def _sorted_blocks(self, left_out: _Tallies) -> Iterator[tuple[Block, Flags, Claims]]:
         """Each with the rows that are surely no data, and those that may be totals."""

@@ -62,7 +62,7 @@ class Top:
         return above[-1] if above and above[-1] == self.first_data - 1 else None
 
     def continues_header(self, row: int, header: int) -> bool:
-        """Whether a row below the header has units or names, and is no record of failed readings."""
+        """Whether a row below the header has units or names, and not failed readings."""
         if self._values[row] or not self._words[row] or not self.is_data[row + 1 :].any():
             return False
         cells, names = self._cells(row), self._cells(header)

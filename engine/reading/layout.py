@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,6 +52,7 @@ def find_layout(source: Source) -> FileLayout:
         raise ReadError(f"There is no header on {noun} {asked}. Choose another header row.")
     is_spaced = source.options.delimiter == " "
     records = _without_comment_signs(records) if is_spaced else records
+    shown = partial(_shown, noun, " " if is_spaced else ", ")
     skipped = [record for record in records if record.row < (asked or 0)]
     records = records[len(skipped) :]
     width = max(max(len(record.cells) for record in records), 1)
@@ -75,7 +77,7 @@ def find_layout(source: Source) -> FileLayout:
         header = cells = records[at].cells
         while start < len(records) and top.continues_header(start, at):
             cells = _two_row_names(cells, records[start].cells, others_are_above=False)
-            notes.append(f"Left out {_shown(records[start], noun)}: units, or more of the header.")
+            notes.append(f"Left out {shown(records[start])}: units, or more of the header.")
             start += 1
         if start == at + 1 and at and asked is None and top.filled[at - 1] > 1 and not is_spaced:
             cells = _two_row_names(cells, records[at - 1].cells, others_are_above=True)
@@ -83,15 +85,15 @@ def find_layout(source: Source) -> FileLayout:
             cells = [_ROW_NAMES, *cells]
             header = ["", *header]
             notes.append(
-                f"The header has one name too few, so the first column was named {quoted(_ROW_NAMES)}."
+                f"The header has one name too few, so the first column is {quoted(_ROW_NAMES)}."
             )
         if asked is None and top.is_data[at] and not (kinds[at] == Kind.WORD).sum() > 1:
-            notes.append(f"The header is {_shown(records[at], noun)}, although it holds numbers.")
+            notes.append(f"The header is {shown(records[at])}, although it holds numbers.")
 
     titles = [record for record in skipped + records[:first] if "".join(record.cells).strip()]
     if titles:
-        shown = listed([_shown(record, noun) for record in titles], 4)
-        notes.insert(0, f"Left out {counted(len(titles), 'row')} above the table: {shown}.")
+        some = listed([shown(record) for record in titles], 4)
+        notes.insert(0, f"Left out {counted(len(titles), 'row')} above the table: {some}.")
     names, renamed = _distinct_names(cells)
     body = kinds[start:, : len(names)]
     return FileLayout(
@@ -176,6 +178,6 @@ def _distinct_names(cells: list[str]) -> tuple[list[str], list[str]]:
     return names, [f"Repeated column names were numbered: {listed(renamed)}."] * bool(renamed)
 
 
-def _shown(record: Record, noun: str) -> str:
-    words = ", ".join(filter(None, map(str.strip, record.cells[:50])))
+def _shown(noun: str, parting: str, record: Record) -> str:
+    words = parting.join(filter(None, map(str.strip, record.cells[:50])))
     return f"{noun} {record.row} ({quoted(words)})"

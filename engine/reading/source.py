@@ -68,9 +68,8 @@ class Source(ABC):
     sheets: tuple[str, ...] = ()
     names: list[str] | None = None  # In a format that keeps them apart from the rows.
     stored_types: list[pa.DataType] | None = None
-    real_numbers: frozenset[int] = (
-        frozenset()
-    )  # Columns with numbers that we spelled, with a point.
+    real_numbers: frozenset[int] = frozenset()  # Columns whose numbers we spelled, with a point.
+    merged: dict[int, list[int]] = field(default_factory=dict)  # Rows that repeat a merged cell.
 
     @abstractmethod
     def head(self) -> list[Record]:

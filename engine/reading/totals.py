@@ -1,12 +1,11 @@
 """Which of the rows that look like totals are the sum, or the mean, of others."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from engine.cells.arrow import Strings
-from engine.cells.numbers import MarkVotes, find_unit, parse_numbers
+from engine.cells.spelling import Spelling
 from engine.core.arrays import Flags, Floats
 from engine.reading.source import Block
 
@@ -20,7 +19,6 @@ TOTAL_LABEL = (
 _ROUNDING = 1e-3  # A total may be of amounts that are only shown rounded.
 _HALF_A_CENT = 0.0051
 _MOST_SECTIONS = 500  # That one total spans, unless it spans them all.
-_MARK_SAMPLE = 300
 
 
 class Claims(NamedTuple):
@@ -40,11 +38,11 @@ class _Mark(NamedTuple):
 
 
 def find_totals(
-    blocks: Iterable[tuple[Block, Claims]], columns: list[int], decimal_mark: str | None
+    blocks: Iterable[tuple[Block, Claims]], columns: Mapping[int, Spelling]
 ) -> set[int]:
     """The rows whose number, in one of these columns, adds up a run of rows above or below."""
     with np.errstate(over="ignore", invalid="ignore"):
-        marks, whole = _marks(blocks, columns, decimal_mark)
+        marks, whole = _marks(blocks, columns)
         totals: set[int] = set()
         bounds, kept = [np.zeros_like(whole)], np.zeros_like(whole)
         for mark, after in zip(marks, [*(m.above for m in marks[1:]), whole], strict=False):
@@ -76,11 +74,13 @@ def _agrees(mark: _Mark, runs: list[Floats], rounding: float) -> bool:
 
 
 def _marks(
-    blocks: Iterable[tuple[Block, Claims]], columns: list[int], decimal_mark: str | None
+    blocks: Iterable[tuple[Block, Claims]], columns: Mapping[int, Spelling]
 ) -> tuple[list[_Mark], Floats]:
     marks, passed = [], np.zeros((2, len(columns)))
     for block, claims in blocks:
-        values = np.column_stack([_numbers(block.columns[k], decimal_mark) for k in columns])
+        values = np.column_stack(
+            [spelling.parse_numbers(block.columns[k]).values for k, spelling in columns.items()]
+        )
         is_claim = claims.labelled | claims.possible
         plain = _sums_and_counts(np.where(is_claim[:, None], np.nan, values))
         through = passed[:, None] + np.cumsum(plain, axis=1)
@@ -101,10 +101,3 @@ def _marks(
 def _sums_and_counts(values: Floats) -> Floats:
     is_filled = np.isfinite(values)
     return np.stack([np.where(is_filled, values, 0), is_filled])
-
-
-def _numbers(text: Strings, decimal_mark: str | None) -> Floats:
-    """Only sums are compared, so where the cells leave the mark open, either will mostly do."""
-    votes = MarkVotes.of(text[:_MARK_SAMPLE])
-    mark = decimal_mark or votes.mark or ("," if votes.unsure_points and votes.bare else ".")
-    return parse_numbers(text, lambda: mark, lambda: find_unit(text[:_MARK_SAMPLE])).values

@@ -1,18 +1,20 @@
 """Finds the rows that format 1 knew only by a hash of their parsed values.
 
-This is frozen: a change to any step would lose verdicts that are in users' files.
+This is frozen: a change to any step would lose verdicts that are in users' files. When the
+reader learns a new spelling, `_readings` is told how format 1 took it.
 """
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import product
 
 import numpy as np
 import pyarrow.compute as pc
 
 from engine.cells import arrow
 from engine.cells.arrow import Strings
-from engine.core.arrays import Floats, Integers
+from engine.core.arrays import Flags, Floats, Integers
 from engine.core.features import Role
 from engine.review.marks import HashedRow
 from engine.table.column import Column
@@ -30,6 +32,12 @@ _WORDS = {
 }
 _SPACES = " \0\t\r\n\v\f\u00a0\u2007\u2009\u200b\u202f\u3000\ufeff"
 _CLOCK = r"^(?P<h>[0-9]{1,4}):(?P<m>[0-5][0-9])(?::(?P<s>[0-5][0-9](?:\.[0-9]+)?))?$"
+# Spellings that format 1 could not read.
+_LATER = (
+    r'^="|^(?:[<>≤≥~≈]|ca\.|approx\.)|[*†‡+\]]$|\(\pL\)$|[년월]|[午曜期]|^[-−][0-9]+:|^[0-9]+:[0-9]+[.,]'
+    r"|[0-9] ?(?i:[kmbt]|mm|[mbt]n|mio|mln|mrd|tsd|[a-z]+llion|thousand|[千천万萬만亿億억])\.?"
+    r"(?: ?\p{Sc}| [A-Z]{3}|\))?$|[0-9%] +(?:[b-z]{1,3}|[EPR])$"
+)
 _CENTURY = np.timedelta64(1200, "M")
 
 
@@ -45,14 +53,16 @@ def find_hashed_rows(table: Table, hashed: Sequence[HashedRow]) -> tuple[Integer
     values = [(own[name], Role(role)) for name, role in first.value_columns if name in own]
     hashes = np.array([int(row.digest[:16], 16) for row in hashed], np.uint64)
     found: dict[tuple[str, str], set[int]] = defaultdict(set)
-    for read in Column.values, _read_as_format_1:
+    for readings in _readings(table, values):
         mixed = np.zeros(len(table), np.uint64)
-        for column, role in values:
-            mixed = (mixed ^ _rounded_bits(read(column, role))) * np.uint64(0x9E3779B97F4A7C15)
+        for reading in readings:
+            mixed = (mixed ^ _rounded_bits(reading)) * np.uint64(0x9E3779B97F4A7C15)
             mixed ^= mixed >> np.uint64(29)
         rows, ids = np.flatnonzero(np.isin(mixed, hashes)), own.get(first.id_column)
-        row_ids = _bare(pc.utf8_trim_whitespace(ids.take(rows))) if ids else [""] * len(rows)
-        words = [_bare(_keys(column.take(rows))) for column in texts]
+        row_ids = (
+            _bare(pc.utf8_trim_whitespace(_cells(table, ids, rows))) if ids else [""] * len(rows)
+        )
+        words = [_bare(_keys(_cells(table, column, rows))) for column in texts]
         for row, row_id, *cells in zip(rows.tolist(), row_ids, *words, strict=True):
             text = "\0".join(_WORDS.get(cell, cell) for cell in cells).encode()
             key = row_id, f"{mixed[row]:016x}{hashlib.blake2b(text, digest_size=8).hexdigest()}"
@@ -69,6 +79,50 @@ def find_hashed_rows(table: Table, hashed: Sequence[HashedRow]) -> tuple[Integer
 
 def _is_in_place(row: HashedRow, found: dict[tuple[str, str], set[int]]) -> bool:
     return row.position in found[row.id, row.digest]
+
+
+def _readings(table: Table, columns: list[tuple[Column, Role]]) -> Iterator[list[Floats]]:
+    """The columns' values in each way that format 1 may have had them."""
+    for read, changes in product(
+        (Column.values, _read_as_format_1), ((), (_unread,), (_rounded,), (_unread, _rounded))
+    ):
+        readings = []
+        for column, role in columns:
+            values = read(column, role)
+            for change in changes:
+                values = change(column, values)
+            readings.append(np.where(_is_merged(table, column), np.nan, _counts(column, values)))
+        yield readings
+
+
+def _unread(column: Column, values: Floats) -> Floats:
+    text = pc.utf8_trim(column.text.combine_chunks(), _SPACES)
+    later = arrow.matches(text, _LATER)
+    if unit := column.spelling.unit().strip():  # The column's own unit was always read.
+        later &= ~arrow.matches(text, rf"^[-+0-9][0-9.,]*\s?\Q{unit}\E$")
+    return np.where(later, np.nan, values)
+
+
+def _rounded(column: Column, values: Floats) -> Floats:
+    """A sheet's lengths of time were rounded to seconds."""
+    if not column.spelling.is_clock():
+        return values
+    minutes, seconds = np.divmod(np.round(np.round(values * 3600, 3)), 60)
+    return minutes // 60 + minutes % 60 / 60 + seconds / 3600
+
+
+def _counts(column: Column, values: Floats) -> Floats:
+    return values if column.ticks_per_hour is None else np.round(values * column.ticks_per_hour)
+
+
+def _is_merged(table: Table, column: Column) -> Flags:
+    """A merged cell was blank on all its rows but the first."""
+    return np.isin(table.source_rows, table.source.merged.get(column.name, ()))
+
+
+def _cells(table: Table, column: Column, rows: Integers) -> Strings:
+    is_blank = arrow.from_numpy(_is_merged(table, column)[rows])
+    return pc.if_else(is_blank, arrow.literal(""), column.take(rows))
 
 
 def _read_as_format_1(column: Column, role: Role) -> Floats:

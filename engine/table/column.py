@@ -53,6 +53,13 @@ class Column:
     def why(self) -> str:
         return self.infer()[1]
 
+    @property
+    def ticks_per_hour(self) -> int | None:
+        """Of a stored length of time, which format 1 took for a plain count of its ticks."""
+        if self.stored_type is None or not pa.types.is_duration(self.stored_type):
+            return None
+        return 3600 * 1000 ** ("s", "ms", "us", "ns").index(self.stored_type.unit)
+
     def infer(self) -> tuple[Role, str]:
         if self._inferred is None:
             self._inferred = infer_role(self)

@@ -129,6 +129,8 @@ def _read(column: Column, field: Field, is_new: bool) -> tuple[Field, Floats, li
             currency=spelling.currency(),
         )
         return described, values, []
+    if column.ticks_per_hour and not field.is_clock:
+        return field, np.round(values * column.ticks_per_hour), []
     if spelling.is_percent() == field.is_percent or not len(spelling.sample()):
         return field, values, []
 

@@ -1,7 +1,7 @@
 """The files that a table's rows come from, and each row's place in them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +19,8 @@ class Origin:
     options: ImportOptions  # As resolved. None where the file does not say, or columns differ.
     row_noun: str = "line"
     sheets: tuple[str, ...] = ()
+    # By column, the rows on which a merged cell goes on from the row above.
+    merged: Mapping[str, Sequence[int]] = field(default_factory=dict, compare=False)
 
 
 @dataclass(frozen=True, eq=False)
