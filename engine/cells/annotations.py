@@ -36,6 +36,10 @@ class Annotated(NamedTuple):
 
 def without_annotations(text: Strings, has_unit: bool, is_scaled: bool) -> Annotated:
     """In a column with a unit, other letters are other units, and so are left in place."""
+    if not matches(
+        text, f"{_BOUND}|[0-9].*[^0-9]$"
+    ).any():  # The other patterns are slow to compile.
+        return Annotated(text, np.zeros(len(text)))
     text = pc.replace_substring_regex(text, _BOUND, "")
     text = pc.replace_substring_regex(text, f"(.){_FOOTNOTE}$", r"\1")
     powers = np.zeros(len(text))

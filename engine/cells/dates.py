@@ -156,7 +156,7 @@ def _parse_days(
     read = matches(text, _DAY_PART)
     parts = pc.extract_regex(where(text, read), _DAY_PART)
     (a, a_width), (b, b_width), (c, c_width) = (_day_part(parts.field(name)) for name in "abc")
-    is_short = (a_width < 4) & (b_width < 4) & (c_width < 4)
+    is_short = (a_width < 4) & (b_width < 4) & (c_width < 4) & ~np.isnan(a + b)
     since = first_year() if is_short.any() else USUAL_FIRST_YEAR
     a_year, b_year, c_year = (_year(*x, since) for x in ((a, a_width), (b, b_width), (c, c_width)))
     first = np.ones(len(a))

@@ -2,6 +2,7 @@
 
 import re
 from enum import Enum, auto
+from functools import lru_cache
 
 RESULT_COLUMNS = ("source_row", "outlier_score", "outlier_rank", "outlier_flag", "outlier_reason")
 
@@ -69,6 +70,7 @@ def words_of(name: str) -> list[str]:
     return re.findall(r"[^\W\d_]+|#", spaced.lower())
 
 
+@lru_cache(64)
 def hint_of(name: str) -> Hint:
     """The last word decides: "account balance" is a quantity, and "tax code" is not."""
     words = words_of(re.sub(r"(?<=\S)\s*[(\[].*", "", name))

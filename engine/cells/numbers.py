@@ -43,6 +43,7 @@ _COMMA_TO_POINT = bytes.maketrans(b",", b".")
 _MINUS = "[-−–]"
 _NO_NUMBER = r"^[^0-9]*([A-Za-z]{4}|$)|^[0-9]+[-/][0-9]"
 _AMBIGUOUS = r"^[^0-9.,]*[1-9][0-9]{0,2}[.,][0-9]{3}[^0-9.,]*$"
+_HUNDREDS = r"^[^0-9.,]*[1-9][0-9]{2}[^0-9.,]*$"
 _PLAIN = b"0123456789.,-+ "
 _LAST_LETTERS = re.compile(r"[0-9] ?([^\W\d_]+)\W*$")
 # Any word after a space can be a unit. Without a space, 12A is more likely to be a code.
@@ -82,8 +83,9 @@ class MarkVotes(NamedTuple):
         both = arrow.all_bytes(where(text, point & comma))
         unsure = both.count(b"."), both.count(b",")
         sure = int((point & ~comma).sum()), int((comma & ~point).sum())
-        hundreds = where(text, matches(text, "^[^0-9.,]*[1-9][0-9]{2}[^0-9.,]*$")).unique()
-        return cls(*sure, *unsure, int((point & comma).sum()) - sum(unsure), len(hundreds))
+        bare = int((point & comma).sum()) - sum(unsure)
+        hundreds = len(where(text, matches(text, _HUNDREDS)).unique()) if bare else 0
+        return cls(*sure, *unsure, bare, hundreds)
 
     @property
     def unsure(self) -> int:

@@ -22,8 +22,8 @@ _NOTHING = f"[{SPACES}\x1a]*"
 _ODD_START = np.isin(np.arange(256), [mark.encode()[0] for mark in SPACES + "\x1a=_*#`"])
 _RULE = f"^[ {_PARTING}]*(?:[-=_*]{{4}}|```|-[ {_PARTING}]+-)[-=_*+ {_PARTING}]*$"
 _COMMENT = rf"^#(?:[#\s{_PARTING}]|\pL+[\s:={_PARTING}])"
-_BALANCE = r"(?i:(?:opening|closing|beginning|ending) balance|.{0,10}(?:brought|carried) forward):?"
-_UNSAVED_SUM = r"(?i:=(?:sum|subtotal|average)\(.{1,200})"
+_BALANCE = r"(?i:(?:opening|closing|beginning|ending) balance|.*(?:brought|carried) forward):?"
+_UNSAVED_SUM = r"(?i:=(?:sum|subtotal|average)\(.*)"
 _SENTENCE = r"\pL{3}.*: |: .*\pL{3}|\pL{3}.*( \S+){3}|(\S+ ){3}.*\pL{3}"
 
 
@@ -43,6 +43,9 @@ class Asides:
         in_tail = is_last & (places >= max(len(block) - TAIL_ROWS, is_first))
         at_edge = in_tail | (is_first & (places == 0))
         suspect = at_edge.copy()
+        if at_edge.any():  # Here a total need have no blank.
+            edges = arrow.joined(block.only(at_edge).columns, _PARTING)
+            suspect[at_edge] = _has_cell(edges, TOTAL_LABEL)
         for k in self._telling:
             suspect |= _is_suspect(block.columns[k], header[k].strip() if header else "")
         if len(self._labels) == 1:  # A subtotal here leaves no label blank.
@@ -58,15 +61,15 @@ class Asides:
         rows = _Rows(block.only(suspect))
         has_gap = ~rows.filled[self._labels or self._telling].all(axis=0)
         has_value = (rows.kinds >= Kind.NUMBER)[self._kinds != Kind.WORD].any(axis=0)
-        is_total = rows.has_cell(TOTAL_LABEL)
+        is_total = _has_cell(rows.text, TOTAL_LABEL)
         found = {
             "blank row": arrow.matches(rows.text, f"^[{_PARTING}{SPACES}\x1a]*$"),
             "ruled line": arrow.matches(rows.text, _RULE),
             "repeated header": self._repeats_header(rows.block),
             "comment": rows.block.short & ~has_value & arrow.matches(rows.text, _COMMENT),
             "page title": self._repeats_title(rows, has_gap),
-            "balance row": rows.has_cell(_BALANCE) & has_gap & self._lacks_date(rows),
-            "total row": is_total & rows.has_cell(_UNSAVED_SUM),
+            "balance row": _has_cell(rows.text, _BALANCE) & has_gap & self._lacks_date(rows),
+            "total row": is_total & _has_cell(rows.text, _UNSAVED_SUM),
         }
         found = {kind: spread(chosen) for kind, chosen in found.items()}
         aside = np.any(list(found.values()), axis=0)
@@ -155,9 +158,10 @@ class _Rows:
         self.kinds = kinds.reshape(len(block.columns), len(block))
         self.filled = self.kinds > Kind.MISSING
 
-    def has_cell(self, pattern: str) -> Flags:
-        within_cell = pattern.replace(".{", f"[^{_PARTING}]{{")
-        return arrow.matches(self.text, f"(?:^|{_PARTING}) *{within_cell} *(?:{_PARTING}|$)")
+
+def _has_cell(rows: Strings, pattern: str) -> Flags:
+    within_cell = pattern.replace(".*", f"[^{_PARTING}]*")
+    return arrow.matches(rows, f"(?:^|{_PARTING}) *{within_cell} *(?:{_PARTING}|$)")
 
 
 def _mentions_total(text: Strings) -> Flags:
@@ -171,7 +175,7 @@ def _is_suspect(text: Strings, name: str) -> Flags:
     """Cells that are empty, a rule, a comment or the column's name."""
     # Lengths and first bytes clear nearly all cells, far sooner than the pattern would.
     first, sizes, own = arrow.byte_at(text, 0), arrow.lengths(text), name.encode()
-    suspect = _ODD_START[first] | (sizes == 0)
+    suspect = _ODD_START.take(first) | (sizes == 0)
     suspect |= (first == ord("-")) & (arrow.byte_at(text, 1) == ord("-"))
     if own:
         suspect |= (first == own[0]) & (sizes >= len(own)) & (sizes <= len(own) + 1)

@@ -1,6 +1,7 @@
 """A text file's bytes as UTF-8, in pieces that end with a line."""
 
 import codecs
+import re
 from collections.abc import Generator
 from pathlib import Path
 from typing import NamedTuple
@@ -12,11 +13,11 @@ from engine.core.libraries import load_library
 from engine.reading import limits
 from engine.reading.packing import unpacked
 
-_UNICODE = ["ascii", "utf-8", "utf-16", "utf-16-le", "utf-16-be"]
+_UNICODE = ["utf-8", "utf-16", "utf-16-le", "utf-16-be"]
 # With more, such as cp1250, Western European files are misread.
 _CODE_PAGES = ["cp1252", "cp1251", "gb18030", "cp932", "cp949"]
-_SAMPLE_BYTES = 2**16
-_SAMPLE_LEAD = 256
+_SAMPLE_BYTES = 2**18
+_WORD = re.compile(rb"(?:[\x80-\xff]+[0-9@]?|[A-~])+")  # Half a character may be an ASCII byte.
 _MOST_SEARCHED_BYTES = 2**28
 _ADVICE = "Choose its encoding in the import options."
 
@@ -87,19 +88,24 @@ class TextFile:
 
 
 def _sample(path: Path) -> bytes:
-    """From just before the first byte that is not ASCII, as the rest tells no encodings apart."""
+    """The file's first words that are not all ASCII, since only those tell encodings apart."""
     with unpacked(path) as file:
-        first = piece = file.read(_SAMPLE_BYTES)
+        piece = file.read(_SAMPLE_BYTES)
+        if b"\0" in piece:  # UTF-16 cannot be cut into words by its bytes.
+            return piece
         for _ in range(_MOST_SEARCHED_BYTES // _SAMPLE_BYTES):
             if not piece.isascii():
-                place = int(np.argmax(np.frombuffer(piece, np.uint8) > 127))
-                return piece[place - place % _SAMPLE_LEAD :] + file.read(_SAMPLE_BYTES)
+                lines = (piece + file.read(_SAMPLE_BYTES)).splitlines()
+                telling = b" ".join(line for line in lines if not line.isascii())
+                return b" ".join(dict.fromkeys(_WORD.findall(telling)))
             if not (piece := file.read(_SAMPLE_BYTES)):
                 break
-    return first
+    return b""
 
 
 def _detect(sample: bytes, earlier: str | None) -> str:
+    if not sample:  # Loading chardet takes a fifth as long as analysing a small file.
+        return "utf-8"
     load_library("chardet")
     import chardet
 
@@ -107,4 +113,4 @@ def _detect(sample: bytes, earlier: str | None) -> str:
     found = chardet.detect(sample, include_encodings=_UNICODE + pages, no_match_encoding=None)
     if found["encoding"] is None:
         raise ReadError(f"It is binary data, or text in an unusual encoding. {_ADVICE}")
-    return "utf-8" if found["encoding"] == "ascii" else found["encoding"]
+    return found["encoding"]

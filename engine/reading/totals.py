@@ -11,9 +11,9 @@ from engine.reading.source import Block
 
 _TOTAL_WORD = r"(?:(?:grand|sub)[- ]?)?totals?"
 TOTAL_LABEL = (
-    rf"(?i:{_TOTAL_WORD}\b.{{0,60}}|.{{1,60}} {_TOTAL_WORD}:?"
+    rf"(?i:{_TOTAL_WORD}\b.*|.* {_TOTAL_WORD}:?"
     r"|(?:sum|summe|gesamt|gesamtsumme|zwischensumme|totaal|totale|somme|suma|average|mean):?"
-    r"|[合小总總]计|[合小総]計|합계|소계|총계|итого.{0,60}|всего:?)"
+    r"|[合小总總]计|[合小総]計|합계|소계|총계|итого.*|всего:?)"
 )
 
 _ROUNDING = 1e-3  # A total may be of amounts that are only shown rounded.

@@ -13,7 +13,7 @@ from engine.cells.blanks import is_blank, trimmed
 from engine.cells.categories import level_keys
 from engine.cells.dates import NumericDate
 from engine.cells.headers import Hint
-from engine.cells.numbers import LEDGER_SIDES, is_number
+from engine.cells.numbers import LEDGER_SIDES
 from engine.cells.spelling import Irregularities
 from engine.core.arrays import Floats, Integers, sample_rows
 from engine.core.features import Role
@@ -66,9 +66,9 @@ def passes_over_numbers(column: "Column") -> bool:
     if column.role not in (Role.ID, Role.CATEGORY, Role.TEXT) or column.spelling.is_yes_or_no():
         return False
     sample = column.spelling.sample()
-    if headers.hint_of(column.name) is Hint.QUANTITY and column.role is not Role.CATEGORY:
-        return bool(matches(sample, "^.{0,4}[0-9]").mean() > 0.5)
-    return bool(is_number(sample).mean() > 0.5)
+    is_named = headers.hint_of(column.name) is Hint.QUANTITY and column.role is not Role.CATEGORY
+    pattern = "^.{0,4}[0-9]" if is_named else "^[^0-9A-Za-z]*[0-9][^A-Za-z/:-]*$"
+    return bool(matches(sample, pattern).mean() > 0.5)
 
 
 def _spread_sample(column: "Column", top: Strings) -> Strings:
@@ -78,12 +78,16 @@ def _spread_sample(column: "Column", top: Strings) -> Strings:
 
 
 def _mostly_read(values: Floats, found: Irregularities) -> bool:
+    if not found.strays.count:
+        return found.has_values
     return int((~np.isnan(values)).sum()) > found.strays.count
 
 
 def _holds_quantities(column: "Column", sample: Strings, numbers: Floats) -> bool:
     """Words among the numbers are no evidence against them. Codes such as 85123A are."""
     is_read = ~np.isnan(numbers)
+    if is_read.all():
+        return _mostly_read(column.numbers(), column.spelling.in_numbers)
     read, others = numbers[is_read], arrow.where(sample, ~is_read)
     codes = matches(others, r"^[\pL0-9/-]*(?:\pL[/-]?[0-9]|[0-9][/-]?\pL)[\pL0-9/-]*$").sum()
     is_named = headers.hint_of(column.name) is Hint.QUANTITY
