@@ -33,6 +33,20 @@ def write_csv(tmp_path):
 
 
 @pytest.fixture
+def read(tmp_path):
+    """Reads lines of text as a table."""
+    from engine.cells.options import ImportOptions
+    from engine.reading.files import read_table
+
+    def read(*lines, encoding="utf-8", end="\n", asked=None, **options):
+        path = tmp_path / "table.csv"
+        path.write_bytes((end.join(lines) + end).encode(encoding))
+        return read_table(path, asked or ImportOptions(**options))
+
+    return read
+
+
+@pytest.fixture
 def read_export():
     """Reads an exported CSV file as a list of {name: cell}."""
 

@@ -136,7 +136,9 @@ class Asides:
         is_unused = (layout.fullness < 0.3) & np.isin(np.arange(len(layout.names)), layout.unnamed)
         has_word = arrow.matches(rows.text, r"\pL{3}|\p{Lo}{2}")
         is_word = (rows.kinds == Kind.WORD).any(axis=0)
-        is_phrase = arrow.matches(rows.text, rf"^[^{_PARTING}]*\pL[^{_PARTING}]* \S")
+        is_phrase = arrow.matches(
+            rows.text, rf"^(?:[^{_PARTING}]*\pL[^{_PARTING}]* \S|\pL+:?{_PARTING})"
+        )
         misplaced = (
             is_unused[column]
             | (is_word & (self._kinds[column] != Kind.WORD) & (column <= self._telling[0]))

@@ -110,7 +110,7 @@ def _detect(sample: bytes, earlier: str | None) -> str:
     import chardet
 
     pages = [earlier] if earlier and not earlier.startswith("utf") else _CODE_PAGES
-    found = chardet.detect(sample, include_encodings=_UNICODE + pages, no_match_encoding=None)
+    found = chardet.detect(sample, include_encodings=_UNICODE + pages, no_match_encoding=pages[0])
     if found["encoding"] is None:
         raise ReadError(f"It is binary data, or text in an unusual encoding. {_ADVICE}")
     return found["encoding"]

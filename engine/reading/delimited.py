@@ -131,6 +131,8 @@ class DelimitedText(Source):
                 )
 
     def _split(self, text: str) -> "Reader":
+        if self._delimiter != "\t":  # `csv` skips only spaces before a quote.
+            text = re.sub(r'\t+(?= *")', " ", text)
         file = io.StringIO(text, newline="")
         return csv.reader(file, delimiter=self._delimiter, skipinitialspace=True)
 

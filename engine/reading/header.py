@@ -76,7 +76,7 @@ class Top:
             return False
         words = [cells[k] for k in placed]
         if row > header + 1:
-            return 2 * len(words) > self._of_values.sum() and self._follows_header(row)
+            return self._follows_header(row)
         if len(set(words)) < 2 or 2 * len(words) <= self._of_values.sum():
             return False
         above = [names[k] for k in placed]

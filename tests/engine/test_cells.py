@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from engine.cells.arrow import strings
 from engine.cells.dates import parse_dates
-from engine.cells.numbers import CLOCK, parse_numbers
+from engine.cells.numbers import CLOCK, find_unit, parse_numbers
 
 
 def numbers(cells, mark=".", unit=""):
@@ -54,6 +54,18 @@ def seconds(text):
         (".", "'-inf", -math.inf),
         (".", " 1e308", 1e308),
         (".", "0,125", 0.125),
+        (".", "<0.20", 0.2),
+        (",", ">= 1.000,5", 1000.5),
+        (".", "7.1 p", 7.1),
+        (".", "7.1 bep", 7.1),
+        (".", "12.5**", 12.5),
+        (".", "12.5% [e]", 0.125),
+        (".", "1.1K", 1100),
+        (".", "-$1.7m", -1_700_000),
+        (".", "($2.5B)", -2.5e9),
+        (",", "1,5 Mio. €", 1_500_000),
+        (".", "3.2万", 32_000),
+        (".", '="12.50"', 12.5),
     ],
 )
 def test_number_spellings(mark, cell, value):
@@ -63,7 +75,7 @@ def test_number_spellings(mark, cell, value):
 
 
 @pytest.mark.parametrize(
-    "cell", ["1,2,3", "1.2.3", "12A", "5k", "1 2", "10-20", "<5", "--5", "(5", "0x10", "3/4", "$"]
+    "cell", ["1,2,3", "1.2.3", "12A", "5m", "1 2", "10-20", "<", "--5", "(5", "0x10", "3/4", "$"]
 )
 def test_what_is_not_clearly_a_number_is_a_stray(cell):
     parsed = numbers([cell])
@@ -78,6 +90,23 @@ def test_only_the_columns_own_unit_is_left_off():
 def test_times_of_day_are_hours():
     cells = ["14:30", "2:15 pm", "12:00 AM", "37:30:00"]
     assert numbers(cells, unit=CLOCK).values.tolist() == [14.5, 14.25, 0, 37.5]
+
+
+@pytest.mark.parametrize(
+    ("cell", "seconds"),
+    [
+        ("1:02.45", 62.45),
+        ("0:00:12,5", 12.5),
+        ("-0:30", -1800),
+        ("2 days 03:00:00", 183_600),
+        ("1 day, 0:00:01", 86_401),
+        ("1h 5m", 3900),
+        ("PT2M3.5S", 123.5),
+    ],
+)
+def test_lengths_of_time(cell, seconds):
+    assert find_unit(strings([cell])) == CLOCK
+    assert numbers([cell], unit=CLOCK).values[0] * 3600 == pytest.approx(seconds)
 
 
 def test_among_mixed_marks_a_cell_that_reads_both_ways_is_not_guessed():
@@ -124,6 +153,11 @@ def test_money_reads_back_exactly(cents, marks, currency, negative):
         ("dmy", "22 de marzo de 2025", "2025-03-22"),
         ("dmy", "22MAR2025", "2025-03-22"),
         ("dmy", "2025年3月22日", "2025-03-22"),
+        ("dmy", "2025년 03월 22일", "2025-03-22"),
+        ("dmy", "2025. 3. 22. 오후 3:20:00", "2025-03-22 15:20"),
+        ("dmy", "2025/03/22(土)", "2025-03-22"),
+        ("dmy", "2025年3月", "2025-03-01"),
+        ("dmy", '="2025-03-22"', "2025-03-22"),
         ("dmy", "2025-03", "2025-03-01"),
         ("dmy", "Mar 2025", "2025-03-01"),
         ("dmy", "2025-03-22T10:00:00.250+05:30", "2025-03-22 04:30:00.250"),

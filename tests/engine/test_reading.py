@@ -5,7 +5,7 @@ from engine.cells.options import ImportOptions
 from engine.core.errors import AnalysisError, ReadError, SettingsError
 from engine.core.features import Role
 from engine.core.progress import Cancelled, Progress
-from engine.reading import delimited, limits
+from engine.reading import decoding, delimited, limits
 from engine.reading.files import read_table
 from engine.table.extract import column_roles, extract_features
 
@@ -13,16 +13,6 @@ HEADER = "day,shop,amount"
 ROWS = [f"2025-03-{k + 10},{['Café', 'Über'][k % 2]},{k}.25" for k in range(15)]
 AMOUNTS = [k + 0.25 for k in range(15)]
 TOTAL = sum(AMOUNTS)
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(*lines, encoding="utf-8", end="\n", asked=None, **options):
-        path = tmp_path / "table.csv"
-        path.write_bytes((end.join(lines) + end).encode(encoding))
-        return read_table(path, asked or ImportOptions(**options))
-
-    return read
 
 
 def cells(table):
@@ -57,13 +47,13 @@ def test_pieces_may_end_inside_a_character(read, monkeypatch, encoding, size):
 
 
 def test_a_code_page_is_noted_and_can_be_chosen(read):
-    assert_is_the_table(read(HEADER, *ROWS, encoding="cp1252"), "Windows-1252")
+    assert_is_the_table(read(HEADER, *ROWS, encoding="cp1252"), "Western European")
     table = read("town,x", "Łódź,1", encoding="cp1250", asked=ImportOptions(encoding="cp1250"))
     assert cells(table) == [["Łódź", "1"]]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-@pytest.mark.parametrize("cell", ["€", "£5", "ñ", "°C"])
+@pytest.mark.parametrize("cell", ["€", "£5", "Peña", "°C"])
 def test_one_accent_in_a_short_file(read, encoding, cell):
     assert cells(read("a,b", f"1,{cell}", encoding=encoding)) == [["1", cell]]
 
@@ -81,7 +71,7 @@ def test_the_only_accent_may_be_the_last_byte(tmp_path):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 def test_the_first_accent_may_come_late(read, monkeypatch, encoding):
-    monkeypatch.setattr(delimited, "_HEAD_BYTES", 500)
+    monkeypatch.setattr(decoding, "_SAMPLE_BYTES", 500)
     table = read("a,b", *["x,1"] * 9000, "café,2", encoding=encoding)
     assert cells(table)[-1] == ["café", "2"] and table.source.options.encoding == encoding
 
@@ -149,7 +139,7 @@ def test_rows_that_are_not_data(read, row, noted):
     ("below", "noted"),
     [
         ([f"Total,,{TOTAL}"], ["1 total row: line 17"]),
-        (["Closing balance,,7"], ["1 total row: line 17"]),
+        (["Closing balance,,7"], ["1 balance row: line 17"]),
         ([f",,{TOTAL}"], ["1 total row: line 17"]),
         ([f"Summe,alle,{TOTAL}"], ["1 total row: line 17"]),
         (
@@ -200,7 +190,7 @@ def test_credits_are_negative_and_noted(read):
 
 
 def test_amounts_that_cannot_be_read_are_not_passed_over_in_silence(read):
-    assert "such as '1.2M'" in read("revenue,x", "1.2M,1", "350K,2", "900,4").notes[0]
+    assert "'revenue' (ID" in read("revenue,x", "10-20,1", "20-50,2", "5-10,4").notes[0]
 
 
 def test_no_header(read):

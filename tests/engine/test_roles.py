@@ -25,7 +25,22 @@ CASES = [
     ("x", [f"{k:06}" for k in SCATTERED], Role.ID),
     ("x", [f"{k:03}" for k in FEW], Role.CATEGORY),
     ("x", SCATTERED * 7919 + 4 * 10**18, Role.ID),
-    ("x", SCATTERED * 97 + 40_000_000, Role.ID),
+    ("x", SCATTERED + 40_000_000, Role.ID),
+    ("x", SCATTERED * 97_001 + 10**9, Role.ID),
+    ("x", FEW * 7_654_321 + 10**7, Role.CATEGORY),
+    ("x", (NORMAL * 6e6 + 4e7).astype(int), Role.NUMBER),
+    ("x", SCATTERED * 970 + 10**7, Role.NUMBER),
+    ("x", 1000 + np.cumsum(FEW % 3 + 1), Role.NUMBER),
+    ("odometer", COUNT, Role.NUMBER),
+    ("payment", SCATTERED, Role.NUMBER),
+    ("MERCHZIP", FEW + 90_200, Role.CATEGORY),
+    ("MERCHNUM", SCATTERED, Role.ID),
+    ("custid", SCATTERED, Role.ID),
+    ("platinum", SCATTERED, Role.NUMBER),
+    ("x", ["declined", "tbc", "unknown", "ask"] * 30 + [*SCATTERED[120:]], Role.NUMBER),
+    ("x", ["not measured"] * 180 + [*NORMAL[180:]], Role.NUMBER),
+    ("x", [f"{k}{'' if k % 3 else 'A'}" for k in SCATTERED], Role.ID),
+    ("x", [f"{k}{'ABCDEFK'[k % 7]}" for k in FEW], Role.CATEGORY),
     ("x", [f"INV-{k}" for k in SCATTERED], Role.ID),
     ("Invoice No.", SCATTERED, Role.ID),
     ("customerID", SCATTERED, Role.ID),
@@ -81,6 +96,11 @@ def table_of(write_csv):
 def test_roles(table_of, name, cells, role):
     column = table_of(**{"first": NORMAL, name: cells}).column(name)
     assert column.role is role, column.why
+
+
+def test_numbers_that_are_not_analysed_are_noted(table_of):
+    (note,) = table_of(a=NORMAL, n=COUNT, zip=FEW + 90_200, shop=[f"S{k}" for k in COUNT]).notes
+    assert "'n' (ID: a running count) and 'zip' (Category: named like a code)." in note
 
 
 def test_repeats_are_seen_in_a_table_too_large_to_count_at_a_glance(table_of, rng):

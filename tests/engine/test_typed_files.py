@@ -1,9 +1,11 @@
+import json
 import zipfile
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pyarrow as pa
 import pyarrow.parquet
 import pytest
@@ -11,9 +13,10 @@ import xlsxwriter
 
 from engine.cells.options import ImportOptions
 from engine.core.errors import ReadError
-from engine.core.features import Role
+from engine.core.features import Field, Role
 from engine.reading import limits, workbook
 from engine.reading.files import read_table
+from engine.table.extract import match_features
 
 
 def first_row(table):
@@ -64,12 +67,9 @@ def test_the_sheet_can_be_chosen(report):
 
 
 def test_workbooks_past_the_limits_are_refused(report, tmp_path, monkeypatch):
-    with xlsxwriter.Workbook(tmp_path / "corner.xlsx") as book:
-        sheet = book.add_worksheet()
-        sheet.write("A1", "a")
-        sheet.write("XFD1048576", 1)
-    with pytest.raises(ReadError, match="row 1,048,576 and column 16,384"):
-        read_table(tmp_path / "corner.xlsx")
+    monkeypatch.setattr(limits, "MOST_SHEET_CELLS", 50)
+    with pytest.raises(ReadError, match="13 rows and 5 columns"):
+        read_table(report)
     monkeypatch.setattr(limits, "MOST_UNPACKED_WORKBOOK_BYTES", 1000)
     with pytest.raises(ReadError, match="unpacks to"):
         read_table(report)
@@ -81,6 +81,120 @@ def test_formatting_in_a_far_corner_is_no_obstacle(tmp_path):
         sheet.write_column("A1", ["a", 1.5, 2.5])
         sheet.write_blank("XFD1048576", None, book.add_format({"bold": True}))
     assert read_table(tmp_path / "a.xlsx").column("a").numbers().tolist() == [1.5, 2.5]
+
+
+@pytest.fixture
+def sheet_of(tmp_path):
+    """Reads a workbook with these rows, after `change` has been made to its sheet."""
+
+    def sheet_of(rows, change=lambda sheet: None):
+        book = openpyxl.Workbook()
+        for row in rows:
+            book.active.append(row)
+        change(book.active)
+        book.save(tmp_path / "a.xlsx")
+        return read_table(tmp_path / "a.xlsx")
+
+    return sheet_of
+
+
+def all_cells(table, name):
+    return table.column(name).cells(np.arange(len(table)))
+
+
+def test_a_stray_cell_far_away_costs_nothing(sheet_of):
+    rows = [["a", "b"], *([k + 0.5, k * k] for k in range(9)), [], [7.5, 1]]
+    table = sheet_of(rows, lambda sheet: sheet.cell(1_048_576, 16_384, "x"))
+    assert table.names == ["a", "b"] and table.source_rows.tolist() == [*range(2, 11), 12]
+    assert table.column("b").numbers()[-2] == 64 and "row 1048576" in table.notes[0]
+
+
+def test_a_merged_cell_is_on_each_of_its_rows(sheet_of):
+    rows = [["site", "x"], ["Ridge", 1.5], [None, 2.5], [None, 4.5], ["Bog", 3.5], [None, 9.5]]
+    table = sheet_of(rows, lambda sheet: [sheet.merge_cells(cells) for cells in ("A2:A3", "A5:A6")])
+    assert all_cells(table, "site") == ["Ridge", "Ridge", "", "Bog", "Bog"]
+
+
+def test_a_formula_that_was_never_calculated_is_no_blank(sheet_of):
+    rows = [["shop", "x"], ["A", 1.5], ["B", "=B2*2"], ["C", 2.5], ["Total", "=SUM(B2:B4)"]]
+    table = sheet_of(rows)
+    assert all_cells(table, "x") == ["1.5", "=B2*2", "2.5"]
+    assert "No value was saved for 2 formulas, the first on row 3" in table.notes[0]
+
+
+def test_nor_is_it_the_zero_that_some_programs_save(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        book.add_worksheet().write_column("A1", ["x", 1.5, "=A2*2", 2.5])
+    assert all_cells(read_table(tmp_path / "a.xlsx"), "x") == ["1.5", "=A2*2", "2.5"]
+
+
+@pytest.mark.parametrize(
+    ("code", "seconds", "cells"),
+    [
+        ("[mm]:ss.00", [12.45, 61], ["0:00:12.45", "0:01:01"]),
+        ("h:mm", [28_800, 129_600, 172_800], ["08:00:00", "36:00:00", "48:00:00"]),
+    ],
+)
+def test_lengths_of_time_in_a_sheet(sheet_of, code, seconds, cells):
+    def formatted(sheet):
+        for cell in sheet["A"][1:]:
+            cell.number_format = code
+
+    table = sheet_of([["t"], *([count / 86_400] for count in seconds)], formatted)
+    assert all_cells(table, "t") == cells
+    assert table.column("t").numbers() * 3600 == pytest.approx(seconds)
+
+
+def test_a_password_is_named(tmp_path):
+    # An encrypted xlsx is a file of the old kind, with a stream of this name.
+    data = bytearray(Path(__file__).with_name("sales.xls").read_bytes())
+    start = data.index("Workbook\0".encode("utf-16-le"))
+    data[start : start + 66] = "EncryptedPackage".encode("utf-16-le").ljust(64, b"\0") + b"\x22\0"
+    (tmp_path / "a.xlsx").write_bytes(data)
+    with pytest.raises(ReadError, match="password"):
+        read_table(tmp_path / "a.xlsx")
+
+
+@pytest.fixture
+def parquet_of(tmp_path):
+    def parquet_of(values, **options):
+        pyarrow.parquet.write_table(pa.table({"x": values}), tmp_path / "a.parquet", **options)
+        return read_table(tmp_path / "a.parquet")
+
+    return parquet_of
+
+
+def test_parquet_durations_are_quantities(parquet_of):
+    table = parquet_of(pa.array([90_500, None, -1000, 129_600_000], pa.duration("ms")))
+    assert all_cells(table, "x") == ["0:01:30.5", "-0:00:01", "36:00:00"]
+    assert table.column("x").role is Role.NUMBER
+    counted = match_features(table, [Field("x", Role.NUMBER)], None)  # As format 1 fitted them.
+    assert counted.values[:, 0].tolist() == [90_500, -1000, 129_600_000]
+
+
+def test_sparks_last_day(parquet_of):
+    days = pa.array([datetime(9999, 12, 31)], pa.timestamp("us"))
+    table = parquet_of(days, use_deprecated_int96_timestamps=True, store_schema=False)
+    assert first_row(table) == ["9999-12-31 00:00:00"]
+
+
+def test_nested_times_need_neither_pandas_nor_time_zones(parquet_of):
+    moment = pa.timestamp("ns", "No/Such_Zone")
+    kind = pa.struct([("at", pa.list_(moment)), ("by", pa.map_(pa.string(), moment))])
+    table = parquet_of(pa.array([{"at": [123], "by": [("a", 0)]}], kind))
+    assert json.loads(first_row(table)[0]) == {
+        "at": ["1970-01-01 00:00:00.000000123"],
+        "by": [["a", "1970-01-01 00:00:00.000000000"]],
+    }
+
+
+def test_a_footer_that_counts_no_rows(parquet_of):
+    path = parquet_of([1.5, 2.5, 4.5]).path
+    data = path.read_bytes()
+    count_then_groups = b"\x16\x06\x19\x1c\x19\x1c"
+    path.write_bytes(data.replace(count_then_groups, b"\x16\x00" + count_then_groups[2:]))
+    assert pyarrow.parquet.read_metadata(path).num_rows == 0
+    assert read_table(path).column("x").numbers().tolist() == [1.5, 2.5, 4.5]
 
 
 def test_damaged_files(report, tmp_path):

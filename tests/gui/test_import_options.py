@@ -69,3 +69,13 @@ def test_a_columns_decimals_line_up_in_the_preview(app):
     total, dose = dialog_of(app).preview.sheet.columns
     assert total.understood == ["1234.50", "7.00", "0.25"]
     assert dose.understood == ["1e-12", "2.5", "3"]
+
+
+def test_a_file_can_be_opened_without_its_malformed_rows(app, tmp_path):
+    path = tmp_path / "bad.csv"
+    path.write_text("a,b\n1.5,2\n3.5,9\n5,6,7\n4.5,1\n")
+    app.open(path)
+    app.answer("Open without malformed rows")
+    app.settle()
+    table = app.document.table
+    assert len(table) == 3 and table.notes == ("Left out 1 malformed row: line 4.",)

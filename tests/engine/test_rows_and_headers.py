@@ -1,0 +1,136 @@
+"""Every record is read, and nothing else is."""
+
+import pytest
+
+from engine.cli import run_command
+from engine.core.errors import MalformedRowError, ReadError
+from engine.reading import delimited
+
+HEADER = "shop,invoice,items,net"
+ROWS = [f"{['Roe', 'Doe'][k % 2]},INV-{k},{k % 5 + 1},{k}.5" for k in range(30)]
+READINGS = [f"2024-03-04 {k:02}:00,{k},{k % 7}.5,{k % 5}.25" for k in range(20)]
+
+
+def net(rows):
+    return sum(float(row.split(",")[3]) for row in rows)
+
+
+@pytest.mark.parametrize(
+    "row",
+    ["Colgate Total,,9,88000", "Total Gas,,9,12.5", "Total,,,1", "#A7,INV-9,3", "#A7", "Poe,,,"],
+)
+@pytest.mark.parametrize("place", [0, 10, 30])
+def test_records_that_resemble_other_lines_stay(read, row, place):
+    assert len(read(HEADER, *ROWS[:place], row, *ROWS[place:])) == 31
+
+
+def test_a_total_that_does_not_add_up_is_noted(read):
+    assert "do not add up to it: line 32" in read(HEADER, *ROWS, "Total,,,7").notes[0]
+
+
+@pytest.mark.parametrize("piece_bytes", [2**20, 150])
+def test_totals_within_totals(read, monkeypatch, piece_bytes):
+    monkeypatch.setattr(delimited, "PIECE_BYTES", piece_bytes)
+    monkeypatch.setattr(delimited, "_BYTES_A_COLUMN", 1)
+    a, b, c = ROWS[:5], [*ROWS[5:12], "Colgate Total,,9,800"], ROWS[12:]
+    table = read(
+        HEADER,
+        *("North,,,", *a, f"Total for North,,,{net(a)}"),
+        *("South,,,", "Coast", *b, f"Coast Total,,,{net(b)}"),
+        *("Hills,,,", *c, f"Subtotal,,,{net(c)}", f"Total South,,,{net(b + c)}"),
+        *(f"Grand Total,,,{net(a + b + c)}", f"Average,,,{net(a + b + c) / 31:.2f}"),
+    )
+    assert len(table) == 31 and table.column("net").numbers().sum() == net(a + b + c)
+
+
+@pytest.mark.parametrize("total", [f"Total,,,{net(ROWS)}", f",,,{net(ROWS)}", ",,9,9,Grand total"])
+def test_a_total_above_its_rows(read, total):
+    table = read(HEADER, total, *ROWS)
+    assert len(table) == 30 and "1 total row: line 2" in table.notes[0]
+
+
+def test_subtotals_beside_the_only_label(read):
+    rows = ["Roe,1.5", "Roe,2", "Roe Total,3.5", *["Doe,4"] * 20, "Doe Total,80"]
+    assert len(read("shop,net", *rows)) == 22
+
+
+def test_headings_in_a_column_of_their_own(read):
+    rows = [f",{row}" for row in ROWS]
+    table = read(f",{HEADER}", "Fuel,,,,", *rows[:9], "Rent,,,,", *rows[9:])
+    assert len(table) == 30 and table.names == HEADER.split(",")
+
+
+@pytest.mark.parametrize("title", ["\fSales by shop   Page {}", "Sales,,,Page {}"])
+def test_the_title_of_each_page(read, title):
+    table = read(title.format(9), HEADER, *ROWS[:9], title.format(10), HEADER, *ROWS[9:])
+    assert len(table) == 30 and table.names == HEADER.split(",")
+
+
+@pytest.mark.parametrize("title", ["TOA5,Hill,CR1000,1001", "TOA5,Hill,CR,Std,CPU,Hourly"])
+def test_a_loggers_four_header_lines(read, title):
+    table = read(title, "TIMESTAMP,RECORD,AirT,RH", "TS,RN,Deg C,%", ",,Avg,Smp", *READINGS)
+    assert table.names == ["TIMESTAMP", "RECORD", "AirT", "RH"] and len(table) == 20
+
+
+def test_a_surveys_three_header_lines(read):
+    questions = "Start Date,Progress,How old are you?,How tall are you?"
+    table = read("StartDate,Progress,Q1,Q2", questions, "{id:a},{id:b},{id:c},{id:d}", *READINGS)
+    assert table.names == ["StartDate", "Progress", "Q1", "Q2"] and len(table) == 20
+
+
+@pytest.mark.parametrize(
+    "first", ["Roe,INV-99,no reading,not known", "Poe,none yet,error,offline", "Poe,,void,late"]
+)
+def test_a_first_row_of_words_is_data(read, first):
+    assert len(read(HEADER, first, *ROWS)) == 31
+    assert len(read("temp,hum", "error,offline", *(f"{k}.5,{k % 7}" for k in range(20)))) == 21
+
+
+@pytest.mark.parametrize(
+    "above",
+    [
+        ["Eastfield, an airstrip", "Gaps are dashes", "year  month  rain", "   mm"],
+        [*["# Open to all, but name the source"] * 70, "#", "# year month rain"],
+    ],
+)
+def test_a_table_aligned_with_spaces_under_prose(read, above):
+    table = read(*above, *(f"  {2010 + k // 12}  {k % 12 + 1:3}  {k % 9}.5" for k in range(30)))
+    assert table.names == ["year", "month", "rain"] and len(table) == 30
+
+
+@pytest.mark.parametrize("mark", ["\t", " ", ","])
+def test_row_names_from_r(read, mark):
+    rows = (mark.join([f'"{k + 1}"', f"{k % 7}.5", '"a"']) for k in range(20))
+    table = read(f'"len"{mark}"kind"', *rows)
+    assert table.names == ["row", "len", "kind"] and table.column("len").numbers()[1] == 1.5
+
+
+MALFORMED = [
+    HEADER,
+    *ROWS[:3],
+    'Roe, Ltd,"a\nb",1,2',
+    *ROWS[3:9],
+    '"Roe,x,1,2',
+    '"Doe",y,1,2',
+    'Roe,"z,1,2',
+]
+
+
+def test_malformed_rows_are_refused_or_listed(read):
+    with pytest.raises(MalformedRowError, match=r"Line 5 has 5 fields.*--skip-malformed"):
+        read(*MALFORMED)
+    table = read(*MALFORMED, skip_malformed=True)
+    assert table.source_rows.tolist() == [2, 3, 4, *range(7, 13), 14]
+    assert table.notes == ("Left out 3 malformed rows: lines 5, 13 and 15.",)
+
+
+def test_the_command_can_leave_malformed_rows_out(tmp_path, capsys):
+    (tmp_path / "a.csv").write_text("\n".join([*MALFORMED, *ROWS]))
+    arguments = ["detect", str(tmp_path / "a.csv"), "-o", str(tmp_path / "b.csv")]
+    assert run_command(arguments) != 0 and run_command([*arguments, "--skip-malformed"]) == 0
+    assert "lines 5, 13 and 15" in "".join(capsys.readouterr())
+
+
+def test_many_malformed_rows_are_not_left_out(read):
+    with pytest.raises(ReadError, match="Too many"):
+        read(HEADER, *ROWS, *["Roe, Ltd,a,1,2"] * 20, skip_malformed=True)
