@@ -7,50 +7,47 @@ import pyarrow.compute as pc
 
 from engine.cells import arrow
 from engine.cells.arrow import Strings, matches
-from engine.core.arrays import Floats
+from engine.cells.units import (
+    DOUBTFUL_SCALES,
+    FOOTNOTED,
+    SCALED,
+    SCALES,
+    STATUS_LETTERS,
+    related_units,
+)
+from engine.core.arrays import Flags, Floats
 
-# The status letters of statistical offices: provisional, estimated, revised and so on.
-STATUS_LETTERS = "[bcdefnprsuz]{1,3}|[EPR]"
-
-_POWERS = {
-    3: "[kK]|(?i:thousand|tsd)|千|천",
-    4: "万|萬|만",
-    6: "M|MM|(?i:mn|mio|mln|million)",
-    8: "亿|億|억",
-    9: "(?i:bn|mrd|billion)",
-    12: "(?i:tn|trillion)",
-}
-# Without a currency or the other letters, 5m is a length and 12B a seat.
-_DOUBTFUL_POWERS = {6: "m", 9: "[bB]", 12: "T"}
-SCALE_LETTERS = "|".join(_POWERS.values())
-ANY_SCALE_LETTERS = "|".join([SCALE_LETTERS, *_DOUBTFUL_POWERS.values()])
-
-_BOUND = "^(?:[<>]=?|[≤≥~≈]|ca\\.|approx\\.) *"
-_FOOTNOTE = r"(?: *(?:[*†‡]+|\[[a-z0-9]{1,2}\]|\([a-zA-Z]\))|\+)"
+_BOUND = r"^(?:[<>]=?|[≤≥~≈]|ca\.|approx\.) *"
+_FOOTNOTE = r"(?: *(?:[*†‡#]+|\[[a-z0-9]{1,2}\]|\([a-zA-Z]\))|\+)"
 
 
 class Annotated(NamedTuple):
     text: Strings  # Without the annotations.
-    powers: Floats  # Of ten, by which each number is to be multiplied.
+    factors: Floats  # By which each number is to be multiplied.
 
 
-def without_annotations(text: Strings, has_unit: bool, is_scaled: bool) -> Annotated:
-    """In a column with a unit, other letters are other units, and so are left in place."""
-    if not matches(
-        text, f"{_BOUND}|[0-9].*[^0-9]$"
-    ).any():  # The other patterns are slow to compile.
-        return Annotated(text, np.zeros(len(text)))
+def without_annotations(text: Strings, unit: str = "") -> Annotated:
+    """`unit` is the column's, as `find_unit` gives it."""
+    factors = np.ones(len(text))
+    if not matches(text, f"{_BOUND}|[0-9].*[^0-9]$").any():  # The rest is slow to compile.
+        return Annotated(text, factors)
     text = pc.replace_substring_regex(text, _BOUND, "")
     text = pc.replace_substring_regex(text, f"(.){_FOOTNOTE}$", r"\1")
-    powers = np.zeros(len(text))
-    if has_unit:
-        return Annotated(text, powers)
-    is_money = matches(text, r"\p{Sc}") | is_scaled
-    for allowed, table in (True, _POWERS), (is_money, _DOUBTFUL_POWERS):
-        for power, letters in table.items():
-            pattern = rf"([0-9]) ?(?:{letters})\.?( ?\p{{Sc}}| [A-Z]{{3}}|\))?$"
-            if (found := matches(text, pattern) & allowed).any():
-                bare = pc.replace_substring_regex(text, pattern, r"\1\2")
-                text, powers[found] = pc.if_else(arrow.from_numpy(found), bare, text), power
-    text = pc.replace_substring_regex(text, f"([0-9%]) +(?:{STATUS_LETTERS})$", r"\1")
-    return Annotated(text, powers)
+    if unit not in ("", SCALED, FOOTNOTED):
+        return Annotated(_unscaled(text, related_units(unit), factors), factors)
+    text = _unscaled(text, SCALES, factors)
+    text = _unscaled(text, DOUBTFUL_SCALES, factors, matches(text, r"\p{Sc}") | (unit == SCALED))
+    letters = " ?[A-Za-z]{1,2}|" * (unit == FOOTNOTED) + f" +(?:{STATUS_LETTERS})"
+    return Annotated(pc.replace_substring_regex(text, f"([0-9%])(?:{letters})$", r"\1"), factors)
+
+
+def _unscaled(
+    text: Strings, scales: dict[str, float], factors: Floats, allowed: Flags | bool = True
+) -> Strings:
+    """Takes the letters off, and puts what they stand for in `factors`."""
+    for letters, factor in scales.items():
+        pattern = rf"([0-9]) ?(?:{letters})\.?( ?\p{{Sc}}| [A-Z]{{3}}|\))?$"
+        if (found := matches(text, pattern) & allowed).any():
+            bare = pc.replace_substring_regex(text, pattern, r"\1\2")
+            text, factors[found] = pc.if_else(arrow.from_numpy(found), bare, text), factor
+    return text

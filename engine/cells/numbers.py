@@ -3,8 +3,6 @@
 Most cells can be read in only one way. A cell such as 1,234 follows its column's decimal mark.
 """
 
-import re
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -15,27 +13,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from engine.cells import arrow
-from engine.cells.annotations import (
-    ANY_SCALE_LETTERS,
-    SCALE_LETTERS,
-    STATUS_LETTERS,
-    without_annotations,
-)
+from engine.cells.annotations import without_annotations
 from engine.cells.arrow import Strings, matches, where
 from engine.cells.blanks import SPACES, is_blank, trimmed
-from engine.cells.clocks import is_clock, parse_clocks
+from engine.cells.clocks import parse_clocks
+from engine.cells.units import CLOCK, CURRENCY, FOOTNOTED, LEDGER_SIDES, SCALED, STATUS_LETTERS
 from engine.core.arrays import Flags, Floats
 
-CLOCK = "hours"  # The unit of a column of times such as 14:30.
-SCALED = "thousands"  # The unit of a column of cells such as 523K and 1.7m.
-LEDGER_SIDES = frozenset({"CR", "Cr", "DR", "Dr"})  # A credit counts as negative.
 OTHER_MARK = {".": ",", ",": "."}
 
-_SYMBOLS = "$€£¥₹₩₽₺₪₫₴₦₱฿"
-_CURRENCY = (
-    f"(?:(?:US|CA|AU|NZ|HK|MX|[ACRS])?[{_SYMBOLS}]|USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|NZD|INR|SEK|NOK"
-    r"|DKK|PLN|CZK|HUF|BRL|MXN|ZAR|SGD|HKD|AED|[kK]r\.?|Fr\.|Rs\.?|zł|Kč|Ft|円|元)"
-)
 _GAPS = " \u00a0\u2009\u202f"
 _GROUP_MARKS = _GAPS + "'’"
 _SHAPE = bytes.maketrans(b"23456789", b"11111111")
@@ -44,13 +30,7 @@ _MINUS = "[-−–]"
 _NO_NUMBER = r"^[^0-9]*([A-Za-z]{4}|$)|^[0-9]+[-/][0-9]"
 _AMBIGUOUS = r"^[^0-9.,]*[1-9][0-9]{0,2}[.,][0-9]{3}[^0-9.,]*$"
 _HUNDREDS = r"^[^0-9.,]*[1-9][0-9]{2}[^0-9.,]*$"
-_PLAIN = b"0123456789.,-+ "
-_LAST_LETTERS = re.compile(r"[0-9] ?([^\W\d_]+)\W*$")
-# Any word after a space can be a unit. Without a space, 12A is more likely to be a code.
-_UNIT = re.compile(
-    r"[-+−]?[0-9][0-9.,' \u00a0]*?(?:[ \u00a0]([^\W\d_][^\s\d.,()+-]{0,11}|°[CF]?)"
-    r"|([kmµ]?g|[kcmµn]?m|[mµn]?s|m?[lL]|h|min|lbs?|oz|ft|mi|k?Wh?|[kMGT]B|°[CF]?|pcs))"
-)
+_MILLIONS = r"[0-9]([.][0-9]{3}[.]|,[0-9]{3},)[0-9]{3}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +56,7 @@ class MarkVotes(NamedTuple):
     unsure_commas: int = 0
     bare: int = 0  # Cells such as 123.
     hundreds: int = 0  # The distinct ones from 100 to 999 among those.
+    millions: int = 0  # Cells such as 1.234.567, among the first two kinds.
 
     @classmethod
     def of(cls, text: Strings) -> "MarkVotes":
@@ -85,7 +66,8 @@ class MarkVotes(NamedTuple):
         sure = int((point & ~comma).sum()), int((comma & ~point).sum())
         bare = int((point & comma).sum()) - sum(unsure)
         hundreds = len(where(text, matches(text, _HUNDREDS)).unique()) if bare else 0
-        return cls(*sure, *unsure, bare, hundreds)
+        millions = int(matches(text, _MILLIONS).sum()) if any(unsure) else 0
+        return cls(*sure, *unsure, bare, hundreds, millions)
 
     @property
     def unsure(self) -> int:
@@ -94,33 +76,10 @@ class MarkVotes(NamedTuple):
     @property
     def mark(self) -> str | None:
         """One slip such as 12,5 does not settle a column of cells such as 1,234."""
-        if self.points == self.commas or max(self.points, self.commas) < 0.02 * self.unsure:
+        is_slip = max(self.points, self.commas) < 0.02 * self.unsure and not self.millions
+        if self.points == self.commas or is_slip:
             return None
         return "." if self.points > self.commas else ","
-
-
-def is_currency(affix: str) -> bool:
-    return bool(re.fullmatch(_CURRENCY, affix))
-
-
-def find_unit(sample: Strings) -> str:
-    """The unit that a column's cells end in, if they agree on one."""
-    if not arrow.all_bytes(sample).translate(None, _PLAIN):
-        return ""
-    if 2 * is_clock(sample).sum() > len(sample):
-        return CLOCK
-    cells = [cell for cell in sample.to_pylist() if len(cell) < 40]
-    letters = {match[1] for match in map(_LAST_LETTERS.search, cells) if match}
-    scales = {word for word in letters if re.fullmatch(ANY_SCALE_LETTERS, word)}
-    if len(scales) > max(1, len(letters) / 2) and any(re.match(SCALE_LETTERS, x) for x in scales):
-        return SCALED
-    units = Counter(match[1] or match[2] for match in map(_UNIT.fullmatch, cells) if match)
-    for unit, count in units.most_common(1):
-        is_status = len(letters) > 1 and all(re.fullmatch(STATUS_LETTERS, x) for x in letters)
-        is_other = is_status or unit in LEDGER_SIDES or is_currency(unit)
-        if 2 * count > len(sample) and not is_other:
-            return " " + unit
-    return ""
 
 
 def is_number(text: Strings) -> Flags:
@@ -151,7 +110,7 @@ def parse_numbers(
 
 
 def _parse_decorated(text: Strings, mark: str, column_unit: str, insist: bool) -> Parsed:
-    unit = "" if column_unit == SCALED else column_unit.strip()
+    unit = "" if column_unit in (SCALED, FOOTNOTED) else column_unit
     values = np.full(len(text), np.nan)
     read, numbers, affixes = _convert(text, mark, unit)
     values[read] = numbers
@@ -163,16 +122,16 @@ def _parse_decorated(text: Strings, mark: str, column_unit: str, insist: bool) -
     rows = np.flatnonzero(strays)
     rest = pc.utf8_normalize(where(text, strays), "NFKC")  # For full-width digits and signs.
     rest = pc.utf8_ltrim(rest, "'")  # A spreadsheet's sign that the cell is text.
-    bare, powers = without_annotations(rest, bool(unit), column_unit == SCALED)
+    bare, factors = without_annotations(rest, column_unit)
     annotated = np.zeros(len(text), bool)
     annotated[rows] = arrow.lengths(bare) < arrow.lengths(rest)
     rest = bare
     for attempt in mark, OTHER_MARK[mark]:
         read, numbers, more = _convert(rest, attempt, unit)
-        values[rows[read]], strays[rows[read]] = _scaled(numbers, powers[read]), False
+        values[rows[read]], strays[rows[read]] = _scaled(numbers, factors[read]), False
         contrary[rows[read]] = attempt != mark
         rows, rest, affixes = rows[~read], where(rest, ~read), affixes | more
-        powers = powers[~read]
+        factors = factors[~read]
     for pattern, value in _WORDS:
         read = matches(rest, pattern)
         values[rows[read]], strays[rows[read]] = value, False
@@ -182,16 +141,17 @@ def _parse_decorated(text: Strings, mark: str, column_unit: str, insist: bool) -
     return Parsed(values, strays, contrary, affixes, annotated & ~np.isnan(values))
 
 
-def _scaled(numbers: Floats, powers: Floats) -> Floats:
+def _scaled(numbers: Floats, factors: Floats) -> Floats:
     """Rounded, as 1.1 x 1000 is otherwise a little more than 1100."""
     with np.errstate(over="ignore"):
-        return np.where(powers > 0, np.round(numbers * 10**powers, 3), numbers)
+        rounded = np.round(numbers * factors, 6)
+        return np.where(factors > 1, rounded, numbers / (1 / factors))
 
 
 _WORDS = (
     (r"(?i)^\+?(inf|infinity|∞)$", np.inf),
     (rf"(?i)^{_MINUS}(inf|infinity|∞)$", -np.inf),
-    (f"^({_CURRENCY} *-|- *{_CURRENCY})$", 0.0),  # Zero, in a spreadsheet's accounting format.
+    (f"^({CURRENCY} *-|- *{CURRENCY})$", 0.0),  # Zero, in a spreadsheet's accounting format.
     (f"^:(?: *(?:{STATUS_LETTERS}))?$", np.nan),  # How statistical offices leave a blank.
 )
 
@@ -208,8 +168,8 @@ def _digits(mark: str) -> str:
 @cache
 def _pattern(mark: str, unit: str) -> str:
     digits, gap, sign = _digits(mark), f"[{_GAPS}]*", f"(?:{_MINUS}|\\+)"
-    before = f"{_CURRENCY}{gap}"
-    after = f"{gap}(?:{_CURRENCY}|%" + (f"|\\Q{unit}\\E)" if unit else ")")
+    before = f"{CURRENCY}{gap}"
+    after = f"{gap}(?:{CURRENCY}|%" + (f"|\\Q{unit}\\E)" if unit else ")")
     amount = f"(?:{before}{digits}|{digits}(?:{after})?)"
     forms = (
         f"(?:{sign}{gap})?{amount}",

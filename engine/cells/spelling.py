@@ -17,17 +17,10 @@ from engine.cells.categories import TRUTHS, parse_truths
 from engine.cells.centuries import decide_first_year
 from engine.cells.date_order import decide_order
 from engine.cells.dates import NumericDate, parse_dates
-from engine.cells.numbers import (
-    CLOCK,
-    LEDGER_SIDES,
-    MarkVotes,
-    Parsed,
-    find_unit,
-    is_currency,
-    parse_numbers,
-)
+from engine.cells.numbers import MarkVotes, Parsed, parse_numbers
 from engine.cells.options import DATE_ORDERS, DECIMAL_MARKS, ImportOptions
 from engine.cells.tally import Tally
+from engine.cells.units import CLOCK, LEDGER_SIDES, find_unit, is_currency
 from engine.core.wording import counted, listed, quoted
 
 _SAMPLE_CELLS = 300
@@ -155,8 +148,9 @@ class Spelling:
             )
         if found.annotated.count:
             notes.append(
-                f"In {name}, a bound such as <5 counts as 5, K and M multiply, and a footnote is "
-                f"passed over: {found.annotated.places(self._habits.row_noun)}."
+                f"In {name}, bounds such as <5 count as numbers, multiples such as K or kg are "
+                "converted, and footnotes are passed over: "
+                f"{found.annotated.places(self._habits.row_noun)}."
             )
         if found.affixes & LEDGER_SIDES:
             notes.append(f"In {name}, amounts marked CR count as negative, and DR as positive.")

@@ -13,15 +13,16 @@ from engine.core.arrays import Flags
 from engine.reading.kinds import Kind, kinds_of, shape
 from engine.reading.layout import FileLayout
 from engine.reading.source import Block
-from engine.reading.totals import TOTAL_LABEL, Claims
+from engine.reading.totals import TOTAL_LABEL, TOTAL_WORD, Claims
 
 TAIL_ROWS = 12
 
+_MOST_HEADINGS = 0.25  # As a share of the rows.
 _PARTING = "\x1f"
 _NOTHING = f"[{SPACES}\x1a]*"
 _ODD_START = np.isin(np.arange(256), [mark.encode()[0] for mark in SPACES + "\x1a=_*#`"])
 _RULE = f"^[ {_PARTING}]*(?:[-=_*]{{4}}|```|-[ {_PARTING}]+-)[-=_*+ {_PARTING}]*$"
-_COMMENT = rf"^#(?:[#\s{_PARTING}]|\pL+[\s:={_PARTING}])"
+_COMMENT = rf"^#(?:[#\s{_PARTING}]|\pL+(?:[\s:=]|{_PARTING}*$))"
 _BALANCE = r"(?i:(?:opening|closing|beginning|ending) balance|.*(?:brought|carried) forward):?"
 _UNSAVED_SUM = r"(?i:=(?:sum|subtotal|average)\(.*)"
 _SENTENCE = r"\pL{3}.*: |: .*\pL{3}|\pL{3}.*( \S+){3}|(\S+ ){3}.*\pL{3}"
@@ -36,6 +37,7 @@ class Asides:
         # A row that is not data shows it in one of these, so only they are searched throughout.
         self._telling = (self._labels + [k for k in full if k not in self._labels])[:2] or [0]
         self._titles = {shape(" ".join(cells)) for _, cells in layout.titles}
+        self._has_sections = False  # The first block tells.
 
     def find(self, block: Block, is_first: bool, is_last: bool) -> tuple[dict[str, Flags], Claims]:
         """The rows of each kind that is left out, and those that may be totals."""
@@ -81,18 +83,19 @@ class Asides:
         labelled = spread(has_amount & is_total & stands_apart) & ~aside
         possible = spread(has_amount & (is_total | is_unlabelled)) & at_edge & ~aside
 
-        after_break = np.append(is_first, (aside | labelled)[:-1])
         lone, misplaced, prose = map(spread, self._lone_cells(rows))
         closing = np.logical_and.accumulate((aside | lone | labelled | possible)[::-1])[::-1]
         found["footer row"] = lone & in_tail & closing & (misplaced | prose)
-        headings = lone & after_break & (self._layout.fullness.sum() > 2.5)
-        if headings[1:].any() or not is_first:  # Alone, a first row may be a record with blanks.
-            misplaced |= headings
-        found["heading"] = lone & misplaced & (self._layout.fullness.sum() > 1.5)
+        # One label alone may be a record with blanks, unless the table is laid out in sections.
+        if is_first:
+            opens = lone[np.argmax(~aside)] and 2 <= lone.sum() <= _MOST_HEADINGS * len(block)
+            self._has_sections = bool(opens and self._layout.fullness.sum() > 2.5)
+        follows_total = np.append(False, labelled[:-1]) & (self._layout.fullness.sum() > 2.5)
+        found["heading"] = lone & (misplaced | follows_total | self._has_sections)
         starts = np.append(False, (aside | found["heading"])[:-1])
         return found, Claims(labelled, possible, starts)
 
-    def kind_of_overlong(self, cells: list[str]) -> str | None:
+    def kind_of_overlong(self, cells: list[str], is_below: bool) -> str | None:
         """What a row with too many fields is, if it is no record."""
         words = [cell.strip() for cell in cells if cell.strip()]
         if not words:
@@ -103,9 +106,15 @@ class Asides:
         labels = [word for word, kind in zip(words, kinds, strict=True) if kind == Kind.WORD]
         if len(labels) == len(words) and re.match(r"#[#\s]", cells[0]):
             return "comment"
-        is_unlabelled = not any(cells[k].strip() for k in self._labels)
-        is_total = len(labels) == 1 and re.fullmatch(TOTAL_LABEL, labels[0])
-        return "total row" if is_total and is_unlabelled else None
+        is_prose = (
+            len(labels) == len(words)
+            and arrow.matches(arrow.strings([", ".join(words)]), _SENTENCE)[0]
+        )
+        if is_below and is_prose and self._amounts.size:
+            return "footer row"
+        named = [word for word in labels if not word[0].isdigit()]  # Not "60 rows".
+        is_total = len(named) == 1 and re.fullmatch(f"(?i:{TOTAL_WORD}):?", named[0])
+        return "total row" if is_total and Kind.DATE not in kinds else None
 
     def _repeats_header(self, block: Block) -> Flags:
         header = self._layout.header

@@ -114,17 +114,17 @@ class Body:
             row_count += len(block) + len(block.malformed)
             for row in block.malformed:
                 if row.row >= layout.first_data_row:
-                    left_out[self._excuse(row, left_out, row_count)].note(row.row)
+                    is_below = block.done == 1 and bool((block.rows > row.row).sum() < TAIL_ROWS)
+                    kind = row.cells and self._asides.kind_of_overlong(row.cells, is_below)
+                    left_out[kind or self._skipped(row, left_out, row_count)].note(row.row)
                 elif not row.cells:  # The header's own names cannot be trusted.
                     raise ReadError(row.problem)
             block = block.part(slice(np.searchsorted(block.rows, layout.first_data_row), None))
             if len(block):
                 yield block
 
-    def _excuse(self, row: Malformed, left_out: _Tallies, row_count: int) -> str:
+    def _skipped(self, row: Malformed, left_out: _Tallies, row_count: int) -> str:
         """The kind of row as which it is left out, unless it has the file refused."""
-        if row.cells and (kind := self._asides.kind_of_overlong(row.cells)):
-            return kind
         if not self._source.options.skip_malformed:
             raise MalformedRowError(f"{row.problem} {_OFFER}")
         if left_out["malformed row"].count >= max(

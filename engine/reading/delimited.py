@@ -178,7 +178,7 @@ class DelimitedText(Source):
 
         overlong = {int(block.rows[row.number - 1]): self._cells(row.text) for row in too_long}
         for text in columns[header_width:]:
-            overlong.update(map(block.record, np.flatnonzero(arrow.matches(text, r"\S"))))
+            overlong.update(map(block.record, np.flatnonzero(arrow.matches(text, r"\S")).tolist()))
         malformed = [
             Malformed(line, cells, self._too_many_fields(line, len(cells), header_width))
             for line, cells in overlong.items()

@@ -12,10 +12,15 @@ from engine.reading.kinds import Kind, shape
 from engine.reading.source import Record
 
 _UNIT = re.compile(
-    r"[(\[].*[)\]]|[^\w\s?*]{1,2}|°.|[A-Z]{3}|\w{1,3}/\w{1,3}|units?|pcs|count|days|years|"
+    r"[(\[{].*[)\]}]|[^\w\s?*]{1,2}|°.|[A-Z]{3}|\w{1,3}/\w{1,3}|units?|pcs|count|days|years|"
     r"[kmµ]?g|[kcmµn]?m[²³23]?|[mµn]?s|m?[lL]|h|min|[kMh]?(Wh?|Pa|Hz)|[VAKCF]|(?i:[dmy/.-]{8,10})"
     r"|(?i:deg ?[CFK]?|degrees|celsius|percent|hours|[cm]?met(?:re|er)s|[mµn]?[AV]|m?bar|ppm|ppb)"
     r"|(?i:int(?:eger)?(?:32|64)?|float(?:32|64)?|double|numeric|number|string|text|date(?:time)?)"
+    r"|(?i:mean|avg|average|max|min|sum|std|smp)"
+)
+_FEWEST_NAMES = 4  # Failed readings have fewer ways of saying so.
+_SENTENCE_WORDS = re.compile(
+    r"\b(?:the|an?|are|is|was|were|of|as|for|with|by|to|and|from)\b|\w\w\.$"
 )
 
 
@@ -47,6 +52,12 @@ class Top:
         end = self.first_data if self._has_data else min(self._start + 15, len(self._records))
         above = [k for k in range(self._start, end) if self.filled[k] and not self._is_title[k]]
         if not self._has_data:
+            while (
+                len(above) > 1
+                and self.filled[above[0]] > self._usual
+                and self._is_sentence(above[0], is_spaced)
+            ):
+                del above[0]
             wide = (k for k in above if self.filled[k] >= self._usual)
             return next(wide, above[0] if above else int(np.argmax(self.filled > 0)))
         # Rows of data whose numbers are all missing can come between the header and the rest.
@@ -72,17 +83,21 @@ class Top:
         placed = np.flatnonzero(is_word & self._of_values)
         if self._has_units(row):
             return True
-        if any(self._recurs(row, k) for k in np.flatnonzero(is_word)):
+        if any(self._recurs(row, k) for k in np.flatnonzero(is_word).tolist()):
             return False
         words = [cells[k] for k in placed]
         if row > header + 1:
             return self._follows_header(row)
+        if any(name_key(cells[k]) == name_key(names[k]) for k in np.flatnonzero(is_word)):
+            return True
         if len(set(words)) < 2 or 2 * len(words) <= self._of_values.sum():
             return False
         above = [names[k] for k in placed]
         completes = "" in above or len(set(above)) < len(above)
         describes = 2 * sum(map(_describes, words, above)) >= len(words)
-        return completes or describes or self._follows_header(row)
+        return (
+            completes or describes or len(set(words)) >= _FEWEST_NAMES or self._follows_header(row)
+        )
 
     def _cells(self, row: int) -> list[str]:
         cells = [cell.strip() for cell in self._records[row].cells]
@@ -115,20 +130,32 @@ class Top:
     def _without_prose(self, rows: list[int], is_spaced: bool) -> list[int]:
         """A line that fits the table badly is no header, if a later one fits it well."""
         width = max(len(self._records[k].cells) for k in np.flatnonzero(self.is_data))
-        is_wider = self._kinds[:, width:].any(axis=1)
-        has_numbers = (self._kinds >= Kind.NUMBER).any(axis=1)
-        names = [
+        is_wider = self._kinds[:, width:].sum(axis=1) > 0
+        has_numbers = self._kinds.max(axis=1) >= Kind.NUMBER
+        poor = {
+            k
+            for k in rows
+            if is_wider[k]
+            or self._is_sentence(k, is_spaced)
+            or (has_numbers[k] and self._words[k] >= self._values[k])
+        }
+        fitting = [
             k
             for k in rows
             if self.filled[k] >= self._usual - (self._kinds[k, 0] == Kind.EMPTY)
-            and not (is_wider[k] or has_numbers[k] or self._has_units(k))
+            and not (k in poor or has_numbers[k] or self._has_units(k) or self._recurs(k, 0))
         ]
-        if not names:
-            return rows
-        # Spaces part a sentence as readily as a header, so there the nearest is the likeliest.
-        best = names[-1] if is_spaced else names[0]
-        is_prose = is_wider | is_spaced | (has_numbers & (self._words >= self._values))
-        return [k for k in rows if k >= best or not is_prose[k]]
+        # Spaces part any line into cells, so there only those next to the table count.
+        while is_spaced and len(fitting) > 1 and fitting[0] + 1 < fitting[1]:
+            poor.add(fitting.pop(0))
+        return [k for k in rows if not fitting or k >= fitting[0] or k not in poor]
+
+    def _is_sentence(self, row: int, is_spaced: bool) -> bool:
+        """Whether it is one, cut up at its commas or spaces."""
+        first, *rest = filter(None, self._cells(row))
+        goes_on = is_spaced or (" " in first and all(cell[0].islower() for cell in rest))
+        is_prose = bool(_SENTENCE_WORDS.search(" ".join([first, *rest])))
+        return first[0].isupper() and bool(rest) and goes_on and is_prose
 
     def _after_preamble(self) -> int:
         """Past a few "name, value" lines, which a blank row parts from a header."""

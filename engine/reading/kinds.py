@@ -42,7 +42,7 @@ def kinds_of(text: Strings) -> NDArray[np.int8]:
         (arrow.lengths(text) == 0) | arrow.matches(text, r"^[-=_*+:]{4,}$"),
         is_blank(text),
         arrow.matches(text, _DATE),
-        arrow.matches(without_annotations(text, False, False).text, _NUMBER),
+        arrow.matches(without_annotations(text).text, _NUMBER),
     )
     kinds = np.select(tests, [Kind.EMPTY, Kind.MISSING, Kind.DATE, Kind.NUMBER], Kind.WORD)
     return kinds.astype(np.int8)

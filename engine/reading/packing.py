@@ -35,7 +35,8 @@ class Unpacked(NamedTuple):
 def unpacked(path: Path) -> Iterator[Unpacked]:
     with ExitStack() as stack:
         packed = stack.enter_context(path.open("rb"))
-        start, file = packed.peek(), packed
+        file: IO[bytes] = packed
+        start = packed.peek()
         try:
             if start.startswith(ZIP_SIGN):
                 archive = stack.enter_context(zipfile.ZipFile(packed))

@@ -56,7 +56,8 @@ class Quoting:
         data, start, rest = piece.data, 0, b""
         parts: list[bytes] = []
         unended: list[bytes] = []  # The fields so far of the record that `start` is in.
-        broken, line = [], piece.first
+        broken: list[int] = []
+        line = piece.first
         while (stop := self._end_of(self._regular, data, start)) < len(data):
             records = self._record.match(data, start, stop)
             if records and (end := records.start(1)) > start:

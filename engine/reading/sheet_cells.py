@@ -69,9 +69,10 @@ def _filled_rows(
             merges[first].append((position[column], last))
     spanning: list[tuple[int, int, Any]] = []
     # The rows come from the top of the sheet, but the cells from the first filled column.
-    given = islice(sheet.iter_rows(preserve_errors=True), (sheet.start or (0, 0))[0], None)
-    for row, values in zip(rows, given, strict=False):
-        cells: list[Any] = values
+    given: Iterator[Any] = islice(
+        sheet.iter_rows(preserve_errors=True), (sheet.start or (0, 0))[0], None
+    )
+    for row, cells in zip(rows, given, strict=False):
         for k, formula in formulas.get(row, ()):
             cells[k] = formula
         if spanning or row in merges:

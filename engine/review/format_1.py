@@ -32,12 +32,8 @@ _WORDS = {
 }
 _SPACES = " \0\t\r\n\v\f\u00a0\u2007\u2009\u200b\u202f\u3000\ufeff"
 _CLOCK = r"^(?P<h>[0-9]{1,4}):(?P<m>[0-5][0-9])(?::(?P<s>[0-5][0-9](?:\.[0-9]+)?))?$"
-# Spellings that format 1 could not read.
-_LATER = (
-    r'^="|^(?:[<>≤≥~≈]|ca\.|approx\.)|[*†‡+\]]$|\(\pL\)$|[년월]|[午曜期]|^[-−][0-9]+:|^[0-9]+:[0-9]+[.,]'
-    r"|[0-9] ?(?i:[kmbt]|mm|[mbt]n|mio|mln|mrd|tsd|[a-z]+llion|thousand|[千천万萬만亿億억])\.?"
-    r"(?: ?\p{Sc}| [A-Z]{3}|\))?$|[0-9%] +(?:[b-z]{1,3}|[EPR])$"
-)
+# With annotated numbers, these are the spellings that format 1 could not read.
+_LATER = r'^="|[년월午曜期]|\(\pL\)$|^[-−][0-9]+:|^[0-9]+:[0-9]+[.,]|^[0-9]+ ?(?:d|days?,?) [0-9]'
 _CENTURY = np.timedelta64(1200, "M")
 
 
@@ -98,8 +94,8 @@ def _readings(table: Table, columns: list[tuple[Column, Role]]) -> Iterator[list
 def _unread(column: Column, values: Floats) -> Floats:
     text = pc.utf8_trim(column.text.combine_chunks(), _SPACES)
     later = arrow.matches(text, _LATER)
-    if unit := column.spelling.unit().strip():  # The column's own unit was always read.
-        later &= ~arrow.matches(text, rf"^[-+0-9][0-9.,]*\s?\Q{unit}\E$")
+    annotated = column.spelling.parse_numbers(text).annotated
+    later = later if annotated is None else later | annotated
     return np.where(later, np.nan, values)
 
 

@@ -10,8 +10,9 @@ from engine.cells import arrow
 from engine.cells.arrow import RowPicker, Strings
 from engine.cells.blanks import is_blank
 from engine.cells.categories import Categories, find_categories
-from engine.cells.numbers import LEDGER_SIDES, Parsed
+from engine.cells.numbers import Parsed
 from engine.cells.spelling import Irregularities, Spelling
+from engine.cells.units import LEDGER_SIDES
 from engine.core.arrays import Flags, Floats, Integers, read_only
 from engine.core.features import Role
 from engine.core.progress import stop_if_cancelled

@@ -13,8 +13,8 @@ from engine.cells.blanks import is_blank, trimmed
 from engine.cells.categories import level_keys
 from engine.cells.dates import NumericDate
 from engine.cells.headers import Hint
-from engine.cells.numbers import LEDGER_SIDES
 from engine.cells.spelling import Irregularities
+from engine.cells.units import LEDGER_SIDES
 from engine.core.arrays import Floats, Integers, sample_rows
 from engine.core.features import Role
 from engine.core.wording import listed
@@ -67,7 +67,9 @@ def passes_over_numbers(column: "Column") -> bool:
         return False
     sample = column.spelling.sample()
     is_named = headers.hint_of(column.name) is Hint.QUANTITY and column.role is not Role.CATEGORY
-    pattern = "^.{0,4}[0-9]" if is_named else "^[^0-9A-Za-z]*[0-9][^A-Za-z/:-]*$"
+    pattern = (
+        "^.{0,4}[0-9]" if is_named else r"^[^0-9A-Za-z]*[0-9]+(?:[^A-Za-z/:-]*|[.,][0-9]+\D*)$"
+    )
     return bool(matches(sample, pattern).mean() > 0.5)
 
 

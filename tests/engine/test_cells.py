@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from engine.cells.arrow import strings
 from engine.cells.dates import parse_dates
-from engine.cells.numbers import CLOCK, find_unit, parse_numbers
+from engine.cells.numbers import parse_numbers
+from engine.cells.units import CLOCK, find_unit
 
 
 def numbers(cells, mark=".", unit=""):
@@ -82,9 +83,9 @@ def test_what_is_not_clearly_a_number_is_a_stray(cell):
     assert parsed.strays[0] and np.isnan(parsed.values[0])
 
 
-def test_only_the_columns_own_unit_is_left_off():
-    parsed = numbers(["12 kg", "3.5kg", "7", "500 g"], unit=" kg")
-    assert parsed.values[:3].tolist() == [12, 3.5, 7] and parsed.strays[3]
+def test_units_of_the_columns_own_kind_are_converted():
+    parsed = numbers(["12 kg", "3.5kg", "7", "500 g", "5 m"], unit="kg")
+    assert parsed.values[:4].tolist() == [12, 3.5, 7, 0.5] and parsed.strays[4]
 
 
 def test_times_of_day_are_hours():

@@ -28,7 +28,7 @@ def test_a_total_that_does_not_add_up_is_noted(read):
     assert "do not add up to it: line 32" in read(HEADER, *ROWS, "Total,,,7").notes[0]
 
 
-@pytest.mark.parametrize("piece_bytes", [2**20, 150])
+@pytest.mark.parametrize("piece_bytes", [2**20, 300])
 def test_totals_within_totals(read, monkeypatch, piece_bytes):
     monkeypatch.setattr(delimited, "PIECE_BYTES", piece_bytes)
     monkeypatch.setattr(delimited, "_BYTES_A_COLUMN", 1)
@@ -52,6 +52,33 @@ def test_a_total_above_its_rows(read, total):
 def test_subtotals_beside_the_only_label(read):
     rows = ["Roe,1.5", "Roe,2", "Roe Total,3.5", *["Doe,4"] * 20, "Doe Total,80"]
     assert len(read("shop,net", *rows)) == 22
+
+
+def test_figures_that_agree_by_chance_make_no_total(read):
+    rows = ["Roe,a,2025,1,7.5", "Doe,b,2025,1,9.5", "Total Gas,,2025,2,40.5", "Roe,c,2025,2,3.5"]
+    assert len(read("shop,ref,year,items,net", *rows, *rows[:2] * 9)) == 22
+
+
+def test_payments_to_a_firm_called_total(read):
+    rows = ["Esso,50", "Total,50", "Shell,20", "Total,35", "Esso,35", "Total,40", "Total,10"] * 5
+    assert len(read("shop,net", *rows)) == len(read("shop,net", *rows, "Total,1200")) == 35
+
+
+def test_sections_are_told_from_records_with_blanks(read):
+    assert len(read(HEADER, "North,,,", *ROWS[:9], "South,,,", *ROWS[9:])) == 30
+    assert len(read(HEADER, *ROWS[:9], "", "Bob Smith,,,", *ROWS[9:])) == 31
+
+
+@pytest.mark.parametrize(
+    "last", ["Total,,,90,450", "Source: Office of Things, Floor 4, Leeds, UK, EU"]
+)
+def test_a_last_line_with_a_field_too_many(read, last):
+    assert len(read(HEADER, *ROWS, last)) == 30
+
+
+def test_a_sentence_with_as_many_commas_as_the_header(read):
+    table = read("This lists payments, refunds, fees and tips, by shop", HEADER, *ROWS)
+    assert table.names == HEADER.split(",") and len(table) == 30
 
 
 def test_headings_in_a_column_of_their_own(read):

@@ -38,6 +38,11 @@ def test_status_letters_are_no_units(read):
     assert found[:4] == [5.8, 6.1, 6.5, 6] and np.isnan(found[4])
 
 
+def test_letters_that_recur_beside_decimals_are_footnotes(read):
+    assert numbers(read, "5.8U", "6.1", "6.5 J", "6.0U", "7") == [5.8, 6.1, 6.5, 6, 7]
+    assert np.isnan(numbers(read, "5.8U", "6.1", "6.5", "6.0", "7")[0])
+
+
 def test_annotations_are_noted(read):
     assert "'<0.2' on line 2" in read("x,y", "<0.2,a", "0.5,a").notes[0]
 
@@ -46,6 +51,7 @@ def test_points_are_for_thousands_beside_whole_hundreds(read):
     assert numbers(read, "8.723", "950", "3.489", "875") == [8723, 950, 3489, 875]
     assert numbers(read, "8.723", "999", "3.489", "999") == [8.723, 999, 3.489, 999]
     assert numbers(read, "8.723", "950", "3.48", "875") == [8.723, 950, 3.48, 875]
+    assert numbers(read, *["8.723"] * 90, "1.250.000")[0] == 8723
     assert numbers(read, *["8.723"] * 400, *range(900, 950))[0] == 8723
 
 
