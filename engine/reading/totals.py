@@ -121,7 +121,7 @@ def _marks(
                 values[k].copy(),
                 through[:, k] - plain[:, k],
             )
-            for k in np.flatnonzero(is_claim | claims.starts)
+            for k in np.flatnonzero(is_claim | claims.starts).tolist()
         ]
         passed = through[:, -1]
     return marks, passed
