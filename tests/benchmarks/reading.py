@@ -67,7 +67,7 @@ def save(table, path, delimiter=",", copies=1):
 def with_isoscope(path):
     table = read_table(path)
     features = extract_features(table, column_roles(table, {}))
-    assert features.values.shape[1] == 11 and not table.notes
+    assert features.values.shape[1] == 11 and len(table.notes) == 1  # That 'invoice' is an ID.
 
 
 def with_pandas(path):
