@@ -56,12 +56,13 @@ class TextFile:
                 is_last, passed = len(raw) < piece_bytes, passed + len(raw)
                 self.size = max(self.size, passed)
                 try:
-                    data = decoder.decode(raw, is_last).encode()
+                    text = decoder.decode(raw, is_last)
                 except UnicodeError as error:
                     raise self._undecodable(error, line + count_lines(held)) from None
+                data = raw if self.encoding == "utf-8" else text.encode()
                 if passed == len(raw):
                     data = data.removeprefix(codecs.BOM_UTF8)
-                if is_last and not (held + data).endswith((b"\n", b"\r")) and held + data:
+                if is_last and (data or held)[-1:] not in b"\r\n":
                     data += b"\n"
                 # A CR at the very end may be the first half of a CRLF.
                 feed = data.rfind(b"\n")
