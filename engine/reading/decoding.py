@@ -18,6 +18,7 @@ _UNICODE = ["utf-8", "utf-16", "utf-16-le", "utf-16-be"]
 _CODE_PAGES = ["cp1252", "cp1251", "gb18030", "cp932", "cp949"]
 _SAMPLE_BYTES = 2**18
 _WORD = re.compile(rb"(?:[\x80-\xff]+[0-9@]?|[A-~])+")  # Half a character may be an ASCII byte.
+_ACCENT = re.compile(rb"(?<![\x80-\xff])[A-Za-z][\x80-\xff]")
 _OTHER_SCRIPT = re.compile(rb"(?<![A-Za-z\x80-\xff])(?:[\x80-\xff][@-~]?){3,}")
 _MOST_SEARCHED_BYTES = 2**28
 _ADVICE = "Choose its encoding in the import options."
@@ -113,7 +114,7 @@ def _detect(sample: bytes, earlier: str | None) -> str:
 
     # The ñ of Peña is also a Cyrillic letter, but the other scripts make whole words.
     in_words = len(b"".join(_OTHER_SCRIPT.findall(sample)))
-    pages = _CODE_PAGES if 3 * in_words > sum(byte > 127 for byte in sample) else _CODE_PAGES[:1]
+    pages = _CODE_PAGES if in_words > 2 * len(_ACCENT.findall(sample)) else _CODE_PAGES[:1]
     pages = [earlier] if earlier and not earlier.startswith("utf") else pages
     found = chardet.detect(sample, include_encodings=_UNICODE + pages, no_match_encoding=pages[0])
     if found["encoding"] is None:

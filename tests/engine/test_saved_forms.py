@@ -102,6 +102,11 @@ def test_code_pages(read, encoding, words):
     assert table.names == [shop, net] and table.column(shop).categories()[1] == tuple(towns)
 
 
+def test_a_code_page_among_many_dates(read):
+    table = read("日期,x", *(f"2025年{k % 12 + 1}月{k + 1}日,1" for k in range(28)), encoding="gbk")
+    assert table.column("日期").role is Role.DATE
+
+
 @pytest.mark.parametrize("module", [gzip, bz2, lzma])
 def test_compressed_text(tmp_path, module):
     (tmp_path / "a").write_bytes(module.compress(TEXT))
