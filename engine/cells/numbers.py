@@ -3,8 +3,6 @@
 Most cells can be read in only one way. A cell such as 1,234 follows its column's decimal mark.
 """
 
-import re
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -15,19 +13,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from engine.cells import arrow
+from engine.cells.annotations import without_annotations
 from engine.cells.arrow import Strings, matches, where
 from engine.cells.blanks import SPACES, is_blank, trimmed
+from engine.cells.clocks import parse_clocks
+from engine.cells.units import CLOCK, CURRENCY, FOOTNOTED, LEDGER_SIDES, SCALED, STATUS_LETTERS
 from engine.core.arrays import Flags, Floats
 
-CLOCK = "hours"  # The unit of a column of times such as 14:30.
-LEDGER_SIDES = frozenset({"CR", "Cr", "DR", "Dr"})  # A credit counts as negative.
 OTHER_MARK = {".": ",", ",": "."}
 
-_SYMBOLS = "$€£¥₹₩₽₺₪₫₴₦₱฿"
-_CURRENCY = (
-    f"(?:(?:US|CA|AU|NZ|HK|MX|[ACRS])?[{_SYMBOLS}]|USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|NZD|INR|SEK|NOK"
-    r"|DKK|PLN|CZK|HUF|BRL|MXN|ZAR|SGD|HKD|AED|[kK]r\.?|Fr\.|Rs\.?|zł|Kč|Ft|円|元)"
-)
 _GAPS = " \u00a0\u2009\u202f"
 _GROUP_MARKS = _GAPS + "'’"
 _SHAPE = bytes.maketrans(b"23456789", b"11111111")
@@ -35,15 +29,8 @@ _COMMA_TO_POINT = bytes.maketrans(b",", b".")
 _MINUS = "[-−–]"
 _NO_NUMBER = r"^[^0-9]*([A-Za-z]{4}|$)|^[0-9]+[-/][0-9]"
 _AMBIGUOUS = r"^[^0-9.,]*[1-9][0-9]{0,2}[.,][0-9]{3}[^0-9.,]*$"
-_CLOCK = (
-    r"(?i)^(?P<h>[0-9]{1,4}):(?P<m>[0-5][0-9])(?::(?P<s>[0-5][0-9](?:\.[0-9]+)?))?"
-    r" ?(?:(?P<half>[ap])\.?m\.?)?$"
-)
-# Any word after a space can be a unit. Without a space, 12A is more likely to be a code.
-_UNIT = re.compile(
-    r"[-+−]?[0-9][0-9.,' \u00a0]*?(?:[ \u00a0]([^\W\d_][^\s\d.,()+-]{0,11}|°[CF]?)"
-    r"|([kmµ]?g|[kcmµn]?m|[mµn]?s|m?[lL]|h|min|lbs?|oz|ft|mi|k?Wh?|[kMGT]B|°[CF]?|pcs))"
-)
+_HUNDREDS = r"^[^0-9.,]*[1-9][0-9]{2}[^0-9.,]*$"
+_MILLIONS = r"[0-9]([.][0-9]{3}[.]|,[0-9]{3},)[0-9]{3}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +41,7 @@ class Parsed:
     strays: Flags  # Neither blank nor readable.
     contrary: Flags  # Readable only with the other decimal mark, or in the other date order.
     affixes: frozenset[str] = frozenset()  # The currencies and percent signs among the cells.
+    annotated: Flags | None = None  # Such as <0.20 and 523K.
 
     @classmethod
     def clean(cls, values: Floats) -> "Parsed":
@@ -67,6 +55,8 @@ class MarkVotes(NamedTuple):
     unsure_points: int = 0  # Cells such as 1.234.
     unsure_commas: int = 0
     bare: int = 0  # Cells such as 123.
+    hundreds: int = 0  # The distinct ones from 100 to 999 among those.
+    millions: int = 0  # Cells such as 1.234.567, among the first two kinds.
 
     @classmethod
     def of(cls, text: Strings) -> "MarkVotes":
@@ -74,7 +64,10 @@ class MarkVotes(NamedTuple):
         both = arrow.all_bytes(where(text, point & comma))
         unsure = both.count(b"."), both.count(b",")
         sure = int((point & ~comma).sum()), int((comma & ~point).sum())
-        return cls(*sure, *unsure, int((point & comma).sum()) - sum(unsure))
+        bare = int((point & comma).sum()) - sum(unsure)
+        hundreds = len(where(text, matches(text, _HUNDREDS)).unique()) if bare else 0
+        millions = int(matches(text, _MILLIONS).sum()) if any(unsure) else 0
+        return cls(*sure, *unsure, bare, hundreds, millions)
 
     @property
     def unsure(self) -> int:
@@ -83,29 +76,10 @@ class MarkVotes(NamedTuple):
     @property
     def mark(self) -> str | None:
         """One slip such as 12,5 does not settle a column of cells such as 1,234."""
-        if self.points == self.commas or max(self.points, self.commas) < 0.02 * self.unsure:
+        is_slip = max(self.points, self.commas) < 0.02 * self.unsure and not self.millions
+        if self.points == self.commas or is_slip:
             return None
         return "." if self.points > self.commas else ","
-
-
-def is_currency(affix: str) -> bool:
-    return bool(re.fullmatch(_CURRENCY, affix))
-
-
-def find_unit(sample: Strings) -> str:
-    """The unit that a column's cells end in, if they agree on one."""
-    if 2 * matches(sample, _CLOCK).sum() > len(sample):
-        return CLOCK
-    found = (_UNIT.fullmatch(cell) for cell in sample.to_pylist() if len(cell) < 40)
-    units = Counter(match[1] or match[2] for match in found if match)
-    for unit, count in units.most_common(1):
-        if (
-            2 * count > len(sample)
-            and unit not in LEDGER_SIDES
-            and not re.fullmatch(_CURRENCY, unit)
-        ):
-            return " " + unit
-    return ""
 
 
 def is_number(text: Strings) -> Flags:
@@ -130,11 +104,13 @@ def parse_numbers(
                 values = np.where(arrow.lengths(text) > 0, values, np.nan)
             return Parsed.clean(values)
     if unit() == CLOCK:
-        return _parse_clock(trimmed(text))
-    return _parse_decorated(trimmed(text), own, unit().strip(), insist)
+        values = parse_clocks(trimmed(text))
+        return Parsed(values, np.isnan(values) & ~is_blank(text), np.zeros(len(text), bool))
+    return _parse_decorated(trimmed(text), own, unit(), insist)
 
 
-def _parse_decorated(text: Strings, mark: str, unit: str, insist: bool) -> Parsed:
+def _parse_decorated(text: Strings, mark: str, column_unit: str, insist: bool) -> Parsed:
+    unit = "" if column_unit in (SCALED, FOOTNOTED) else column_unit
     values = np.full(len(text), np.nan)
     read, numbers, affixes = _convert(text, mark, unit)
     values[read] = numbers
@@ -146,24 +122,37 @@ def _parse_decorated(text: Strings, mark: str, unit: str, insist: bool) -> Parse
     rows = np.flatnonzero(strays)
     rest = pc.utf8_normalize(where(text, strays), "NFKC")  # For full-width digits and signs.
     rest = pc.utf8_ltrim(rest, "'")  # A spreadsheet's sign that the cell is text.
+    bare, factors = without_annotations(rest, column_unit)
+    annotated = np.zeros(len(text), bool)
+    annotated[rows] = arrow.lengths(bare) < arrow.lengths(rest)
+    rest = bare
     for attempt in mark, OTHER_MARK[mark]:
         read, numbers, more = _convert(rest, attempt, unit)
-        values[rows[read]], strays[rows[read]] = numbers, False
+        values[rows[read]], strays[rows[read]] = _scaled(numbers, factors[read]), False
         contrary[rows[read]] = attempt != mark
         rows, rest, affixes = rows[~read], where(rest, ~read), affixes | more
+        factors = factors[~read]
     for pattern, value in _WORDS:
         read = matches(rest, pattern)
         values[rows[read]], strays[rows[read]] = value, False
     if not insist and contrary.sum() > max(1, 0.05 * np.isfinite(values).sum()):
         unsure = matches(text, _AMBIGUOUS)
         values[unsure], strays[unsure] = np.nan, True
-    return Parsed(values, strays, contrary, affixes)
+    return Parsed(values, strays, contrary, affixes, annotated & ~np.isnan(values))
+
+
+def _scaled(numbers: Floats, factors: Floats) -> Floats:
+    """Rounded, as 1.1 x 1000 is otherwise a little more than 1100."""
+    with np.errstate(over="ignore"):
+        rounded = np.round(numbers * factors, 6)
+        return np.where(factors > 1, rounded, numbers / (1 / factors))
 
 
 _WORDS = (
     (r"(?i)^\+?(inf|infinity|∞)$", np.inf),
     (rf"(?i)^{_MINUS}(inf|infinity|∞)$", -np.inf),
-    (f"^({_CURRENCY} *-|- *{_CURRENCY})$", 0.0),  # Zero, in a spreadsheet's accounting format.
+    (f"^({CURRENCY} *-|- *{CURRENCY})$", 0.0),  # Zero, in a spreadsheet's accounting format.
+    (f"^:(?: *(?:{STATUS_LETTERS}))?$", np.nan),  # How statistical offices leave a blank.
 )
 
 
@@ -179,8 +168,8 @@ def _digits(mark: str) -> str:
 @cache
 def _pattern(mark: str, unit: str) -> str:
     digits, gap, sign = _digits(mark), f"[{_GAPS}]*", f"(?:{_MINUS}|\\+)"
-    before = f"{_CURRENCY}{gap}"
-    after = f"{gap}(?:{_CURRENCY}|%" + (f"|\\Q{unit}\\E)" if unit else ")")
+    before = f"{CURRENCY}{gap}"
+    after = f"{gap}(?:{CURRENCY}|%" + (f"|\\Q{unit}\\E)" if unit else ")")
     amount = f"(?:{before}{digits}|{digits}(?:{after})?)"
     forms = (
         f"(?:{sign}{gap})?{amount}",
@@ -229,22 +218,3 @@ def _convert(text: Strings, mark: str, unit: str) -> tuple[Flags, Floats, frozen
     if negative.any():
         values = np.where(negative[shape_of[read]], -values, values)
     return read, values, affixes
-
-
-def _parse_clock(text: Strings) -> Parsed:
-    read = matches(text, _CLOCK)
-    parts = pc.extract_regex(where(text, read), _CLOCK)
-    hours, minutes, seconds = (part_values(parts.field(name)) for name in "hms")
-    values = np.full(len(text), np.nan)
-    values[read] = on_24_hours(hours, parts.field("half")) + minutes / 60 + seconds / 3600
-    return Parsed(values, ~read & ~is_blank(text), np.zeros(len(text), bool))
-
-
-def part_values(digits: Strings) -> Floats:
-    """A captured part of a date or a time. One that is absent is 0."""
-    return arrow.to_numpy(pc.utf8_lpad(digits, 1, "0").cast(pa.float64()))
-
-
-def on_24_hours(hours: Floats, half: Strings) -> Floats:
-    """`half` is "a", "p" or empty."""
-    return np.where(arrow.lengths(half) > 0, hours % 12 + 12 * matches(half, "[pP]"), hours)

@@ -10,9 +10,9 @@ from engine.cells import arrow
 from engine.cells.arrow import RowPicker, Strings
 from engine.cells.blanks import is_blank
 from engine.cells.categories import Categories, find_categories
-from engine.cells.headers import Hint, hint_of
-from engine.cells.numbers import LEDGER_SIDES, Parsed
+from engine.cells.numbers import Parsed
 from engine.cells.spelling import Irregularities, Spelling
+from engine.cells.units import LEDGER_SIDES
 from engine.core.arrays import Flags, Floats, Integers, read_only
 from engine.core.features import Role
 from engine.core.progress import stop_if_cancelled
@@ -53,6 +53,13 @@ class Column:
     @property
     def why(self) -> str:
         return self.infer()[1]
+
+    @property
+    def ticks_per_hour(self) -> int | None:
+        """Of a stored length of time, which format 1 took for a plain count of its ticks."""
+        if self.stored_type is None or not pa.types.is_duration(self.stored_type):
+            return None
+        return 3600 * 1000 ** ("s", "ms", "us", "ns").index(self.stored_type.unit)
 
     def infer(self) -> tuple[Role, str]:
         if self._inferred is None:
@@ -106,16 +113,6 @@ class Column:
         if role in (Role.CATEGORY, Role.GROUP) and self._categories and self._categories.merged:
             usual, other = map(quoted, self._categories.merged)
             return [f"In {quoted(self.name)}, spellings such as {usual} and {other} count as one."]
-        if role in (Role.ID, Role.TEXT) and hint_of(self.name) is Hint.QUANTITY:
-            sample = self.spelling.sample()
-            strays = self.spelling.parse_numbers(sample).strays & arrow.matches(
-                sample, "^.{0,4}[0-9]"
-            )
-            if strays.any():
-                example = quoted(sample[int(strays.argmax())].as_py())
-                return [
-                    f"{quoted(self.name)} is not analysed: cells such as {example} are not numbers."
-                ]
         return []
 
     def blanks(self) -> Flags:
@@ -161,7 +158,11 @@ class Column:
             values[rows], start = parsed.values, rows.stop
             found.affixes |= parsed.affixes
             found.has_values = found.has_values or not np.isnan(parsed.values).all()
-            for tally, chosen in (found.strays, parsed.strays), (found.contrary, parsed.contrary):
-                if chosen.any():
+            for tally, chosen in (
+                (found.strays, parsed.strays),
+                (found.contrary, parsed.contrary),
+                (found.annotated, parsed.annotated),
+            ):
+                if chosen is not None and chosen.any():
                     tally.add(chosen, self._source_rows[rows], piece)
         return read_only(values)
