@@ -11,7 +11,7 @@ from engine.findings.cells import Cells
 from engine.findings.check import Check, Clause
 from engine.findings.hits import Hit, Hits, Level
 from engine.findings.phrases import Phrases
-from engine.norms.blame import Witnesses, ties_of
+from engine.norms.blame import Witnesses
 from engine.norms.equation import Equation
 from engine.norms.norms import Norms, pattern_rows
 from engine.norms.value_words import formula
@@ -42,8 +42,7 @@ class Arithmetic(Check):
             return None
         sample = cells.values[pattern_rows(cells.features)]
         standard = norms.numbers.ordinary(sample, np.arange(sample.shape[1]))
-        ties = ties_of(standard)
-        witnesses = (Witnesses.fit(standard, ties, each.columns) for each in norms.equations)
+        witnesses = Witnesses.fit(standard, [each.columns for each in norms.equations])
         return cls(tuple(witnesses), norms.equations)
 
     def find(self, cells: Cells, norms: Norms) -> Hits:

@@ -13,7 +13,7 @@ from engine.findings.cells import Cells
 from engine.findings.check import Check, Clause
 from engine.findings.hits import Hit, Hits
 from engine.findings.phrases import Phrases
-from engine.norms.blame import Witnesses, ties_of
+from engine.norms.blame import Witnesses
 from engine.norms.norms import Norms, pattern_rows
 from engine.norms.numbers import NumberNorms
 from engine.norms.relations import Relation, find_relations
@@ -52,10 +52,9 @@ class Combination(Check):
             if relations := find_relations(sample, free, numbers, SILENT):
                 standard = numbers.ordinary(sample, np.arange(sample.shape[1]))
                 standard[:, sorted(totals)] = np.nan
-                closeness = ties_of(standard)
+                witnesses = Witnesses.fit(standard, [each.columns for each in relations])
                 ties += [
-                    Tie(each, Witnesses.fit(standard, closeness, each.columns), is_among_peers)
-                    for each in relations
+                    Tie(*pair, is_among_peers) for pair in zip(relations, witnesses, strict=True)
                 ]
         return cls(tuple(ties)) if ties else None
 

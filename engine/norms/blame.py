@@ -24,9 +24,14 @@ class Witnesses:
     covariance: Floats
 
     @classmethod
-    def fit(cls, standard: Floats, ties: Floats, suspects: list[int]) -> "Witnesses":
-        """From a sample's ordinary cells, and the `ties_of` them."""
-        closeness = np.abs(ties[suspects]).max(0)
+    def fit(cls, standard: Floats, cases: list[list[int]]) -> list["Witnesses"]:
+        """For each list of suspects, from a sample's ordinary cells."""
+        named = np.unique(np.concatenate(cases))
+        ties = np.abs(correlations(held_and_centred(standard), named))
+        return [cls._of(standard, ties[named.searchsorted(each)].max(0), each) for each in cases]
+
+    @classmethod
+    def _of(cls, standard: Floats, closeness: Floats, suspects: list[int]) -> "Witnesses":
         closeness[suspects] = 0
         others = np.argsort(-closeness, kind="stable")[:_MOST_WITNESSES]
         columns = np.append(suspects, others[closeness[others] > _LEAST_CORRELATION])
@@ -62,8 +67,3 @@ class Witnesses:
             pulls[rows] = np.einsum("ij,jk->ik", offsets[rows], precision) * ~is_blank
             stiffness[rows] = precision.diagonal()
         return pulls, stiffness
-
-
-def ties_of(standard: Floats) -> Floats:
-    """The correlations of standardised columns, in which NaN cells are passed over."""
-    return correlations(held_and_centred(standard))

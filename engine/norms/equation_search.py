@@ -10,7 +10,7 @@ from engine.core.progress import Progress
 from engine.core.scales import LARGEST
 from engine.norms.equation import BLANK, Equation, Proviso, readings_of, rounding_errors
 from engine.norms.numbers import NumberNorms
-from engine.norms.regression import correlations, select_terms, trimmed_fit
+from engine.norms.regression import bands_of, correlations, select_terms, trimmed_fit
 
 _MOST_TERMS = 60
 _MOST_ROWS = 1_500
@@ -93,6 +93,16 @@ def _adjacent_sums(
 
 
 def _search(
+    sample: Floats, columns: Integers, roundings: Floats, is_product: bool, progress: Progress
+) -> list[Equation]:
+    found: list[Equation] = []
+    for done, band in enumerate(bands := bands_of(columns)):
+        part = progress.part(done / len(bands), (done + 1) / len(bands))
+        found += _search_band(sample, band, roundings, is_product, part)
+    return found
+
+
+def _search_band(
     sample: Floats, columns: Integers, roundings: Floats, is_product: bool, progress: Progress
 ) -> list[Equation]:
     if len(columns) < 2:

@@ -2,10 +2,16 @@
 
 import numpy as np
 
-from engine.core.arrays import Flags, Floats
+from engine.core.arrays import Flags, Floats, Integers
 
 _MOST_TRIMMED_SHARE, _TRIMMED_SPREADS = 1 / 7, 3
 _HELD_SPREADS = 4
+_BAND_COLUMNS = 2_000
+
+
+def bands_of(columns: Integers) -> list[Integers]:
+    """Runs of neighbours to search by themselves, as all pairs of a wide table are too many."""
+    return np.array_split(columns, max(-(-len(columns) // _BAND_COLUMNS), 1))
 
 
 def select_terms(
@@ -63,18 +69,22 @@ def held_and_centred(standard: Floats) -> Floats:
     return held
 
 
-def correlations(matrix: Floats) -> Floats:
-    """Of centred columns, each pair over the rows in which neither is NaN."""
+def correlations(matrix: Floats, chosen: Integers | slice = slice(None)) -> Floats:
+    """(chosen, all) of centred columns, each pair over the rows in which neither is NaN."""
     filled = ~np.isnan(matrix)
     values = np.where(filled, matrix, 0)
-    products = values.T @ values
+    products: Floats = values[:, chosen].T @ values
     if filled.all():
-        sizes = np.sqrt(np.maximum(products.diagonal(), 1e-30))
-        return products / sizes / sizes[:, None]
+        sizes = np.sqrt(np.maximum(np.einsum("ij,ij->j", values, values), 1e-30))
+        products /= sizes
+        products /= sizes[chosen, None]
+        return products
+    squares, weights = values**2, filled.astype(values.dtype)
+    own = squares[:, chosen].T @ weights
+    other = own.T if len(own) == len(own.T) else weights[:, chosen].T @ squares
     # The extra 2 stands for two ordinary rows, so that a few shared rows prove nothing.
-    squares = np.sqrt((values**2).T @ filled.astype(values.dtype) + 2)
-    products /= squares * squares.T
-    np.fill_diagonal(products, 1)
+    products /= np.sqrt(own + 2) * np.sqrt(other + 2)
+    products[np.arange(len(products)), np.arange(matrix.shape[1])[chosen]] = 1
     return products
 
 

@@ -12,6 +12,7 @@ from engine.norms.fences import FEW, NEAR_MISS, fences, tail_chance
 from engine.norms.numbers import NumberNorms
 from engine.norms.rarity import repeated
 from engine.norms.regression import (
+    bands_of,
     correlations,
     correlations_less_one_row,
     held_and_centred,
@@ -83,22 +84,32 @@ def find_relations(
 ) -> tuple[Relation, ...]:
     if len(columns) < 2 or len(sample) < _FEWEST_ROWS:
         return ()
+    found: list[Relation] = []
+    for done, band in enumerate(bands := bands_of(columns)):
+        part = progress.part(done / len(bands), (done + 1) / len(bands))
+        found += _search_band(sample, band, len(bands), numbers, part)
+    return tuple(found)
+
+
+def _search_band(
+    sample: Floats, columns: Integers, band_count: int, numbers: NumberNorms, progress: Progress
+) -> list[Relation]:
     standard = np.asfortranarray(numbers.ordinary(sample[:, columns], columns))
     held = held_and_centred(standard)
     is_small = len(sample) < FEW and len(columns) <= _MOST_COLUMNS_TRIED_SINGLY
     products = correlations_less_one_row(held) if is_small else correlations(held)
     progress(0.3)
     closest = np.abs(products - np.eye(len(columns), dtype=np.float32)).max(1)
-    targets = np.argsort(-closest, kind="stable")[:_MOST_RELATIONS]
+    targets = np.argsort(-closest, kind="stable")[: max(_MOST_RELATIONS // band_count, 1)]
     targets = targets[closest[targets] > _LEAST_CORRELATION]
     # What the best of so many unrelated columns would explain by chance, with a margin.
     luck = 3 * math.log(len(columns)) + 6
     gain = max(_LEAST_GAIN, -math.expm1(-luck / len(sample)))
-    chance = tail_chance(numbers.row_count, len(targets))
+    chance = tail_chance(numbers.row_count, len(targets) * band_count)
     grains = (numbers.each.grain / numbers.each.spread)[columns]
 
     # Among many relations, some have longer tails than they seem to.
-    caution = 1 + _CAUTION * math.log(max(len(targets) / 2, 1))
+    caution = 1 + _CAUTION * math.log(max(len(targets) * band_count / 2, 1))
     most_terms = 1 if is_small else _MOST_TERMS
     found = []
     for done, target in enumerate(targets):
@@ -129,7 +140,7 @@ def find_relations(
             caution * max(high, _LEAST_REACH * least),
         )
         found.append(Relation(int(columns[target]), columns[terms], weights, curve, *reaches))
-    return tuple(found)
+    return found
 
 
 def _weigh(standard: Floats, target: int, terms: list[int]) -> tuple[Floats, Floats]:

@@ -7,6 +7,7 @@ from engine.core.features import Features
 from engine.core.progress import SILENT
 from engine.core.scales import coarse
 from engine.norms.numbers import NumberNorms
+from engine.norms.regression import bands_of
 from tests.planted import Run, named
 
 
@@ -98,3 +99,12 @@ def test_among_like_columns_a_step_is_no_odd_combination(rng):
     years[8] = 100, 100, 135, 100, 100
     run = Run(named(years))
     assert 8 in run.listed("combination") and run.reason(8).startswith("m2 135")
+
+
+def test_a_wide_table_is_searched_in_bands_that_still_show_a_relation(rng):
+    values = rng.normal(size=(200, 2_100))
+    values[:, 2_050] = values[:, 2_000] + rng.normal(0, 0.02, 200)
+    values[7, [2_000, 2_050]] = 1.5, -1.5
+    assert max(map(len, bands_of(np.arange(2_100)))) <= 2_000
+    reason = Run(named(values)).reason(7)
+    assert "m2000" in reason and "m2050" in reason
