@@ -1,0 +1,1 @@
+"""The mathematics of numbers in time. docs/series.md describes it."""

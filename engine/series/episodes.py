@@ -1,0 +1,132 @@
+"""Spikes, dips and episodes: an excursion counts if it dwarfs the series' other excursions."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.core.progress import stop_if_cancelled
+from engine.series.robust import ORDINARY_RANK, Sheet, chance_limit, peaks, runs, spread
+
+DWARFS = 1.6
+_DWARFS_NEIGHBOURS = 2.5
+_CLEAR_GAP, _MOST_ERRORS = 3, 0.01  # So far above all others, even this share may be errors.
+_OPPOSITE_SHARE = 1.0  # A dip is no news if rises of its size are routine.
+_WIDTHS, _FEWEST_WINDOWS = (1, 4, 16, 64, 256), 25
+_FINE_BLOCKS = 4_000
+_EDGE_SHARE = 0.4  # Of its height, at which an episode starts and ends.
+_MOST_IN_LINE = 2_000
+
+
+class Episode(NamedTuple):
+    line: int
+    first: int
+    last: int
+    side: int  # 1 for a rise, and -1 for a fall.
+    strength: float
+    base: float = 0  # The offset that it left, if it stands out only from its neighbours.
+    noise: float = 0  # And their spread.
+
+
+class Scale(NamedTuple):
+    """What is too small to count, each as (lines, 1)."""
+
+    noise: Sheet  # The least spread to believe in.
+    grain: Sheet  # The step of a meter or a count.
+    dwarfs: Sheet
+    table_cells: int
+
+
+def find_episodes(offsets: Sheet, scale: Scale, sides: tuple[int, ...]) -> Iterator[Episode]:
+    """Among single readings and means of more and more, each against the expected value."""
+    for width, means in _views(offsets):
+        noise = np.maximum(spread(means), scale.noise / math.sqrt(width))
+        for side in sides:
+            heights = side * means
+            limits = _limits(heights, noise, scale, width)
+            for line, first, last, top in _excursions(heights, limits):
+                strength = float(heights[line, top] / limits[line, 0])
+                yield _placed(offsets, Episode(line, first, last, side, strength), width)
+
+
+def find_sudden_episodes(offsets: Sheet, scale: Scale) -> Iterator[Episode]:
+    """Against the readings on both sides, for a series that wanders too far to be foreseen."""
+    scale = scale._replace(dwarfs=np.maximum(scale.dwarfs, _DWARFS_NEIGHBOURS))
+    for width, means in _views(offsets):
+        before, after = _neighbours(means, 1 if width == 1 else 2)
+        noise = np.maximum(spread(means - before), scale.noise / math.sqrt(width))
+        for side, bases in (1, np.maximum(before, after)), (-1, np.minimum(before, after)):
+            heights = side * (means - bases)
+            limits = _limits(heights, noise, scale, width)
+            for line, first, last, top in _excursions(heights, limits):
+                strength = float(heights[line, top] / limits[line, 0])
+                around = float(bases[line, top]), float(noise[line, 0])
+                yield _placed(offsets, Episode(line, first, last, side, strength, *around), width)
+
+
+def _views(offsets: Sheet) -> Iterator[tuple[int, Sheet]]:
+    """The means of windows of each width, which overlap by half."""
+    yield 1, offsets
+    halves, size = offsets, 1
+    for width in _WIDTHS[1:]:
+        stop_if_cancelled()
+        if offsets.shape[1] < _FEWEST_WINDOWS * width:
+            return
+        while 2 * size < width:
+            halves, size = (halves[:, :-1:2] + halves[:, 1::2]) / 2, 2 * size
+        yield width, (halves[:, :-1] + halves[:, 1:]) / 2
+
+
+def _neighbours(means: Sheet, stride: int) -> tuple[Sheet, Sheet]:
+    """The median of the three windows before each, and of the three after."""
+    padded = np.pad(means, ((0, 0), (3 * stride, 3 * stride)), "reflect")
+    a, b, c = padded[:, : -2 * stride], padded[:, stride:-stride], padded[:, 2 * stride :]
+    medians = np.maximum(np.minimum(a, b), np.minimum(np.maximum(a, b), c))
+    return medians[:, : means.shape[1]], medians[:, 4 * stride :]
+
+
+def _limits(heights: Sheet, noise: Sheet, scale: Scale, width: int) -> Sheet:
+    limits = chance_limit(scale.table_cells // width, heights.shape[1]) * noise
+    lines = np.flatnonzero(heights.max(1) > limits[:, 0])
+    if len(lines):
+        ordinary = peaks(heights[lines])[:, ORDINARY_RANK - 1]
+        usual = scale.dwarfs[lines, 0] * ordinary + scale.grain[lines, 0] / width
+        opposite = peaks(-heights[lines])[:, ORDINARY_RANK - 1]
+        usual = np.maximum(usual, _OPPOSITE_SHARE * opposite)
+        usual = np.minimum(usual, _below_clear_gap(heights[lines], limits[lines]))
+        limits[lines, 0] = np.maximum(limits[lines, 0], usual)
+    return limits
+
+
+def _below_clear_gap(heights: Sheet, least: Sheet) -> Sheet:
+    """(lines,) a limit under peaks that leave all others far behind, so many cannot hide."""
+    tops = peaks(heights, _FINE_BLOCKS)[:, : int(_MOST_ERRORS * heights.shape[1]) + 2]
+    is_gap = (tops[:, :-1] > _CLEAR_GAP * tops[:, 1:]) & (tops[:, :-1] > least)
+    is_gap &= tops[:, 1:] < least
+    return np.where(is_gap, tops[:, :-1] / DWARFS, np.inf).min(1)
+
+
+def _excursions(heights: Sheet, limits: Sheet) -> Iterator[tuple[int, int, int, int]]:
+    """The line, first, last and highest window of each."""
+    for line in np.flatnonzero(heights.max(1) > limits[:, 0]).tolist():
+        own, limit = heights[line], limits[line, 0]
+        firsts, ends = runs(own > _EDGE_SHARE * limit)
+        tops = np.maximum.reduceat(own, firsts)
+        for k in np.argsort(-tops, kind="stable")[: min((tops > limit).sum(), _MOST_IN_LINE)]:
+            some = own[firsts[k] : ends[k]]
+            inside = firsts[k] + np.flatnonzero(some > min(_EDGE_SHARE * tops[k], limit))
+            yield line, int(inside[0]), int(inside[-1]), int(firsts[k] + some.argmax())
+
+
+def _placed(offsets: Sheet, episode: Episode, width: int) -> Episode:
+    """From windows to the very readings: the run of them that holds most of the excursion."""
+    if width == 1:
+        return episode
+    start = episode.first * width // 2
+    some = offsets[episode.line, start : episode.last * width // 2 + width]
+    heights = episode.side * (some.astype(float) - episode.base)
+    typical = (heights.clip(0) ** 2).sum() / heights.clip(0).sum()
+    gains = np.append(0, np.cumsum(heights - _EDGE_SHARE * typical))
+    end = int((gains - np.minimum.accumulate(gains)).argmax())
+    return episode._replace(first=start + int(gains[:end].argmin()), last=start + end - 1)

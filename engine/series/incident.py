@@ -1,0 +1,42 @@
+"""What can happen to a series."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+
+class Kind(IntEnum):
+    EPISODE = 0  # One reading or many, away from what was expected.
+    SHIFT = 1
+    STRETCH = 2  # The long stay at another level that a shift began.
+    STUCK = 3
+    BACKWARDS = 4
+    LEAP = 5
+    RESTART = 6
+    GAP = 7
+    REPEAT = 8
+
+    @property
+    def is_noted(self) -> bool:
+        return self in (Kind.STRETCH, Kind.RESTART, Kind.GAP, Kind.REPEAT)
+
+
+class Incident(NamedTuple):
+    """Its places count along one line of a sheet, and later along a whole track."""
+
+    kind: Kind
+    line: int
+    first: int
+    last: int
+    peak: int
+    strength: float
+    value: float  # At the peak, or the new level.
+    low: float  # What was expected there, or what came before.
+    high: float
+
+    @property
+    def is_rise(self) -> bool:
+        return self.value > self.high
+
+    @property
+    def span(self) -> slice:
+        return slice(self.first, self.last + 1)

@@ -1,0 +1,94 @@
+"""Daily, weekly and yearly patterns, and what else recurs on schedule."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.core.arrays import Floats, Integers
+from engine.core.features import DAY
+from engine.core.progress import stop_if_cancelled
+from engine.series.robust import Sheet, group_medians, sampled, slow_level, spread
+
+WEEK, YEAR = 7 * DAY, 365.25 * DAY
+PERIODS = {DAY: "daily", WEEK: "weekly", YEAR: "yearly"}
+FEWEST_CYCLES = 3
+_FEWEST_SLOTS, _MOST_SLOTS = 4, 2_016
+_MOST_LEFT = 0.92  # Of the error, for a pattern to be believed.
+_WORST_ERROR = 4  # Spreads. An incident must not decide whether there is a pattern.
+_ECHO_SHARE, _MOST_ECHOES = 0.4, 6
+_SCHEDULES = {DAY: 3, WEEK: 3, YEAR / 12: 3, YEAR: 1}  # With the echoes that each needs.
+_SLACK = {DAY: DAY / 24, WEEK: DAY / 24, YEAR / 12: 2 * DAY, YEAR: 0}  # Beyond one step.
+_GROWTH = 1.2  # From this change of level, a pattern may be in proportion to it.
+
+
+class Seasons(NamedTuple):
+    offsets: Sheet
+    periods: Floats  # Each line's, or 0.
+
+
+def slot_count(period: float, step: float) -> int:
+    return min(round(period / step), _MOST_SLOTS)
+
+
+def slots_of(times: Floats, period: float, count: int) -> Integers:
+    """A quarter of a slot's slack keeps readings on the hour and the half hour off its edges."""
+    turns = times / period + 0.25 / count
+    return ((turns - np.floor(turns)) * count).astype(np.int32)
+
+
+def find_seasons(sheet: Sheet, zeros: Sheet, times: Floats, step: float) -> Seasons:
+    """For each line the period whose medians explain it best, if they do better than chance.
+
+    `zeros` is (lines, 1): where the file's 0 lies in the sheet.
+    """
+    lines, length = sheet.shape
+    offsets, periods, best = np.zeros_like(sheet), np.zeros(lines), np.ones(lines)
+    plain = sampled(sheet - slow_level(sheet))
+    worst = _WORST_ERROR * np.maximum(spread(plain), np.abs(plain).mean(1, keepdims=True))
+    before = np.minimum(np.abs(plain), worst).mean(1)
+    for period in PERIODS:
+        count, readings = slot_count(period, step), round(period / step)
+        if count < _FEWEST_SLOTS or length < FEWEST_CYCLES * readings:
+            continue
+        stop_if_cancelled()
+        level = slow_level(sheet, readings)
+        slots = slots_of(times, period, count) + count * np.arange(lines)[:, None]
+        # A median of few readings also fits their noise.
+        chance = 1 - np.count_nonzero(np.bincount(slots.ravel())) / sheet.size
+        for gains in _gains(level - zeros):
+            medians = group_medians((sheet - level) / gains, slots, lines * count)
+            found = medians.astype(sheet.dtype)[slots] * gains
+            rest = sheet - found
+            after = np.minimum(np.abs(sampled(rest - slow_level(rest))), worst).mean(1)
+            left = after / np.maximum(before * chance, 1e-30)
+            is_better = left < _MOST_LEFT * best
+            offsets[is_better], periods[is_better] = found[is_better], period
+            best[is_better] = left[is_better]
+    return Seasons(offsets, periods)
+
+
+def _gains(levels: Sheet) -> Iterator[Sheet | float]:
+    """A pattern is of one size throughout, or grows with the level."""
+    yield 1.0
+    least = levels.min(1, keepdims=True)
+    if (grows := (least > 0) & (levels.max(1, keepdims=True) > _GROWTH * least)).any():
+        yield np.where(grows, levels, 1)
+
+
+def is_on_schedule(offsets: Sheet, times: Floats, span: slice, side: int, step: float) -> bool:
+    """Whether a line's `offsets` move as they do in `span` on most other days, weeks or years."""
+    start, end = times[span][[0, -1]]
+    height = (side * offsets[span]).max()
+    turns = np.delete(np.arange(-_MOST_ECHOES, _MOST_ECHOES + 1), _MOST_ECHOES)
+    for period, fewest in _SCHEDULES.items():
+        slack = 1.1 * step + _SLACK[period]
+        if end - start + 2 * slack > period / 3:
+            continue
+        firsts = np.searchsorted(times, start - slack + turns * period)
+        ends = np.searchsorted(times, end + slack + turns * period, "right")
+        seen = [(side * offsets[a:b]).max() for a, b in zip(firsts, ends, strict=True) if a < b]
+        echoes = sum(top > _ECHO_SHARE * height for top in seen)
+        if echoes >= fewest and 2 * echoes >= len(seen):
+            return True
+    return False

@@ -1,0 +1,184 @@
+"""Judges series of one length together, so that a thousand cost little more than one."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+
+import numpy as np
+
+from engine.core.arrays import Flags, Floats
+from engine.series import meters
+from engine.series.chance import Chance
+from engine.series.episodes import DWARFS, Episode, Scale, find_episodes, find_sudden_episodes
+from engine.series.incident import Incident, Kind
+from engine.series.robust import Sheet, agreement, quantile, sampled, slow_level, spread
+from engine.series.seasons import Seasons, find_seasons, is_on_schedule
+from engine.series.shifts import Shift, find_shifts
+
+BAND_SPREADS = 3
+_BAND_SHARE = 0.01
+_FEWEST_CHANGES = 0.03  # A setting or a calendar code changes in fewer of its steps.
+_LARGEST = 1e12  # In usual steps. Sums of these still fit 32 bits.
+_NOISE_STEPS = 0.2
+_METER_SHARE = 0.1  # Of steps that are 0, from which a series reads in steps.
+_LEAST_MEMORY, _DWARFS_WITHOUT_MEMORY = 0.1, 2.5
+_DWARFS_IN_RATIO, _LEAST_RATIO = 2.0, 1.5
+_SHIFT_ROWS = 3
+_RETURN_SHARE = 0.35  # A shift has come back if it is then this near to where it began.
+_LONG_SHARE, _LONG_ROWS = 0.03, 50
+
+
+@dataclass(frozen=True, eq=False)
+class Verdicts:
+    """On the lines of a sheet, in the file's units."""
+
+    incidents: list[Incident]
+    expected: Floats  # NaN in a line that was not judged by its level.
+    margins: Floats  # (lines, 2) from the expected value to the ends of the band.
+    periods: Floats
+    is_timed: Flags  # Time says more about a reading than the column's distribution does.
+
+
+def judge_sheet(values: Floats, times: Floats, step: float, table_cells: int) -> Verdicts:
+    steps = np.diff(values)
+    is_total = meters.are_totals(steps)
+    varies = (steps != 0).mean(1) > _FEWEST_CHANGES
+    ends = (values == values.min(1, keepdims=True)) | (values == values.max(1, keepdims=True))
+    lines = np.flatnonzero(varies & ~is_total & ~ends.all(1))
+    incidents = [
+        incident
+        for line in np.flatnonzero(is_total).tolist()
+        for incident in meters.find_total_faults(line, values[line], np.diff(times[line]) / step)
+    ]
+    expected, margins = np.full(values.shape, np.nan), np.zeros((len(values), 2))
+    periods, is_timed = np.zeros(len(values)), is_total.copy()
+    if len(lines):
+        some = slice(None) if len(lines) == len(values) else lines
+        study = _Study(values[some], steps[some], times[some], step, table_cells)
+        incidents += [each._replace(line=int(lines[each.line])) for each in study.incidents()]
+        expected[some], margins[some] = study.expected, study.margins
+        periods[some], is_timed[some] = study.seasons.periods, study.has_memory
+    return Verdicts(incidents, expected, margins, periods, is_timed)
+
+
+class _Study:
+    """It works in 32 bits, from each line's median and in units of its usual step."""
+
+    def __init__(
+        self, values: Floats, steps: Floats, times: Floats, step: float, table_cells: int
+    ) -> None:
+        self.values, self.times, self.step = values, times, step
+        self.stuck = list(meters.find_stuck(values, steps, table_cells))
+        sizes = np.sort(np.abs(sampled(steps)), axis=1)
+        still = (sizes == 0).sum(1, keepdims=True)
+        self.unit = np.take_along_axis(sizes, (still + sizes.shape[1] - 1) // 2, 1)
+        self.centre = quantile(values, 0.5)
+        sheet = ((values - self.centre) / self.unit).clip(-_LARGEST, _LARGEST).astype(np.float32)
+        grain = (still > _METER_SHARE * sizes.shape[1]).astype(np.float32)
+
+        zeros = (-self.centre / self.unit).clip(-_LARGEST, _LARGEST).astype(np.float32)
+        self.seasons: Seasons = find_seasons(sheet, zeros, times, step)
+        self.adjusted = sheet - self.seasons.offsets
+        self.shifts = list(find_shifts(self.adjusted, grain, table_cells))
+        stairs = np.zeros_like(sheet)
+        for shift in self.shifts:
+            stairs[shift.line, shift.place :] += shift.size
+        level = slow_level(self.adjusted - stairs) + stairs
+        self.offsets = self.adjusted - level
+        self.expected = self.centre + self.unit * (level + self.seasons.offsets)
+        least = max(_LEAST_MEMORY, 3 / np.sqrt(sheet.shape[1]))
+        self.has_memory = (np.abs(agreement(sheet)) > least) | (self.seasons.periods > 0)
+        dwarfs = np.where(self.has_memory, DWARFS, _DWARFS_WITHOUT_MEMORY)[:, None]
+        self.scale = Scale(np.full_like(grain, _NOISE_STEPS), grain, dwarfs, table_cells)
+
+    @cached_property
+    def margins(self) -> Floats:
+        reach = BAND_SPREADS * np.maximum(spread(self.offsets), _NOISE_STEPS)
+        low, high = (quantile(self.offsets, share) for share in (_BAND_SHARE, 1 - _BAND_SHARE))
+        ends = low.clip(-reach, -reach / 2), high.clip(reach / 2, reach)
+        return self.unit * np.hstack(ends)
+
+    def incidents(self) -> Iterator[Incident]:
+        """Where several overlap, the first of these kinds describes the readings."""
+        found = [*self.stuck, *self._shifts(), *self._episodes()]
+        taken: dict[int, Flags] = {}
+        for each in found:
+            if each.line not in taken:
+                taken[each.line] = np.zeros(self.values.shape[1], bool)
+            if each.kind.is_noted:
+                yield each
+            elif not taken[each.line][each.span].any():
+                taken[each.line][each.span] = True
+                yield each
+
+    def _shifts(self) -> Iterator[Incident]:
+        for line, group in groupby(self.shifts, lambda shift: shift.line):
+            shifts, length = list(group), self.values.shape[1]
+            while shifts:
+                shift = shifts.pop(0)
+                first, end = shift.place, min(shift.place + _SHIFT_ROWS, length)
+                if shifts and abs(shifts[0].size / shift.size + 1) < _RETURN_SHARE:
+                    back = shifts.pop(0).place
+                    if back - first <= max(_LONG_SHARE * length, _LONG_ROWS):
+                        side = 1 if shift.size > 0 else -1
+                        episode = Episode(line, first, back - 1, side, shift.strength)
+                        yield self._incident(episode, -shift.size * self.unit[line, 0])
+                        continue
+                    yield self._level_change(Kind.STRETCH, shift, back)
+                yield self._level_change(Kind.SHIFT, shift, end)
+
+    def _level_change(self, kind: Kind, shift: Shift, end: int) -> Incident:
+        line, place = shift.line, shift.place
+        level = np.median(self.adjusted[line, max(place - shift.reach, 0) : place])
+        level += self.seasons.offsets[line].mean()
+        before, after = self.centre[line] + self.unit[line] * [level, level + shift.size]
+        return Incident(kind, line, place, end - 1, place, shift.strength, after, before, before)
+
+    def _episodes(self) -> Iterator[Incident]:
+        plain = [*find_episodes(self.offsets, self.scale, (1, -1)), *self._collapses()]
+        sudden = list(find_sudden_episodes(self.offsets, self.scale))
+        chance = Chance(self.values, self.expected, self.adjusted, self.offsets, self.scale)
+        for episode in *_joined(plain), *sorted(sudden, key=lambda each: -each.strength):
+            line, span = episode.line, slice(episode.first, episode.last + 1)
+            if chance.is_a_walk(episode) if self.has_memory[line] else chance.is_a_tail(episode):
+                continue
+            if not is_on_schedule(self.offsets[line], self.times[line], span, episode.side, self.step):
+                incident = self._incident(episode)
+                if not incident.low <= incident.value <= incident.high:
+                    yield incident
+
+    def _collapses(self) -> Iterator[Episode]:
+        """A positive amount has little room to fall, so falls are also measured as ratios."""
+        is_low = (_LEAST_RATIO * self.values < self.expected).any(1)
+        lines = np.flatnonzero(is_low & (self.values.min(1) > 0) & (self.expected.min(1) > 0))
+        if len(lines):
+            ratios = np.log(self.values[lines] / self.expected[lines]).astype(np.float32)
+            none = np.zeros((len(lines), 1), np.float32)
+            scale = Scale(none + 1e-3, none, none + _DWARFS_IN_RATIO, self.scale.table_cells)
+            for episode in find_episodes(ratios, scale, (-1,)):
+                yield episode._replace(line=int(lines[episode.line]))
+
+    def _incident(self, episode: Episode, moved: float = 0) -> Incident:
+        line, first, last = episode[:3]
+        peak = first + int((episode.side * self.offsets[line, first : last + 1]).argmax())
+        margins, unit = self.margins[line], self.unit[line, 0]
+        if episode.noise:
+            margins = unit * (episode.base + BAND_SPREADS * episode.noise * np.array([-1, 1]))
+        low, high = self.expected[line, peak] + moved + margins
+        value = self.values[line, peak]
+        return Incident(Kind.EPISODE, line, first, last, peak, episode.strength, value, low, high)
+
+
+def _joined(episodes: list[Episode]) -> list[Episode]:
+    """Those that touch, or lie closer together than their own length, are one."""
+    joined: list[Episode] = []
+    for each in sorted(episodes, key=lambda each: (each.line, each.side, each.first)):
+        last = joined[-1] if joined else each._replace(line=-1)
+        reach = 1 + min(last.last - last.first, each.last - each.first)
+        if (last.line, last.side) == (each.line, each.side) and each.first <= last.last + reach:
+            strength = max(last.strength, each.strength)
+            joined[-1] = last._replace(last=max(last.last, each.last), strength=strength)
+        else:
+            joined.append(each)
+    return joined

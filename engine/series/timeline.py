@@ -1,0 +1,83 @@
+"""A file's rows in order of series and time, and what is amiss with the times themselves."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from engine.core.arrays import Floats, Integers
+from engine.core.features import DAY
+from engine.core.hashing import Hashes
+from engine.series.incident import Incident, Kind
+from engine.series.robust import sampled
+
+_GAP_STEPS, _GAP_TIMES, _ORDINARY_PAUSES = 1.5, 1.5, 0.98
+_SCHEDULED_SHARE = 0.5
+_MOST_LISTED = 10_000
+_STRENGTH = 1.05
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    rows: Integers  # Those that have a time.
+    times: Floats
+    starts: Integers  # Of each series, and then the end of the last.
+    keys: Hashes  # Of each series, ascending.
+
+    @classmethod
+    def of(cls, times: Floats, series: Integers, keys: Hashes, ties: list[Floats]) -> "Timeline":
+        """`ties` order the rows of one moment, so that the file's own order never matters."""
+        rows = np.flatnonzero(np.isfinite(times))
+        if not (np.diff(times[rows]) >= 0).all():
+            rows = rows[np.argsort(times[rows], kind="stable")]
+        if len(keys) > 1:  # numpy sorts narrow integers in linear time.
+            narrow = series[rows].astype(np.min_scalar_type(len(keys)))
+            rows = rows[np.argsort(narrow, kind="stable")]
+        own, series = times[rows], series[rows]
+        is_tie = (own[1:] == own[:-1]) & (series[1:] == series[:-1])
+        if is_tie.any():
+            tied = np.flatnonzero(np.append(is_tie, False) | np.append(False, is_tie))
+            by = [*(values[rows[tied]] for values in ties), own[tied], series[tied]]
+            rows[tied] = rows[tied[np.lexsort(by)]]
+        return cls(rows, own, np.searchsorted(series, np.arange(len(keys) + 1)), keys)
+
+    @cached_property
+    def pauses(self) -> Floats:
+        """The seconds before each reading, or NaN for the first of a series."""
+        pauses = np.diff(self.times, prepend=np.nan)
+        pauses[self.starts[self.starts < len(pauses)]] = np.nan
+        return pauses
+
+    @cached_property
+    def step(self) -> float:
+        some = sampled(self.pauses[None])[0]
+        return float(np.quantile(some[some > 0], 0.5, method="lower")) if (some > 0).any() else DAY
+
+    def series_at(self, place: int) -> int:
+        return int(np.searchsorted(self.starts, place, "right")) - 1
+
+    def faults(self) -> Iterator[Incident]:
+        """Gaps, at the reading after each, and readings that share their time."""
+        for kind, places in (Kind.GAP, self._gaps()), (Kind.REPEAT, self._repeats()):
+            for place in places[:_MOST_LISTED].tolist():
+                first, pause = place - (kind is Kind.REPEAT), float(self.pauses[place])
+                line = self.series_at(place)
+                yield Incident(kind, line, first, place, place, _STRENGTH, pause, 0, self.step)
+
+    def _repeats(self) -> Integers:
+        return np.flatnonzero(self.pauses == 0)
+
+    def _gaps(self) -> Integers:
+        """The longest first. Nights and weekends are no gaps, nor is the spacing of uneven data."""
+        places = np.flatnonzero(self.pauses > _GAP_STEPS * self.step)
+        if not len(places):
+            return places
+        ordinary = np.nanquantile(sampled(self.pauses[None]), _ORDINARY_PAUSES, method="lower")
+        places = places[self.pauses[places] > _GAP_TIMES * ordinary]
+        for period in DAY, 7 * DAY:
+            cycles = np.nansum(self.pauses) / period
+            habits = self.times[places] % period + 1j * self.pauses[places]
+            _, alike, counts = np.unique(habits, return_inverse=True, return_counts=True)
+            places = places[counts[alike] < max(_SCHEDULED_SHARE * cycles, 2)]
+        return places[np.argsort(-self.pauses[places], kind="stable")]
