@@ -15,6 +15,7 @@ from engine.findings.allowances import Allowance, find_allowances
 from engine.findings.cells import Cells
 from engine.findings.check import Check, Choices, TableCheck
 from engine.findings.hits import Hits
+from engine.findings.survey import Survey, Surveys
 from engine.norms.norms import Norms
 
 Gathered = list[dict[str, np.ndarray]]  # For each check.
@@ -73,15 +74,23 @@ class FittedChecks:
 
         return map_row_blocks(in_block, len(cells), len(cells.fields), progress)
 
-    def compare(self, blocks: list[Gathered], scores: Floats) -> Hits:
+    def compare(self, blocks: list[Gathered], scores: Floats) -> tuple[Hits, Surveys]:
         """What only the whole file shows. It empties the blocks as it goes."""
-        hits = []
+        hits, surveys = [], {}
         for number, check in enumerate(self.checks):
             if isinstance(check, TableCheck):
                 names = list(blocks[0][number])
                 gathered = {n: np.concatenate([b[number].pop(n) for b in blocks]) for n in names}
-                hits.append(check.compare(gathered, scores).of_check(number))
-        return Hits.join(hits)
+                found = check.compare(gathered, scores)
+                if isinstance(found, Survey):
+                    surveys[check.key], found = found, found.hits()
+                hits.append(found.of_check(number))
+        return Hits.join(hits), surveys
+
+    def taught_by(self, surveys: Surveys) -> "FittedChecks":
+        """With what the checks learnt from the whole of the fitted file."""
+        checks = (surveys[c.key].learnt() if c.key in surveys else c for c in self.checks)
+        return replace(self, checks=tuple(checks))
 
     def numbers_of(self, keys: Iterable[str]) -> list[int]:
         wanted = set(keys)

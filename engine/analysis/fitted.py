@@ -23,6 +23,7 @@ from engine.findings.explanation import NOTHING, Explanation, Reason
 from engine.findings.hits import Hits
 from engine.findings.listing import Findings, one_for_each_cell
 from engine.findings.phrases import Phrases
+from engine.findings.survey import Surveys
 from engine.norms.norms import Norms
 from engine.table.places import Places
 
@@ -89,8 +90,10 @@ class FittedModel:
         scores = self.model_scores(cells, progress.part(0, 0.7))
         return self.lifted(scores, self.hits(cells, scores, progress.part(0.7, 1)))
 
-    def evidence(self, cells: Cells, hits: Hits, places: Places | None = None) -> Evidence:
-        say = Phrases(cells, self.norms, places)
+    def evidence(
+        self, cells: Cells, hits: Hits, places: Places | None = None, surveys: Surveys | None = None
+    ) -> Evidence:
+        say = Phrases(cells, self.norms, places, surveys)
         return Evidence(say, self.checks.checks, self.checks.allowances, hits)
 
     def explain(self, evidence: Evidence, scores: Floats, cut: float) -> Explanation:
@@ -110,12 +113,14 @@ class FittedModel:
         cut: float,
         places: Places | None = None,
         progress: Progress = SILENT,
+        surveys: Surveys | None = None,
     ) -> list[Reason]:
         """For any number of rows, given their hits in order of row."""
         reasons = [Reason(NOTHING, [])] * len(cells)
         for rows in self._worth_explaining(cells, hits, scores > min(cut, self.high_score)):
             progress(rows[0] / len(cells))
-            evidence = self.evidence(cells.take(rows), Findings((), hits).in_rows(rows), places)
+            own = Findings((), hits).in_rows(rows)
+            evidence = self.evidence(cells.take(rows), own, places, surveys)
             found = self.explain(evidence, scores[rows], cut).reasons
             for row, reason in zip(rows.tolist(), found, strict=True):
                 reasons[row] = reason

@@ -21,6 +21,7 @@ from engine.findings.cells import Cells
 from engine.findings.check import Choices
 from engine.findings.hits import Hits, Level
 from engine.findings.listing import Findings
+from engine.findings.survey import Surveys
 from engine.table.places import Places
 
 
@@ -41,6 +42,7 @@ class Judgement:
     amounts: Floats | None
     notes: tuple[str, ...]
     row_by_row: RowByRow
+    surveys: Surveys
 
 
 def judge(
@@ -69,7 +71,11 @@ def judge(
     row_by_row = RowByRow(scores[0] if known else np.concatenate(scores), Hits.join(hits))
     scores.clear()
     progress(0.9)
-    every = Hits.join([row_by_row.hits, fitted.checks.compare(gathered, row_by_row.scores)])
+    compared, surveys = fitted.checks.compare(gathered, row_by_row.scores)
+    surveys = {key: survey for key, survey in surveys.items() if key not in settings.mute}
+    every = Hits.join([row_by_row.hits, compared])
+    for survey in surveys.values():
+        every = survey.overruled(every, [check.key for check in fitted.checks.checks])
     is_asked = selected(every, settings.flag, fitted)
     every = replace(every, levels=np.where(is_asked, np.int8(Level.CERTAIN), every.levels))
     is_kept = ~selected(every, settings.mute, fitted)
@@ -84,11 +90,13 @@ def judge(
         fitted.all_fields,
         money,
         lambda own: heeds or bool(selected(own, settings.flag, fitted).any()),
+        surveys,
     )
     amount = None if choices.amount is None else fitted.fields[choices.amount]
     whole = places[0] if len(places) == 1 else Places.join(places)
     ranking = Ranking.of(final)
-    return Judgement(final, ranking, findings, whole, amount, money, notes.all(), row_by_row)
+    said = *notes.all(), *(n for each in surveys.values() for n in each.notes(fitted.all_fields))
+    return Judgement(final, ranking, findings, whole, amount, money, said, row_by_row, surveys)
 
 
 def find_amount(fields: Sequence[Field]) -> int | None:
@@ -118,7 +126,19 @@ def _choices(fields: Sequence[Field], settings: Settings) -> Choices:
             f"The amount must be a Number column, and {quoted(settings.amount)} is not."
         )
     match_on = tuple(k for k in map(place, settings.match_on) if k is not None)
-    return Choices(None if settings.amount == "" else amount, match_on)
+    time = place(settings.time) if settings.time else None
+    if settings.time and (time is None or fields[time].role is not Role.DATE):
+        raise SettingsError(f"The time must be a Date column, and {quoted(settings.time)} is not.")
+    keys = []
+    for name in settings.series_by or ():
+        if (key := place(name)) is None or fields[key].role is Role.DATE:
+            raise SettingsError(
+                f"{quoted(name)} is a date or left out, so it cannot name a series."
+            )
+        keys.append(key)
+    series_by = None if settings.series_by is None else tuple(keys)
+    amount = None if settings.amount == "" else amount
+    return Choices(amount, match_on, settings.time != "", time, series_by)
 
 
 class _Notes:

@@ -19,6 +19,7 @@ from engine.core.progress import SILENT, Progress
 from engine.core.thresholds import Cut, Ranking, Threshold
 from engine.findings.cells import Cells
 from engine.findings.check import Clause
+from engine.findings.evidence import Evidence
 from engine.findings.explanation import Explanation, Reason
 from engine.findings.hits import Hits
 from engine.findings.listing import Finding
@@ -99,13 +100,13 @@ class Outcome(ABC):
     def reasons_of(self, cells: Cells, rows: Integers, progress: Progress = SILENT) -> list[Reason]:
         hits, places = self.judgement.findings.in_rows(rows), self.judgement.places
         return self.fitted.reasons_from(
-            cells, hits, self.scores[rows], self.cut.score, places, progress
+            cells, hits, self.scores[rows], self.cut.score, places, progress, self.judgement.surveys
         )
 
     def clauses_of(self, cells: Cells, hits: Hits) -> list[Clause]:
         """For hits of the findings, given the cells of each one's row."""
         own = replace(hits, rows=np.arange(len(hits)))
-        evidence = self.fitted.evidence(cells, own, self.judgement.places)
+        evidence = self._evidence(cells, own)
         clauses = list(map(evidence.clause, own))
         whole = np.flatnonzero([not evidence.checks[k].is_in_reasons for k in hits.checks.tolist()])
         for place, reason in zip(
@@ -122,6 +123,9 @@ class Outcome(ABC):
 
     def block_rows(self) -> int:
         return max(_BLOCK_CELLS // len(self.table.columns), _FEWEST_BLOCK_ROWS)
+
+    def _evidence(self, cells: Cells, hits: Hits) -> Evidence:
+        return self.fitted.evidence(cells, hits, self.judgement.places, self.judgement.surveys)
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,7 +149,7 @@ class Result(Outcome):
     def explain(self, rows: Integers) -> Explanation:
         """For a screenful of rows."""
         hits = self.judgement.findings.in_rows(rows)
-        evidence = self.fitted.evidence(self.cells.take(rows), hits, self.judgement.places)
+        evidence = self._evidence(self.cells.take(rows), hits)
         return self.fitted.explain(evidence, self.scores[rows], self.cut.score)
 
     def with_threshold(self, threshold: Threshold) -> "Result":
@@ -159,7 +163,9 @@ class Result(Outcome):
             options=self.table.source.options,
             settings=self.settings,
             roles=self.roles,
-            fitted=self.fitted,
+            fitted=replace(
+                self.fitted, checks=self.fitted.checks.taught_by(self.judgement.surveys)
+            ),
             cut=self.cut.score,
             score_sample=run_means(self.ranking.ascending, _KEPT_SCORES),
         )

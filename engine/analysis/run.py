@@ -82,8 +82,15 @@ def settings_for(table: Table, settings: Settings) -> Settings:
     """Settings made for another file, without what they say of columns that this one lacks."""
     amount = settings.amount and names_in(table, [settings.amount]).get(settings.amount)
     match_on = tuple(names_in(table, settings.match_on).values())
+    time = settings.time and names_in(table, [settings.time]).get(settings.time)
+    series_by = settings.series_by and (tuple(names_in(table, settings.series_by).values()) or None)
     return replace(
-        settings, roles=roles_in(table, settings.roles), amount=amount, match_on=match_on
+        settings,
+        roles=roles_in(table, settings.roles),
+        amount=amount,
+        match_on=match_on,
+        time=time,
+        series_by=series_by,
     )
 
 

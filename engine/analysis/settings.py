@@ -27,6 +27,8 @@ class Settings:
     outlier_label: str | None = None  # The Label column's value that means outlier.
     match_on: tuple[str, ...] = ()  # The columns in which repeated rows agree. None named is all.
     amount: str | None = None  # The column that totals are in. None infers it, and "" has none.
+    time: str | None = None  # The date column of a series. None infers it, and "" is no series.
+    series_by: tuple[str, ...] | None = None  # The columns that tell series apart. None infers.
     flag: tuple[str, ...] = ()  # Checks or findings that are flagged too. See `selectors`.
     mute: tuple[str, ...] = ()  # Checks or findings that are left out.
     conclusion: str = ""  # The analyst's own words on this file, for the report.
@@ -36,7 +38,7 @@ class Settings:
 
     def judges_like(self, other: "Settings") -> bool:
         """Whether both give the same scores and findings from the same model."""
-        names = "match_on", "amount", "flag", "mute"
+        names = "match_on", "amount", "time", "series_by", "flag", "mute"
         return all(getattr(self, name) == getattr(other, name) for name in names)
 
     def fits_like(self, other: "Settings") -> bool:

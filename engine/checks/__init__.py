@@ -13,6 +13,7 @@ CHECK_KEYS = (
     "key",
     "shape",
     "sign",
+    "series",
     "extreme",
     "peers",
     "arithmetic",

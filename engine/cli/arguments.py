@@ -54,6 +54,13 @@ def add_output_options(parser: ArgumentParser) -> None:
     for option, does in ("--flag", "flag its noted findings too"), ("--mute", "leave it out"):
         checks.add_argument(option, action="append", default=[], metavar="CHECK", help=does)
     checks.add_argument("--amount", metavar="COLUMN", help="the one that findings' totals are in")
+    series = parser.add_argument_group("series in time (inferred if left out)")
+    times = series.add_mutually_exclusive_group()
+    times.add_argument("--time", metavar="COLUMN", help="read the table as a series over this date")
+    times.add_argument("--no-time", dest="time", action="store_const", const="", help="or as none")
+    series.add_argument(
+        "--series-by", nargs="*", metavar="COLUMN", help="one series for each value of these"
+    )
     group = parser.add_mutually_exclusive_group()
     group.add_argument("--top", type=int, metavar="N", help="flag the N most unusual rows")
     group.add_argument("--share", type=float, metavar="F", help="flag this share: 0.05 is 5%%")
@@ -73,6 +80,8 @@ def with_choices(settings: Settings, arguments: Namespace) -> Settings:
         flag=tuple(dict.fromkeys([*(key for key in settings.flag if key not in mute), *flag])),
         mute=tuple(dict.fromkeys([*(key for key in settings.mute if key not in flag), *mute])),
         amount=settings.amount if arguments.amount is None else arguments.amount,
+        time=settings.time if arguments.time is None else arguments.time,
+        series_by=settings.series_by if arguments.series_by is None else tuple(arguments.series_by),
     )
 
 

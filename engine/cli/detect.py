@@ -77,7 +77,9 @@ def run(arguments: Namespace, progress: Progress) -> None:
             review, inputs = earlier.review, [*inputs, *earlier.inputs]
             check_outputs(arguments, inputs)
     table = read_table(arguments.file, import_options(arguments), progress.part(0, 0.4, "Reading"))
-    for name in filter(None, [*settings.match_on, settings.amount]):
+    for name in filter(
+        None, [*settings.match_on, settings.amount, settings.time, *(settings.series_by or ())]
+    ):
         table.column(name)
     result = analyse(table, settings, progress.part(0.4, 0.8))
     shortlist = Shortlist(result.ranking, result.cut, review.on(table))

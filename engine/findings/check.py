@@ -11,6 +11,7 @@ from engine.core.parts import part
 from engine.findings.cells import Cells
 from engine.findings.hits import Hit, Hits
 from engine.findings.phrases import Phrases
+from engine.findings.survey import Survey
 from engine.norms.norms import Norms
 
 
@@ -78,6 +79,9 @@ class Choices:
 
     amount: int | None = None
     match_on: tuple[int, ...] = ()
+    has_time: bool = True  # False if the table is not to be read as a series.
+    time: int | None = None  # None leaves this, and the next, as they were inferred.
+    series_by: tuple[int, ...] | None = None
 
 
 class TableCheck(Check):
@@ -88,7 +92,7 @@ class TableCheck(Check):
         """What to keep of a block of rows: a few arrays, which are joined block to block."""
 
     @abstractmethod
-    def compare(self, gathered: dict[str, np.ndarray], scores: Floats) -> Hits:
+    def compare(self, gathered: dict[str, np.ndarray], scores: Floats) -> Hits | Survey:
         """From all the file's rows, and the method's scores for them."""
 
     def find(self, cells: Cells, norms: Norms) -> Hits:

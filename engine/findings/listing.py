@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -13,6 +13,7 @@ from engine.core.features import Field
 from engine.core.wording import listed
 from engine.findings.check import Check
 from engine.findings.hits import WHOLE_ROW, Hits, Level
+from engine.findings.survey import Surveys
 
 _MOST_CAUSES, _MOST_NAMED = 16, 3
 _FEW_ROWS, _MOST_SMALL_ALIKE = 10, 4
@@ -55,12 +56,13 @@ class Findings:
         fields: Sequence[Field],
         amounts: Floats | None,
         flagging: Callable[[Hits], bool],
+        surveys: Surveys,
     ) -> "Findings":
         """`flagging` says whether a finding's sure hits flag their rows."""
         hits = one_for_each_cell(hits, len(fields))
         sizes = None if amounts is None else np.nan_to_num(np.abs(amounts), posinf=0)
         typical, weighed = _typical(sizes), []
-        for own in _by_cause(hits.where(hits.fail), checks):
+        for title, own in _titled(hits.where(hits.fail), checks, fields, surveys):
             weights = np.minimum(own.strengths, _MOST_TELLING_STRENGTH)
             weight = weights.max()
             if sizes is not None:
@@ -71,8 +73,6 @@ class Findings:
             if sizes is not None:
                 total = float(sizes[np.unique(own.rows[check.at_stake(own)])].sum())
                 weight *= _worth(np.array(total), typical)
-            names = sorted(fields[k].name for k in np.unique(own.columns).tolist())
-            title = check.titles[own.causes[0]].format(listed(names, _MOST_NAMED))
             finding = Finding(check, title, is_sure and flagging(own), own, total)
             weighed.append(((not finding.is_flagged, not is_sure, -weight, title), finding))
         return cls(tuple(finding for _, finding in sorted(weighed, key=lambda w: w[0])), hits)
@@ -97,6 +97,18 @@ def one_for_each_cell(hits: Hits, width: int) -> Hits:
         hits.where(order[starts]), strengths=np.maximum.reduceat(hits.strengths[order], starts)
     )
     return best.where(np.diff(keys[order[starts]] // 3, prepend=-1) > 0)
+
+
+def _titled(
+    hits: Hits, checks: Sequence[Check], fields: Sequence[Field], surveys: Surveys
+) -> Iterator[tuple[str, Hits]]:
+    for own in _by_cause(hits, checks):
+        check = checks[own.checks[0]]
+        if check.key in surveys:
+            yield from surveys[check.key].split(own, fields)
+        else:
+            names = sorted(fields[k].name for k in np.unique(own.columns).tolist())
+            yield check.titles[own.causes[0]].format(listed(names, _MOST_NAMED)), own
 
 
 def _by_cause(hits: Hits, checks: Sequence[Check]) -> list[Hits]:

@@ -11,6 +11,7 @@ from engine.core.features import Role
 from engine.core.hashing import Hashes
 from engine.core.wording import listed, one_line, percent, quoted, times
 from engine.findings.cells import Cells
+from engine.findings.survey import Surveys
 from engine.norms.norms import Norms
 from engine.norms.value_words import ValueWords
 from engine.table.places import Places
@@ -23,9 +24,16 @@ _WORTH_NAMING, _NEARLY_ALL = 0.25, 0.75  # Shares of the rows that have a column
 
 
 class Phrases:
-    """About some rows, numbered from 0. `places` is for the whole file that they are in."""
+    """About some rows, numbered from 0. `places` and `surveys` are of the whole file that they are in."""
 
-    def __init__(self, cells: Cells, norms: Norms, places: Places | None = None) -> None:
+    def __init__(
+        self,
+        cells: Cells,
+        norms: Norms,
+        places: Places | None = None,
+        surveys: Surveys | None = None,
+    ) -> None:
+        self.surveys = surveys or {}
         self.cells, self.norms, self.places = cells, norms, places
         self.readings = cells.read_by(norms)
         self.names = [field.name for field in cells.fields]

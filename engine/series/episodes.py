@@ -15,7 +15,7 @@ _CLEAR_GAP, _MOST_ERRORS = 3, 0.01  # So far above all others, even this share m
 _OPPOSITE_SHARE = 1.0  # A dip is no news if rises of its size are routine.
 _WIDTHS, _FEWEST_WINDOWS = (1, 4, 16, 64, 256), 25
 _FINE_BLOCKS = 4_000
-_EDGE_SHARE = 0.4  # Of its height, at which an episode starts and ends.
+EDGE_SHARE = 0.4  # Of its height, at which an episode starts and ends.
 _MOST_IN_LINE = 2_000
 
 
@@ -111,11 +111,11 @@ def _excursions(heights: Sheet, limits: Sheet) -> Iterator[tuple[int, int, int, 
     """The line, first, last and highest window of each."""
     for line in np.flatnonzero(heights.max(1) > limits[:, 0]).tolist():
         own, limit = heights[line], limits[line, 0]
-        firsts, ends = runs(own > _EDGE_SHARE * limit)
+        firsts, ends = runs(own > EDGE_SHARE * limit)
         tops = np.maximum.reduceat(own, firsts)
         for k in np.argsort(-tops, kind="stable")[: min((tops > limit).sum(), _MOST_IN_LINE)]:
             some = own[firsts[k] : ends[k]]
-            inside = firsts[k] + np.flatnonzero(some > min(_EDGE_SHARE * tops[k], limit))
+            inside = firsts[k] + np.flatnonzero(some > min(EDGE_SHARE * tops[k], limit))
             yield line, int(inside[0]), int(inside[-1]), int(firsts[k] + some.argmax())
 
 
@@ -127,6 +127,6 @@ def _placed(offsets: Sheet, episode: Episode, width: int) -> Episode:
     some = offsets[episode.line, start : episode.last * width // 2 + width]
     heights = episode.side * (some.astype(float) - episode.base)
     typical = (heights.clip(0) ** 2).sum() / heights.clip(0).sum()
-    gains = np.append(0, np.cumsum(heights - _EDGE_SHARE * typical))
+    gains = np.append(0, np.cumsum(heights - EDGE_SHARE * typical))
     end = int((gains - np.minimum.accumulate(gains)).argmax())
     return episode._replace(first=start + int(gains[:end].argmin()), last=start + end - 1)

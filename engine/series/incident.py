@@ -35,7 +35,7 @@ class Incident(NamedTuple):
 
     @property
     def is_rise(self) -> bool:
-        return self.value > self.high
+        return bool(self.value > self.high)
 
     @property
     def span(self) -> slice:

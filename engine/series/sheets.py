@@ -35,6 +35,7 @@ class Verdicts:
 
     incidents: list[Incident]
     expected: Floats  # NaN in a line that was not judged by its level.
+    seasons: Floats
     margins: Floats  # (lines, 2) from the expected value to the ends of the band.
     periods: Floats
     is_timed: Flags  # Time says more about a reading than the column's distribution does.
@@ -52,14 +53,15 @@ def judge_sheet(values: Floats, times: Floats, step: float, table_cells: int) ->
         for incident in meters.find_total_faults(line, values[line], np.diff(times[line]) / step)
     ]
     expected, margins = np.full(values.shape, np.nan), np.zeros((len(values), 2))
-    periods, is_timed = np.zeros(len(values)), is_total.copy()
+    seasons, periods, is_timed = np.zeros(values.shape), np.zeros(len(values)), is_total.copy()
     if len(lines):
         some = slice(None) if len(lines) == len(values) else lines
         study = _Study(values[some], steps[some], times[some], step, table_cells)
         incidents += [each._replace(line=int(lines[each.line])) for each in study.incidents()]
         expected[some], margins[some] = study.expected, study.margins
+        seasons[some] = study.unit * study.seasons.offsets
         periods[some], is_timed[some] = study.seasons.periods, study.has_memory
-    return Verdicts(incidents, expected, margins, periods, is_timed)
+    return Verdicts(incidents, expected, seasons, margins, periods, is_timed)
 
 
 class _Study:
@@ -143,7 +145,9 @@ class _Study:
             line, span = episode.line, slice(episode.first, episode.last + 1)
             if chance.is_a_walk(episode) if self.has_memory[line] else chance.is_a_tail(episode):
                 continue
-            if not is_on_schedule(self.offsets[line], self.times[line], span, episode.side, self.step):
+            if not is_on_schedule(
+                self.offsets[line], self.times[line], span, episode.side, self.step
+            ):
                 incident = self._incident(episode)
                 if not incident.low <= incident.value <= incident.high:
                     yield incident

@@ -1,0 +1,101 @@
+"""Notices that a table is a series, and gathers its readings."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from engine.checks.series.survey import SeriesSurvey
+from engine.core.arrays import Floats, Integers
+from engine.core.features import Role
+from engine.core.hashing import Hashes, row_hashes
+from engine.findings.cells import Cells
+from engine.findings.check import Choices, Clause, TableCheck
+from engine.findings.hits import Hit, Hits
+from engine.findings.phrases import Phrases
+from engine.norms.norms import Norms
+from engine.series.layout import find_keys, stretch_of
+from engine.series.pattern import Pattern
+
+_MOST_DATES, _MOST_NUMBERS = 4, 12
+
+
+@dataclass(frozen=True, eq=False)
+class Series(TableCheck):
+    """A hit's detail is its incident's place in the survey."""
+
+    key = "series"
+    label = "Incident in time"
+    help = "A number departs from its own past and future, sticks, or shifts to another level."
+    titles = ("Incidents in time",)
+
+    time: int | None = None  # None if the table is no series.
+    keys: tuple[int, ...] = ()  # The columns that tell several series apart.
+    patterns: tuple[Pattern, ...] = ()
+
+    @classmethod
+    def fit(cls, cells: Cells, norms: Norms) -> Self:
+        numbers = cells.columns_of(Role.NUMBER)[:_MOST_NUMBERS]
+        for time in cells.columns_of(Role.DATE)[:_MOST_DATES] if numbers else ():
+            some = cells.take(stretch_of(cells.values[:, time]))
+            readings = {column: some.values[:, column] for column in numbers}
+            labels = {k: _codes(some.codes(k)) for k in _possible_keys(cells)}
+            if (keys := find_keys(some.values[:, time], labels, readings, len(cells))) is not None:
+                return cls(time, keys)
+        return cls()
+
+    def gather(self, cells: Cells, norms: Norms, choices: Choices) -> dict[str, np.ndarray]:
+        time = self.time if choices.time is None else choices.time
+        keys = self.keys if choices.series_by is None else choices.series_by
+        if time is None or not choices.has_time:
+            return {}
+        gathered = {"layout": np.array([[time, *keys]]), "time": cells.values[:, time]}
+        if keys:
+            gathered["key"] = row_hashes(map(cells.comparable, keys), len(cells))
+            gathered["named"], gathered["names"] = _names(cells, norms, keys, gathered["key"])
+        for column in cells.columns_of(Role.NUMBER):
+            if column not in keys and all(circle.column != column for circle in norms.circles):
+                values = cells.values[:, column]
+                is_blank = norms.numbers.are_placeholders(values, np.array([column]))
+                gathered[str(column)] = np.where(is_blank | np.isinf(values), np.nan, values)
+        return gathered
+
+    def compare(self, gathered: dict[str, np.ndarray], scores: Floats) -> Hits | SeriesSurvey:
+        if not gathered or not np.isfinite(gathered["time"]).any():
+            return Hits.join()
+        return SeriesSurvey.of(self, gathered)
+
+    def explain(self, hit: Hit, say: Phrases) -> Clause:
+        survey = say.surveys[self.key]
+        assert isinstance(survey, SeriesSurvey)
+        return Clause(survey.sentence(hit, say))
+
+
+def _possible_keys(cells: Cells) -> list[int]:
+    def is_whole(column: int) -> bool:
+        values = cells.values[cells.sample(), column]
+        return bool((values == np.floor(values)).all())
+
+    numbers = filter(is_whole, cells.columns_of(Role.NUMBER)[:_MOST_NUMBERS])
+    repeating = cells.repeating_columns(Role.GROUP, Role.CATEGORY, Role.ID)
+    return [
+        *repeating,
+        *(k for k in numbers if 2 * len(cells.sampled_levels(k).hashes) < len(cells.sample())),
+    ]
+
+
+def _codes(levels: Integers) -> Integers:
+    return np.unique(levels, return_inverse=True)[1]
+
+
+def _names(
+    cells: Cells, norms: Norms, keys: tuple[int, ...], hashes: Hashes
+) -> tuple[Hashes, np.ndarray]:
+    """The series in these rows, and what each is called: "Store 18"."""
+    present, rows = np.unique(hashes, return_index=True)
+    known: dict[int, str] = cells.once(("series names", keys), dict)
+    is_new = np.array([each not in known for each in present.tolist()], bool)
+    say = Phrases(cells.take(rows[is_new]), norms)
+    for row, each in enumerate(present[is_new].tolist()):
+        known[each] = say.cells_of(row, list(keys))
+    return present, np.array([known[each] for each in present.tolist()], object)

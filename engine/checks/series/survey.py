@@ -1,0 +1,180 @@
+"""A file's series with their incidents, as hits, findings and sentences."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from engine.core.arrays import Integers
+from engine.core.features import DAY, Field
+from engine.core.parallel import map_threads
+from engine.core.wording import counted, listed
+from engine.findings.hits import Hit, Hits, Level
+from engine.findings.phrases import Phrases
+from engine.findings.survey import Survey
+from engine.series import words
+from engine.series.events import find_events
+from engine.series.incident import Incident, Kind
+from engine.series.pattern import Pattern
+from engine.series.seasons import PERIODS
+from engine.series.timeline import Timeline
+from engine.series.track import Track
+
+if TYPE_CHECKING:
+    from engine.checks.series.check import Series
+
+_GIVING_WAY = "extreme", "peers", "apart"  # They measure a value against the whole of time.
+_MOST_EVENTS, _MOST_NAMED = 40, 3
+_BESIDE_PEAK = 0.8  # Of an incident's strength past 1, so that its peak ranks first.
+_ROUTINE_TITLES = {
+    Kind.GAP: "Gaps in {}",
+    Kind.REPEAT: "Readings that share their {}",
+    Kind.RESTART: "Fresh starts of {}",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class SeriesSurvey(Survey):
+    check: "Series"
+    time: int
+    keys: tuple[int, ...]
+    row_count: int
+    timeline: Timeline
+    names: tuple[str, ...]  # Of each series, or "" for the only one.
+    tracks: dict[int, Track]  # By column.
+    uses_patterns: bool
+
+    @classmethod
+    def of(cls, check: "Series", gathered: dict[str, np.ndarray]) -> "SeriesSurvey":
+        time, *keys = gathered["layout"][0].tolist()
+        columns, count = [int(name) for name in gathered if name.isdigit()], len(gathered["time"])
+        hashes, series, names = np.zeros(1, np.uint64), np.zeros(count, np.intp), ("",)
+        if keys:
+            hashes, firsts = np.unique(gathered["named"], return_index=True)
+            series = np.searchsorted(hashes, gathered["key"])
+            names = tuple(gathered["names"][firsts])
+        timeline = Timeline.of(
+            gathered["time"], series, hashes, [gathered[str(k)] for k in columns]
+        )
+
+        def follow(column: int) -> Track:
+            return Track.of(gathered.pop(str(column)), timeline, count * len(columns))
+
+        tracks, used = dict(zip(columns, map_threads(follow, columns), strict=True)), 0
+        for pattern in check.patterns if (time, *keys) == (check.time, *check.keys) else ():
+            tracks[pattern.column], short = pattern.applied(tracks[pattern.column], timeline)
+            used += short
+        return cls(check, time, tuple(keys), count, timeline, names, tracks, used > 0)
+
+    @cached_property
+    def incidents(self) -> list[tuple[int, Incident]]:
+        """Each with its column."""
+        found = [(k, each) for k, track in self.tracks.items() for each in track.incidents]
+        return found + [(self.time, fault) for fault in self.timeline.faults()]
+
+    @cached_property
+    def places(self) -> Integers:
+        """Each of the file's rows on the timeline, or -1 if it has no time."""
+        places = np.full(self.row_count, -1)
+        places[self.timeline.rows] = np.arange(len(self.timeline.rows))
+        return places
+
+    def hits(self) -> Hits:
+        if not self.incidents:
+            return Hits.join()
+        spans = [self._places_in(column, each) for column, each in self.incidents]
+        details = np.repeat(np.arange(len(spans)), [len(span) for span in spans])
+        facts = [(k, each.peak, each.strength, each.kind.is_noted) for k, each in self.incidents]
+        columns, peaks, strengths, are_noted = np.array(facts)[details].T
+        places = np.concatenate(spans)
+        strengths = np.where(places == peaks, strengths, 1 + _BESIDE_PEAK * (strengths - 1))
+        levels = np.where(are_noted, Level.NOTED, Level.CERTAIN)
+        return Hits.of(self.timeline.rows[places], columns, strengths, levels, detail=details)
+
+    def overruled(self, hits: Hits, keys: Sequence[str]) -> Hits:
+        gives_way = np.isin(keys, _GIVING_WAY)[hits.checks]
+        levels = hits.levels.copy()
+        for column in np.intersect1d(hits.columns[gives_way], list(self.tracks)).tolist():
+            track, own = self.tracks[column], np.flatnonzero(gives_way & (hits.columns == column))
+            places = self.places[hits.rows[own]]
+            series = np.searchsorted(self.timeline.starts, places, "right") - 1
+            is_judged = (places >= 0) & ~np.isnan(track.values[places])
+            levels[own[is_judged & track.is_timed[series.clip(0)]]] = Level.NOTED
+        return replace(hits, levels=levels)
+
+    def split(self, hits: Hits, fields: Sequence[Field]) -> list[tuple[str, Hits]]:
+        present = np.unique(hits.details)
+        events = find_events([self.incidents[k] for k in present], self.timeline.times)
+        parts = [(self._title(present[e], fields), present[e]) for e in events[:_MOST_EVENTS]]
+        rest = defaultdict(list)
+        for event in events[_MOST_EVENTS:]:
+            rest[self.incidents[present[event[0]]][0]].append(present[event])
+        for column, more in rest.items():
+            title = f"{counted(len(more), 'lesser incident')} in {fields[column].name}"
+            parts.append((title, np.concatenate(more)))
+        return [(title, hits.where(np.isin(hits.details, own))) for title, own in parts]
+
+    def sentence(self, hit: Hit, say: Phrases) -> str:
+        column, incident = self.incidents[hit.detail]
+        whose = f" for {self.names[incident.line]}" * bool(self.keys)
+        if incident.kind is Kind.REPEAT:
+            return f"{say.cell(hit.row, column)} has more than one reading{whose}"
+        if incident.kind is Kind.GAP:
+            pause, step = words.duration(incident.value), words.duration(incident.high)
+            return f"{say.cell(hit.row, column)} follows a gap of {pause}{whose} (usually {step})"
+        count = len(self._places_in(column, incident)) if incident.kind is Kind.STUCK else 0
+        happened = words.what_happened(incident, say.words(column), self._during, count)
+        return f"{say.names[column]}{whose} {happened}"
+
+    def notes(self, fields: Sequence[Field]) -> tuple[str, ...]:
+        return (self.assumption(fields),)
+
+    def assumption(self, fields: Sequence[Field]) -> str:
+        keys = listed([fields[k].name for k in self.keys])
+        what = f"{len(self.names):,} series, one for each {keys}," if keys else "one series"
+        step = words.duration(self.timeline.step).removeprefix("1 ")
+        note = f"Read as {what} over {fields[self.time].name}, with a reading every {step}."
+        by_period = defaultdict(list)
+        for column, track in self.tracks.items():
+            by_period[Counter(track.periods.tolist()).most_common(1)[0][0]].append(
+                fields[column].name
+            )
+        for period, name in PERIODS.items():
+            if columns := by_period[period]:
+                note += f" There is a {name} pattern in {listed(columns)}."
+        saved = " The file is too short to show a pattern, so the saved one was used."
+        return note + saved * self.uses_patterns
+
+    def learnt(self) -> "Series":
+        if self.uses_patterns:
+            return self.check
+        patterns = (Pattern.learn(k, track, self.timeline) for k, track in self.tracks.items())
+        kept = tuple(filter(None, patterns))
+        return replace(self.check, time=self.time, keys=self.keys, patterns=kept)
+
+    @cached_property
+    def _has_clock(self) -> bool:
+        return self.timeline.step < DAY
+
+    def _during(self, first: int, last: int) -> str:
+        return words.when(self.timeline.times[first], self.timeline.times[last], self._has_clock)
+
+    def _places_in(self, column: int, incident: Incident) -> Integers:
+        if column == self.time:
+            return np.arange(incident.first, incident.last + 1)
+        return self.tracks[column].places_in(incident)
+
+    def _title(self, event: Integers, fields: Sequence[Field]) -> str:
+        members = [self.incidents[k] for k in event]
+        names = list(dict.fromkeys(fields[column].name for column, _ in members))
+        lead, series = members[0][1], {each.line for _, each in members}
+        if lead.kind in _ROUTINE_TITLES:
+            return _ROUTINE_TITLES[lead.kind].format(names[0])
+        whose = self.names[lead.line] if len(series) == 1 else f"{len(series):,} series"
+        start = self.timeline.times[lead.first]
+        day = words.when(start, start, has_clock=False)
+        about = f"{listed(names, _MOST_NAMED)}{f' for {whose}' * bool(whose)}"
+        return f"{words.noun(lead)} in {about} {day}"

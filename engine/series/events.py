@@ -1,0 +1,36 @@
+"""Which incidents are one event: in several columns of a series, or in many series at once."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from engine.core.arrays import Floats
+from engine.series.incident import Incident, Kind
+
+_ROUTINE = Kind.GAP, Kind.REPEAT, Kind.RESTART
+
+
+def find_events(incidents: Sequence[tuple[int, Incident]], times: Floats) -> list[list[int]]:
+    """Places among the (column, incident) pairs. The strongest event and incident come first."""
+
+    def weakness(place: int) -> float:
+        return -incidents[place][1].strength
+
+    together: list[list[int]] = []
+    events: dict[object, list[int]] = defaultdict(list)
+    end = -1
+    for place in sorted(range(len(incidents)), key=lambda k: incidents[k][1].first):
+        column, each = incidents[place]
+        if each.kind in _ROUTINE:
+            events[column, each.kind].append(place)
+        elif each.kind.is_noted:
+            events[column, each.kind, times[each.first]].append(place)
+        else:
+            if each.first > end:
+                together.append([])
+            together[-1].append(place)
+            end = max(end, each.last)
+    for places in together:
+        column, lead = incidents[min(places, key=weakness)]
+        events[column, lead.kind, lead.is_rise, times[lead.peak]] += places
+    ordered = (sorted(places, key=weakness) for places in events.values())
+    return sorted(ordered, key=lambda places: weakness(places[0]))

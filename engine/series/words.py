@@ -1,0 +1,85 @@
+"""Incidents as titles and sentences."""
+
+from collections.abc import Callable
+
+from engine.core.features import DAY
+from engine.core.wording import counted, show_date, show_number
+from engine.norms.value_words import ValueWords
+from engine.series.incident import Incident, Kind
+from engine.series.seasons import WEEK, YEAR
+
+_MONTHS = "Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"
+_UNITS = {"year": YEAR, "month": YEAR / 12, "week": WEEK, "day": DAY, "hour": 3_600, "minute": 60}
+_ROUND_WITHIN = 0.03
+_NOUNS = {  # For a fall, and for a rise.
+    Kind.SHIFT: ("Step down", "Step up"),
+    Kind.STRETCH: ("Lower level", "Higher level"),
+    Kind.STUCK: ("Stuck value",) * 2,
+    Kind.BACKWARDS: ("Total going back",) * 2,
+    Kind.LEAP: ("Leap",) * 2,
+}
+_BRIEF_READINGS = 3
+
+
+def duration(seconds: float) -> str:
+    """ "5 minutes", in the largest unit of which it is about a whole number, or else several."""
+    for name, size in _UNITS.items():
+        count = round(seconds / size)
+        is_whole = count and abs(seconds / size - count) < _ROUND_WITHIN
+        if is_whole or (count > 2 and size != WEEK):
+            return counted(count, name)
+    return f"{show_number(seconds, 3)} second{'s' * (seconds != 1)}"
+
+
+def when(start: float, end: float, has_clock: bool) -> str:
+    """ "on 3 Mar 2025", or "between 15:40 and 18:35 on 16 Dec 2013"."""
+    (day, clock), (last_day, last_clock) = _parts(start), _parts(end)
+    if not has_clock:
+        return f"on {day}" if day == last_day else f"between {day} and {last_day}"
+    if day != last_day:
+        return f"between {clock} on {day} and {last_clock} on {last_day}"
+    return f"at {clock} on {day}" if start == end else f"between {clock} and {last_clock} on {day}"
+
+
+def noun(incident: Incident) -> str:
+    if incident.kind is not Kind.EPISODE:
+        return _NOUNS[incident.kind][incident.is_rise]
+    is_brief = incident.last - incident.first < _BRIEF_READINGS
+    return (("Dip", "Spike") if is_brief else ("Fall", "Rise"))[incident.is_rise]
+
+
+def what_happened(
+    incident: Incident, words: ValueWords, during: Callable[[int, int], str], readings: int
+) -> str:
+    """All that follows the column's name. `during` spells the time between two places."""
+    kind, first, last = incident.kind, incident.first, incident.last
+    value, time = words.cell(incident.value), during(first, last)
+    moved = "rose" if incident.is_rise else "fell"
+    match kind:
+        case Kind.EPISODE:
+            expected = words.span(incident.low, incident.high)
+            return f"{moved} to {value} {time}; {expected} was expected"
+        case Kind.SHIFT | Kind.STRETCH:
+            before, after = words.about(incident.low), words.about(incident.value)
+            if kind is Kind.STRETCH:
+                return f"stayed at about {after} {time}, against {before} before"
+            return (
+                f"{moved} from about {before} to about {after} {during(first, first)}, and stayed"
+            )
+        case Kind.STUCK:
+            return (
+                f"stayed at exactly {value} for {readings + 1:,} readings {during(first - 1, last)}"
+            )
+        case Kind.BACKWARDS | Kind.LEAP | Kind.RESTART:
+            verb = {Kind.BACKWARDS: "went back", Kind.LEAP: "leapt"}.get(kind, "started again")
+            why = "; it otherwise rises" * (kind is Kind.BACKWARDS)
+            return f"{verb} from {words.cell(incident.low)} to {value} {time}{why}"
+    raise ValueError(kind)
+
+
+def _parts(seconds: float) -> tuple[str, str]:
+    date, _, clock = show_date(seconds).partition(" ")
+    if not date[0].isdigit():
+        return show_date(seconds), "00:00"
+    year, month, day = map(int, date.split("-"))
+    return f"{day} {_MONTHS[month - 1]} {year}", clock or "00:00"
