@@ -1,61 +1,84 @@
 """Two ways in which chance alone makes an excursion that dwarfs the others."""
 
 import math
-from functools import cache
+from functools import cached_property
 
 import numpy as np
 
-from engine.core.arrays import Floats
-from engine.series.episodes import Episode, Scale
-from engine.series.robust import Sheet, chance_limit, quantile, spread
+from engine.core.arrays import Floats, Integers
+from engine.series.episodes import Episode
+from engine.series.robust import Sheet, chance_limit, quantile, sample_places, sampled, spread
 
-_WANDERS = 1.0  # A series strays further from its level than it moves in a step, by this much.
-_LAGS = 1, 2, 4, 8, 16, 32, 64, 128, 256, 1_024
-_FEWEST_LAGS_IN_LINE = 16
-_TAIL_SHARE = 0.8  # Of the limit of chance. The episode has passed a harder test already.
+_WIDTHS = 1, 2, 4, 8, 16, 32, 64, 128, 256, 1_024
+_FEWEST_WINDOWS, _NEARBY_WINDOWS = 16, 40
+_PROPORTION = 1.25
+_DRIFT_SHARE = 0.5  # A smooth series may change its pace by this much of it.
+_SHARE_OF_LIMIT = 0.85  # The episode has passed a harder test already.
 
 
 class Chance:
-    def __init__(
-        self, values: Floats, expected: Floats, adjusted: Sheet, offsets: Sheet, scale: Scale
-    ) -> None:
-        """`adjusted` is without the season, and `offsets` without the level as well."""
-        self._values, self._expected = values, expected
-        self._adjusted, self._offsets = adjusted, offsets
-        self._limit = chance_limit(scale.table_cells, values.shape[1])
-        self._moves, self._spread = cache(self._moves_over), cache(self._spread_of)
-        self._ratio_spread = cache(self._ratio_spread_of)
+    """For one line. `adjusted` is its values without the season, in any unit."""
+
+    def __init__(self, values: Floats, expected: Floats, adjusted: Sheet, table_cells: int) -> None:
+        self._values, self._expected, self._adjusted = values, expected, adjusted
+        self._limit = _SHARE_OF_LIMIT * chance_limit(table_cells, len(values))
+        self._usual_moves: dict[int, tuple[float, float]] = {}
 
     def is_a_walk(self, episode: Episode) -> bool:
-        """A random walk strays far by ordinary moves. An incident has a move that is not."""
-        line = self._adjusted[episode.line]
-        if self._spread(episode.line) < _WANDERS * self._moves(episode.line, 1)[1]:
-            return False
-        for lag in (lag for lag in _LAGS if lag * _FEWEST_LAGS_IN_LINE <= len(line)):
-            some = line[max(episode.first - lag, 0) : episode.last + lag + 1]
-            drift, usual = self._moves(episode.line, lag)
-            if np.abs(some[lag:] - some[:-lag] - drift).max() > self._limit * usual:
-                return False
+        """A random walk or a slow wave strays far by ordinary moves, and an incident does not.
+
+        Moves are measured against those nearby too, since a series has calm times and rough ones.
+        """
+        count = len(self._values)
+        for width in (width for width in _WIDTHS if width * _FEWEST_WINDOWS <= count):
+            drift, usual = self._usual_move(width)
+            own = np.abs(self._moves(self._around(episode, width, 1), width) - drift).max(initial=0)
+            if own > self._limit * usual:
+                nearby = self._around(episode, width, _NEARBY_WINDOWS)[:: width // 2 or 1]
+                if own > self._limit * spread(self._moves(nearby, width)[None] - drift).item():
+                    return False
         return True
 
     def is_a_tail(self, episode: Episode) -> bool:
-        """Amounts that are independent of each other have a long tail, but not as logarithms."""
-        if not (usual := self._ratio_spread(episode.line)):
+        """Amounts have a long tail, but not as logarithms."""
+        if self._ratios is None:
             return False
-        ratios = self._ratios(episode.line, slice(episode.first, episode.last + 1))
-        return bool(abs(ratios.sum()) / math.sqrt(len(ratios)) < _TAIL_SHARE * self._limit * usual)
+        ratios, usual = self._ratios
+        own = ratios[episode.first : episode.last + 1]
+        return bool(abs(own.sum()) / math.sqrt(len(own)) < self._limit * usual)
 
-    def _spread_of(self, line: int) -> float:
-        return spread(self._offsets[[line]]).item()
+    @cached_property
+    def is_in_proportion(self) -> bool:
+        """Whether the noise grows with what is expected."""
+        values, expected = sampled(np.array([self._values, self._expected]))
+        errors = np.abs(values - expected)[np.argsort(expected, kind="stable")]
+        low, high = map(np.median, np.array_split(errors, 2))
+        return bool(high > _PROPORTION * low)
 
-    def _moves_over(self, line: int, lag: int) -> tuple[float, float]:
-        moves = self._adjusted[[line], lag:] - self._adjusted[[line], :-lag]
-        drift = quantile(moves, 0.5)
-        return drift.item(), spread(moves - drift).item()
+    @cached_property
+    def _totals(self) -> Floats:
+        return np.append(0, np.cumsum(self._adjusted, dtype=float))
 
-    def _ratios(self, line: int, span: slice) -> Floats:
-        return np.log(self._values[line, span]) - np.log(self._expected[line, span])
+    @cached_property
+    def _ratios(self) -> tuple[Floats, float] | None:
+        if min(self._values.min(), self._expected.min()) <= 0:
+            return None
+        ratios = np.log(self._values) - np.log(self._expected)
+        return ratios, spread(ratios[None]).item()
 
-    def _ratio_spread_of(self, line: int) -> float:
-        is_positive = min(self._values[line].min(), self._expected[line].min()) > 0
-        return spread(self._ratios(line, slice(None))[None]).item() if is_positive else 0
+    def _around(self, episode: Episode, width: int, windows: int) -> Integers:
+        first = max(episode.first - windows * width, width)
+        return np.arange(first, min(episode.last + windows * width, len(self._values) - width) + 1)
+
+    def _moves(self, places: Integers, width: int) -> Floats:
+        """From the mean of the readings before each place to that of those from it on."""
+        totals = self._totals
+        return (totals[places + width] - 2 * totals[places] + totals[places - width]) / width
+
+    def _usual_move(self, width: int) -> tuple[float, float]:
+        if width not in self._usual_moves:
+            moves = self._moves(width + sample_places(len(self._values) - 2 * width + 1), width)
+            drift = quantile(moves[None], 0.5).item()
+            usual = max(spread(moves[None] - drift).item(), _DRIFT_SHARE * abs(drift))
+            self._usual_moves[width] = drift, usual
+        return self._usual_moves[width]

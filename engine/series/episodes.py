@@ -16,6 +16,7 @@ _OPPOSITE_SHARE = 1.0  # A dip is no news if rises of its size are routine.
 _WIDTHS, _FEWEST_WINDOWS = (1, 4, 16, 64, 256), 25
 _FINE_BLOCKS = 4_000
 EDGE_SHARE = 0.4  # Of its height, at which an episode starts and ends.
+_CORE_PARTS, _CORE_SHARE = 16, 0.5
 _MOST_IN_LINE = 2_000
 
 
@@ -63,6 +64,17 @@ def find_sudden_episodes(offsets: Sheet, scale: Scale) -> Iterator[Episode]:
                 strength = float(heights[line, top] / limits[line, 0])
                 around = float(bases[line, top]), float(noise[line, 0])
                 yield _placed(offsets, Episode(line, first, last, side, strength, *around), width)
+
+
+def core_of(episode: Episode, offsets: Sheet) -> Episode:
+    """A long one from where it first reaches half its height to where it last does."""
+    heights = episode.side * (offsets[episode.first : episode.last + 1].astype(float) - episode.base)
+    if not (reach := len(heights) // _CORE_PARTS):
+        return episode
+    totals = np.append(0, np.cumsum(np.pad(heights, reach, "edge")))
+    sums = totals[2 * reach + 1 :] - totals[: -2 * reach - 1]
+    inside = np.append(np.flatnonzero(sums >= _CORE_SHARE * sums.max()), heights.argmax())
+    return episode._replace(first=episode.first + inside.min(), last=episode.first + inside.max())
 
 
 def _views(offsets: Sheet) -> Iterator[tuple[int, Sheet]]:

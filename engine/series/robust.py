@@ -1,6 +1,7 @@
 """Medians, levels and peaks of a sheet: a (lines, readings) array with a series in each line."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,11 +25,15 @@ def quantile(sheet: Sheet, share: float) -> Sheet:
 
 
 def sampled(sheet: np.ndarray) -> np.ndarray:
+    return sheet if sheet.shape[1] <= _SAMPLED else sheet[:, sample_places(sheet.shape[1])]
+
+
+@lru_cache(maxsize=32)
+def sample_places(count: int) -> Integers:
     """Scattered by the golden ratio, since a stride could fall in step with a season."""
-    count = sheet.shape[1]
     if count <= _SAMPLED:
-        return sheet
-    return sheet[:, (np.arange(_SAMPLED) * (math.sqrt(5) - 1) / 2 % 1 * count).astype(np.intp)]
+        return np.arange(count)
+    return np.sort(np.arange(_SAMPLED) * (math.sqrt(5) - 1) / 2 % 1 * count).astype(np.intp)
 
 
 def spread(offsets: Sheet) -> Sheet:
@@ -71,9 +76,10 @@ def slow_level(sheet: Sheet, least_block: int = _FEWEST_IN_BLOCK) -> Sheet:
 
 
 def _carried_on(knots: Sheet, count: int, order: int = 1) -> Sheet:
-    """Knots before the first, on the line through the first few."""
+    """Knots before the first: at the slope of the first few if they agree, or else of all."""
     some, places = knots[:, :_SMOOTHED_BLOCKS], np.arange(_SMOOTHED_BLOCKS, dtype=knots.dtype)
-    slope = middle(np.diff(some))[:, None]
+    agree = np.abs(np.sign(np.diff(some)).sum(1)) == _SMOOTHED_BLOCKS - 1
+    slope = np.where(agree, middle(np.diff(some)), middle(np.diff(knots)))[:, None]
     start = middle(some - slope * places)[:, None]
     return (start + slope * np.arange(-count, 0, dtype=knots.dtype))[:, ::order]
 

@@ -16,9 +16,11 @@ FEWEST_CYCLES = 3
 _FEWEST_SLOTS, _MOST_SLOTS = 4, 2_016
 _MOST_LEFT = 0.92  # Of the error, for a pattern to be believed.
 _WORST_ERROR = 4  # Spreads. An incident must not decide whether there is a pattern.
-_ECHO_SHARE, _MOST_ECHOES = 0.4, 6
-_SCHEDULES = {DAY: 3, WEEK: 3, YEAR / 12: 3, YEAR: 1}  # With the echoes that each needs.
+_ECHO_SHARE, _MOST_ECHOES = 0.45, 6
+_SCHEDULES = {DAY: 3, WEEK: 1, YEAR / 12: 3, YEAR: 1}  # With the echoes that each needs.
 _SLACK = {DAY: DAY / 24, WEEK: DAY / 24, YEAR / 12: 2 * DAY, YEAR: 0}  # Beyond one step.
+_WEEKENDS_FROM, _EPOCH_WEEKDAY = 12 * DAY, 3  # Too short for a week's pattern, but not a weekend's.
+_FEWEST_SHARING, _DAYS_TO_ANNIVERSARY = 5, (-365, -364, 364, 365)
 _GROWTH = 1.2  # From this change of level, a pattern may be in proportion to it.
 
 
@@ -42,18 +44,15 @@ def find_seasons(sheet: Sheet, zeros: Sheet, times: Floats, step: float) -> Seas
 
     `zeros` is (lines, 1): where the file's 0 lies in the sheet.
     """
-    lines, length = sheet.shape
+    lines = len(sheet)
     offsets, periods, best = np.zeros_like(sheet), np.zeros(lines), np.ones(lines)
     plain = sampled(sheet - slow_level(sheet))
     worst = _WORST_ERROR * np.maximum(spread(plain), np.abs(plain).mean(1, keepdims=True))
     before = np.minimum(np.abs(plain), worst).mean(1)
-    for period in PERIODS:
-        count, readings = slot_count(period, step), round(period / step)
-        if count < _FEWEST_SLOTS or length < FEWEST_CYCLES * readings:
-            continue
+    for period, slots in _cycles(times, step):
         stop_if_cancelled()
-        level = slow_level(sheet, readings)
-        slots = slots_of(times, period, count) + count * np.arange(lines)[:, None]
+        level, count = slow_level(sheet, round(period / step)), int(slots.max()) + 1
+        slots = slots + count * np.arange(lines)[:, None]
         # A median of few readings also fits their noise.
         chance = 1 - np.count_nonzero(np.bincount(slots.ravel())) / sheet.size
         for gains in _gains(level - zeros):
@@ -68,6 +67,36 @@ def find_seasons(sheet: Sheet, zeros: Sheet, times: Floats, step: float) -> Seas
     return Seasons(offsets, periods)
 
 
+def find_shared_year(offsets: Sheet, times: Floats) -> Sheet | None:
+    """What moves all the lines at once, and did so a year before or after. Two years show it."""
+    if len(offsets) < _FEWEST_SHARING or times[:, -1].max() - times[:, 0].min() < YEAR:
+        return None
+    moments, places = np.unique(times, return_inverse=True)
+    if len(moments) * _FEWEST_SHARING > times.size:
+        return None
+    spreads, places = np.maximum(spread(offsets), 1e-9), places.reshape(times.shape)
+    shared = group_medians(offsets / spreads, places, len(moments))
+    recurs = np.zeros(len(moments), bool)
+    for days in _DAYS_TO_ANNIVERSARY:
+        echo = np.interp(moments + days * DAY, moments, shared, left=0, right=0)
+        recurs |= echo * np.sign(shared) > _ECHO_SHARE * np.abs(shared)
+    moves = (shared * recurs * (np.bincount(places.ravel()) >= _FEWEST_SHARING))[places]
+    gains = (moves * offsets).sum(1) / np.maximum((moves * moves).sum(1), 1e-9)
+    return np.asarray(moves * gains[:, None].clip(0, _WORST_ERROR * spreads), offsets.dtype)
+
+
+def _cycles(times: Floats, step: float) -> Iterator[tuple[float, Integers]]:
+    """Each period that the times cover often enough, with their slots in it."""
+    length, duration = times.shape[1], (times[:, -1] - times[:, 0]).min() + step
+    for period in PERIODS:
+        count = slot_count(period, step)
+        if count >= _FEWEST_SLOTS and length >= FEWEST_CYCLES * round(period / step):
+            slots = slots_of(times, period, count)
+            yield period, slots
+            if period == DAY and _WEEKENDS_FROM <= duration and length < FEWEST_CYCLES * WEEK / step:
+                yield WEEK, slots + count * ((times // DAY + _EPOCH_WEEKDAY) % 7 >= 5)
+
+
 def _gains(levels: Sheet) -> Iterator[Sheet | float]:
     """A pattern is of one size throughout, or grows with the level."""
     yield 1.0
@@ -79,7 +108,14 @@ def _gains(levels: Sheet) -> Iterator[Sheet | float]:
 def is_on_schedule(offsets: Sheet, times: Floats, span: slice, side: int, step: float) -> bool:
     """Whether a line's `offsets` move as they do in `span` on most other days, weeks or years."""
     start, end = times[span][[0, -1]]
-    height = (side * offsets[span]).max()
+    width = span.stop - span.start
+
+    def height(first: int, stop: int) -> float:
+        totals = np.append(0, np.cumsum(side * offsets[first:stop], dtype=float))
+        some = min(width, stop - first)
+        return float((totals[some:] - totals[:-some]).max() / some)
+
+    least = _ECHO_SHARE * height(span.start, span.stop)
     turns = np.delete(np.arange(-_MOST_ECHOES, _MOST_ECHOES + 1), _MOST_ECHOES)
     for period, fewest in _SCHEDULES.items():
         slack = 1.1 * step + _SLACK[period]
@@ -87,8 +123,8 @@ def is_on_schedule(offsets: Sheet, times: Floats, span: slice, side: int, step: 
             continue
         firsts = np.searchsorted(times, start - slack + turns * period)
         ends = np.searchsorted(times, end + slack + turns * period, "right")
-        seen = [(side * offsets[a:b]).max() for a, b in zip(firsts, ends, strict=True) if a < b]
-        echoes = sum(top > _ECHO_SHARE * height for top in seen)
+        seen = [height(a, b) for a, b in zip(firsts, ends, strict=True) if a < b]
+        echoes = sum(top > least for top in seen)
         if echoes >= fewest and 2 * echoes >= len(seen):
             return True
     return False

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import groupby
 
 import numpy as np
@@ -10,15 +10,16 @@ import numpy as np
 from engine.core.arrays import Flags, Floats
 from engine.series import meters
 from engine.series.chance import Chance
-from engine.series.episodes import DWARFS, Episode, Scale, find_episodes, find_sudden_episodes
+from engine.series.episodes import DWARFS, Episode, Scale, core_of, find_episodes, find_sudden_episodes
 from engine.series.incident import Incident, Kind
 from engine.series.robust import Sheet, agreement, quantile, sampled, slow_level, spread
-from engine.series.seasons import Seasons, find_seasons, is_on_schedule
+from engine.series.seasons import Seasons, find_seasons, find_shared_year, is_on_schedule
 from engine.series.shifts import Shift, find_shifts
 
 BAND_SPREADS = 3
 _BAND_SHARE = 0.01
-_FEWEST_CHANGES = 0.03  # A setting or a calendar code changes in fewer of its steps.
+# Shares of the steps. A setting or a calendar code seldom changes, and has no value to rest on.
+_FEWEST_CHANGES, _FEWEST_CHANGES_FROM_REST = 0.2, 0.03
 _LARGEST = 1e12  # In usual steps. Sums of these still fit 32 bits.
 _NOISE_STEPS = 0.2
 _METER_SHARE = 0.1  # Of steps that are 0, from which a series reads in steps.
@@ -44,9 +45,7 @@ class Verdicts:
 def judge_sheet(values: Floats, times: Floats, step: float, table_cells: int) -> Verdicts:
     steps = np.diff(values)
     is_total = meters.are_totals(steps)
-    varies = (steps != 0).mean(1) > _FEWEST_CHANGES
-    ends = (values == values.min(1, keepdims=True)) | (values == values.max(1, keepdims=True))
-    lines = np.flatnonzero(varies & ~is_total & ~ends.all(1))
+    lines = np.flatnonzero(_are_readings(sampled(values), sampled(steps)) & ~is_total)
     incidents = [
         incident
         for line in np.flatnonzero(is_total).tolist()
@@ -62,6 +61,14 @@ def judge_sheet(values: Floats, times: Floats, step: float, table_cells: int) ->
         seasons[some] = study.unit * study.seasons.offsets
         periods[some], is_timed[some] = study.seasons.periods, study.has_memory
     return Verdicts(incidents, expected, seasons, margins, periods, is_timed)
+
+
+def _are_readings(values: Floats, steps: Floats) -> Flags:
+    """As against settings, calendar codes, and yes or no."""
+    is_end = (values == values.min(1, keepdims=True)) | (values == values.max(1, keepdims=True))
+    rests = (values == quantile(values, 0.5)).mean(1) > 0.5
+    fewest = np.where(rests, _FEWEST_CHANGES_FROM_REST, _FEWEST_CHANGES)
+    return np.asarray(((steps != 0).mean(1) > fewest) & ~is_end.all(1))
 
 
 class _Study:
@@ -87,6 +94,10 @@ class _Study:
         for shift in self.shifts:
             stairs[shift.line, shift.place :] += shift.size
         level = slow_level(self.adjusted - stairs) + stairs
+        if (shared := find_shared_year(self.adjusted - level, times)) is not None:
+            self.seasons.offsets[:] += shared
+            self.adjusted -= shared
+            level = slow_level(self.adjusted - stairs) + stairs
         self.offsets = self.adjusted - level
         self.expected = self.centre + self.unit * (level + self.seasons.offsets)
         least = max(_LEAST_MEMORY, 3 / np.sqrt(sheet.shape[1]))
@@ -101,6 +112,10 @@ class _Study:
         ends = low.clip(-reach, -reach / 2), high.clip(reach / 2, reach)
         return self.unit * np.hstack(ends)
 
+    @cached_property
+    def _lowest(self) -> Floats:
+        return np.asarray(self.values.min(1))
+
     def incidents(self) -> Iterator[Incident]:
         """Where several overlap, the first of these kinds describes the readings."""
         found = [*self.stuck, *self._shifts(), *self._episodes()]
@@ -110,7 +125,7 @@ class _Study:
                 taken[each.line] = np.zeros(self.values.shape[1], bool)
             if each.kind.is_noted:
                 yield each
-            elif not taken[each.line][each.span].any():
+            elif not taken[each.line][max(each.first - 1, 0) : each.last + 2].any():
                 taken[each.line][each.span] = True
                 yield each
 
@@ -138,30 +153,44 @@ class _Study:
         return Incident(kind, line, place, end - 1, place, shift.strength, after, before, before)
 
     def _episodes(self) -> Iterator[Incident]:
-        plain = [*find_episodes(self.offsets, self.scale, (1, -1)), *self._collapses()]
-        sudden = list(find_sudden_episodes(self.offsets, self.scale))
-        chance = Chance(self.values, self.expected, self.adjusted, self.offsets, self.scale)
-        for episode in *_joined(plain), *sorted(sudden, key=lambda each: -each.strength):
-            line, span = episode.line, slice(episode.first, episode.last + 1)
-            if chance.is_a_walk(episode) if self.has_memory[line] else chance.is_a_tail(episode):
-                continue
-            if not is_on_schedule(
-                self.offsets[line], self.times[line], span, episode.side, self.step
-            ):
-                incident = self._incident(episode)
-                if not incident.low <= incident.value <= incident.high:
-                    yield incident
+        @cache
+        def chance_in(line: int, is_ratio: bool) -> Chance:
+            values, expected = self.values[line], self.expected[line]
+            adjusted = np.log(values) - np.log(expected) if is_ratio else self.adjusted[line]
+            return Chance(values, expected, adjusted, self.scale.table_cells)
 
-    def _collapses(self) -> Iterator[Episode]:
+        def is_news(episode: Episode, offsets: Sheet, is_ratio: bool = False) -> bool:
+            line, span = episode.line, slice(episode.first, episode.last + 1)
+            chance = chance_in(line, is_ratio)
+            if self.has_memory[line] and chance.is_a_walk(episode):
+                return False
+            if (not self.has_memory[line] or chance.is_in_proportion) and chance.is_a_tail(episode):
+                return False
+            return not is_on_schedule(offsets, self.times[line], span, episode.side, self.step)
+
+        offsets, scale = self.offsets, self.scale
+        plain = _joined(list(find_episodes(offsets, scale, (1, -1))))
+        plain = [each for each in plain if is_news(each, offsets[each.line])]
+        plain += [each for each, ratios in self._collapses() if is_news(each, ratios, True)]
+        sudden = [e for e in find_sudden_episodes(offsets, scale) if is_news(e, offsets[e.line])]
+        for episode in *_joined(plain), *sorted(sudden, key=lambda each: -each.strength):
+            incident = self._incident(core_of(episode, offsets[episode.line]))
+            if not incident.low <= incident.value <= incident.high:
+                yield incident
+
+    def _collapses(self) -> Iterator[tuple[Episode, Sheet]]:
         """A positive amount has little room to fall, so falls are also measured as ratios."""
         is_low = (_LEAST_RATIO * self.values < self.expected).any(1)
         lines = np.flatnonzero(is_low & (self.values.min(1) > 0) & (self.expected.min(1) > 0))
         if len(lines):
-            ratios = np.log(self.values[lines] / self.expected[lines]).astype(np.float32)
+            expected = self.expected[lines]
+            ratios = (np.log(self.values[lines]) - np.log(expected)).astype(np.float32)
+            # Where little is expected, as at night, a ratio says little.
+            ratios *= np.minimum(expected / expected.mean(1, keepdims=True), 1)
             none = np.zeros((len(lines), 1), np.float32)
-            scale = Scale(none + 1e-3, none, none + _DWARFS_IN_RATIO, self.scale.table_cells)
+            scale = Scale(none, none, none + _DWARFS_IN_RATIO, self.scale.table_cells)
             for episode in find_episodes(ratios, scale, (-1,)):
-                yield episode._replace(line=int(lines[episode.line]))
+                yield episode._replace(line=int(lines[episode.line])), ratios[episode.line]
 
     def _incident(self, episode: Episode, moved: float = 0) -> Incident:
         line, first, last = episode[:3]
@@ -171,6 +200,8 @@ class _Study:
             margins = unit * (episode.base + BAND_SPREADS * episode.noise * np.array([-1, 1]))
         low, high = self.expected[line, peak] + moved + margins
         value = self.values[line, peak]
+        if low < 0 < high and self._lowest[line] >= 0:
+            low = 0
         return Incident(Kind.EPISODE, line, first, last, peak, episode.strength, value, low, high)
 
 

@@ -1,5 +1,6 @@
 """Level shifts: a sharp change that lasts, and dwarfs the series' other changes."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from engine.series.robust import (
     chance_limit,
     middle,
     peaks,
+    quantile,
     runs,
     spread,
 )
@@ -19,6 +21,8 @@ from engine.series.robust import (
 _BLOCKS, _FEWEST_IN_BLOCK, _MOST_IN_BLOCK = 150, 3, 200
 _LASTING_BLOCKS = 5
 _DWARFS = 2.0
+_FLAT = 0.6  # Of the shift: how far the level may move on either side of it.
+_PLATEAU_BLOCKS, _PLATEAU_SPREADS, _PLATEAU_EDGE = 40, 4.5, 0.6
 _LEAST_GRAINS = 1.2  # A meter that reads in steps must move by more than one.
 
 
@@ -32,6 +36,12 @@ class Shift(NamedTuple):
 
 def find_shifts(sheet: Sheet, grains: Sheet, table_cells: int) -> Iterator[Shift]:
     """In order of line and place."""
+    sharp = list(_sharp_shifts(sheet, grains, table_cells))
+    lines = {shift.line for shift in sharp}
+    return iter(sorted([*sharp, *(each for each in _plateaus(sheet) if each.line not in lines)]))
+
+
+def _sharp_shifts(sheet: Sheet, grains: Sheet, table_cells: int) -> Iterator[Shift]:
     size = min(max(sheet.shape[1] // _BLOCKS, _FEWEST_IN_BLOCK), _MOST_IN_BLOCK)
     levels, lasting = block_medians(sheet, size), _LASTING_BLOCKS
     if levels.shape[1] < 2 * lasting + 2:
@@ -52,10 +62,45 @@ def find_shifts(sheet: Sheet, grains: Sheet, table_cells: int) -> Iterator[Shift
     for line in np.flatnonzero((sizes > limits).any(1)).tolist():
         for first, end in zip(*runs(sizes[line] > limits[line]), strict=True):
             block = first + int(sizes[line, first:end].argmax())
+            before, after = (levels[line, k : k + lasting] for k in (block, block + lasting + 1))
+            slope = drift[line] / 2 * np.arange(lasting)
+            if max(np.ptp(before - slope), np.ptp(after - slope)) > _FLAT * sizes[line, block]:
+                continue
             start = (block + lasting - 1) * size
             around = sheet[line, start : start + 3 * size]
-            halfway = (levels[line, block + lasting - 1] + levels[line, block + lasting + 1]) / 2
-            is_new = np.sign(around - halfway) * np.sign(lasts[line, block])
-            place = start + 1 + int(np.cumsum(is_new).argmin())
+            place = start + _crossing(around, before[-1], after[0])
             strength = float(sizes[line, block] / limits[line, 0])
-            yield Shift(line, int(place), float(lasts[line, block]), strength, lasting * size)
+            yield Shift(line, place, float(lasts[line, block]), strength, lasting * size)
+
+
+def _plateaus(sheet: Sheet) -> Iterator[Shift]:
+    """One long stay apart from all the rest, which only means of many readings may show."""
+    size = sheet.shape[1] // _PLATEAU_BLOCKS
+    if size < _FEWEST_IN_BLOCK:
+        return
+    count = sheet.shape[1] // size
+    means = sheet[:, : count * size].reshape(len(sheet), count, size).mean(2)
+    is_high = means > (quantile(means, 0.05) + quantile(means, 0.95)) / 2
+    crosses = is_high[:, 1:] != is_high[:, :-1]
+    for line in np.flatnonzero(crosses.sum(1) == 2).tolist():
+        own, (first, end) = means[line], 1 + np.flatnonzero(crosses[line])
+        if (
+            min(first, count - end) < _FEWEST_IN_BLOCK
+            or not _LASTING_BLOCKS <= end - first < count / 2
+        ):
+            continue
+        inside, outside = own[first + 1 : end - 1], np.delete(own, slice(first - 1, end + 1))
+        change, usual = float(inside.mean() - outside.mean()), outside.mean()
+        limit = _PLATEAU_SPREADS * float(np.hypot(inside.std(), outside.std())) / math.sqrt(2)
+        edges = own[first + 1] - own[first - 2], own[end - 2] - own[end + 1]
+        if abs(change) > limit > 0 and min(edge / change for edge in edges) > _PLATEAU_EDGE:
+            for block, sign in (first, 1), (end, -1):
+                start, levels = (block - 1) * size, (usual, usual + change)[::sign]
+                place = start + _crossing(sheet[line, start : start + 2 * size], *levels)
+                yield Shift(line, int(place), sign * change, abs(change) / limit, first * size)
+
+
+def _crossing(readings: Sheet, before: float, after: float) -> int:
+    """How many of the readings belong to the level before."""
+    is_new = np.sign(readings - (before + after) / 2) * np.sign(after - before)
+    return 1 + int(np.cumsum(is_new).argmin())

@@ -49,11 +49,15 @@ def noun(incident: Incident) -> str:
 
 
 def what_happened(
-    incident: Incident, words: ValueWords, during: Callable[[int, int], str], readings: int
+    incident: Incident,
+    value: str,
+    words: ValueWords,
+    during: Callable[[int, int], str],
+    readings: int,
 ) -> str:
     """All that follows the column's name. `during` spells the time between two places."""
     kind, first, last = incident.kind, incident.first, incident.last
-    value, time = words.cell(incident.value), during(first, last)
+    time = during(first, last)
     moved = "rose" if incident.is_rise else "fell"
     match kind:
         case Kind.EPISODE:
@@ -73,7 +77,7 @@ def what_happened(
         case Kind.BACKWARDS | Kind.LEAP | Kind.RESTART:
             verb = {Kind.BACKWARDS: "went back", Kind.LEAP: "leapt"}.get(kind, "started again")
             why = "; it otherwise rises" * (kind is Kind.BACKWARDS)
-            return f"{verb} from {words.cell(incident.low)} to {value} {time}{why}"
+            return f"{verb} from {words.cell(float(incident.low))} to {value} {time}{why}"
     raise ValueError(kind)
 
 

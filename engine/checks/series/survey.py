@@ -15,6 +15,7 @@ from engine.core.wording import counted, listed
 from engine.findings.hits import Hit, Hits, Level
 from engine.findings.phrases import Phrases
 from engine.findings.survey import Survey
+from engine.norms.value_words import ValueWords
 from engine.series import words
 from engine.series.events import find_events
 from engine.series.incident import Incident, Kind
@@ -126,7 +127,13 @@ class SeriesSurvey(Survey):
             pause, step = words.duration(incident.value), words.duration(incident.high)
             return f"{say.cell(hit.row, column)} follows a gap of {pause}{whose} (usually {step})"
         count = len(self._places_in(column, incident)) if incident.kind is Kind.STUCK else 0
-        happened = words.what_happened(incident, say.words(column), self._during, count)
+        # The series may be far narrower than its column, and then needs more digits.
+        ends = incident.low, incident.high if incident.high > incident.low else incident.value
+        rounding = float(say.norms.numbers.each.rounding[column])
+        spell = ValueWords(say.cells.fields[column], min(ends), max(ends), rounding)
+        is_own = say.value(hit.row, column) == incident.value
+        value = say.shown(hit.row, column) if is_own else spell.cell(float(incident.value))
+        happened = words.what_happened(incident, value, spell, self._during, count)
         return f"{say.names[column]}{whose} {happened}"
 
     def notes(self, fields: Sequence[Field]) -> tuple[str, ...]:
