@@ -1,4 +1,4 @@
-"""Two ways in which chance alone makes an excursion that dwarfs the others."""
+"""The ways in which chance alone makes an excursion that dwarfs the others."""
 
 import math
 from functools import cached_property
@@ -40,17 +40,24 @@ class Chance:
         return True
 
     def is_a_tail(self, episode: Episode) -> bool:
-        """Amounts have a long tail, but not as logarithms."""
+        """Amounts that are independent of each other have a long tail, but not as logarithms."""
+        return self._is_ordinary_ratio(episode, np.positive)
+
+    def is_in_proportion(self, episode: Episode) -> bool:
+        """Where noise grows with the expected value, the same share of a high one is no news."""
+        as_shares = np.expm1 if episode.side > 0 else np.positive
+        return self._noise_grows and self._is_ordinary_ratio(episode, as_shares)
+
+    def _is_ordinary_ratio(self, episode: Episode, measure: np.ufunc) -> bool:
         if self._ratios is None:
             return False
         ratios, usual = self._ratios
-        own = ratios[episode.first : episode.last + 1]
+        own = measure(ratios[episode.first : episode.last + 1])
         return bool(abs(own.sum()) / math.sqrt(len(own)) < self._limit * usual)
 
     @cached_property
-    def is_in_proportion(self) -> bool:
-        """Whether the noise grows with what is expected."""
-        values, expected = sampled(np.array([self._values, self._expected]))
+    def _noise_grows(self) -> bool:
+        values, expected = sampled(self._values[None])[0], sampled(self._expected[None])[0]
         errors = np.abs(values - expected)[np.argsort(expected, kind="stable")]
         low, high = map(np.median, np.array_split(errors, 2))
         return bool(high > _PROPORTION * low)

@@ -7,12 +7,22 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.core.progress import stop_if_cancelled
-from engine.series.robust import ORDINARY_RANK, Sheet, chance_limit, peaks, runs, spread
+from engine.series.robust import (
+    ORDINARY_RANK,
+    Sheet,
+    block_size,
+    block_tops,
+    chance_limit,
+    peaks,
+    runs,
+    spread,
+)
 
 DWARFS = 1.6
 _DWARFS_NEIGHBOURS = 2.5
 _CLEAR_GAP, _MOST_ERRORS = 3, 0.01  # So far above all others, even this share may be errors.
-_OPPOSITE_SHARE = 1.0  # A dip is no news if rises of its size are routine.
+_LEAST_FIRST, _HISTORY_BLOCKS, _FEWEST_BEFORE = 0.3, 6, 100
+_AGAIN = 1.4  # What the series has outdone before must stand out this much more.
 _WIDTHS, _FEWEST_WINDOWS = (1, 4, 16, 64, 256), 25
 _FINE_BLOCKS = 4_000
 EDGE_SHARE = 0.4  # Of its height, at which an episode starts and ends.
@@ -39,16 +49,20 @@ class Scale(NamedTuple):
     table_cells: int
 
 
-def find_episodes(offsets: Sheet, scale: Scale, sides: tuple[int, ...]) -> Iterator[Episode]:
+def find_episodes(offsets: Sheet, scale: Scale) -> Iterator[Episode]:
     """Among single readings and means of more and more, each against the expected value."""
     for width, means in _views(offsets):
         noise = np.maximum(spread(means), scale.noise / math.sqrt(width))
-        for side in sides:
-            heights = side * means
-            limits = _limits(heights, noise, scale, width)
-            for line, first, last, top in _excursions(heights, limits):
-                strength = float(heights[line, top] / limits[line, 0])
+        for side in 1, -1:
+            for line, first, last, _, strength in _excursions(side * means, noise, scale, width):
                 yield _placed(offsets, Episode(line, first, last, side, strength), width)
+
+
+def find_collapses(ratios: Sheet, scale: Scale) -> Iterator[Episode]:
+    """Among the logarithms of single readings' ratios to the expected value."""
+    noise = np.maximum(spread(ratios), scale.noise)
+    for line, first, last, _, strength in _excursions(-ratios, noise, scale, 1):
+        yield Episode(line, first, last, -1, strength)
 
 
 def find_sudden_episodes(offsets: Sheet, scale: Scale) -> Iterator[Episode]:
@@ -59,16 +73,16 @@ def find_sudden_episodes(offsets: Sheet, scale: Scale) -> Iterator[Episode]:
         noise = np.maximum(spread(means - before), scale.noise / math.sqrt(width))
         for side, bases in (1, np.maximum(before, after)), (-1, np.minimum(before, after)):
             heights = side * (means - bases)
-            limits = _limits(heights, noise, scale, width)
-            for line, first, last, top in _excursions(heights, limits):
-                strength = float(heights[line, top] / limits[line, 0])
+            for line, first, last, top, strength in _excursions(heights, noise, scale, width):
                 around = float(bases[line, top]), float(noise[line, 0])
                 yield _placed(offsets, Episode(line, first, last, side, strength, *around), width)
 
 
 def core_of(episode: Episode, offsets: Sheet) -> Episode:
     """A long one from where it first reaches half its height to where it last does."""
-    heights = episode.side * (offsets[episode.first : episode.last + 1].astype(float) - episode.base)
+    heights = episode.side * (
+        offsets[episode.first : episode.last + 1].astype(float) - episode.base
+    )
     if not (reach := len(heights) // _CORE_PARTS):
         return episode
     totals = np.append(0, np.cumsum(np.pad(heights, reach, "edge")))
@@ -98,17 +112,22 @@ def _neighbours(means: Sheet, stride: int) -> tuple[Sheet, Sheet]:
     return medians[:, : means.shape[1]], medians[:, 4 * stride :]
 
 
-def _limits(heights: Sheet, noise: Sheet, scale: Scale, width: int) -> Sheet:
-    limits = chance_limit(scale.table_cells // width, heights.shape[1]) * noise
-    lines = np.flatnonzero(heights.max(1) > limits[:, 0])
-    if len(lines):
-        ordinary = peaks(heights[lines])[:, ORDINARY_RANK - 1]
-        usual = scale.dwarfs[lines, 0] * ordinary + scale.grain[lines, 0] / width
-        opposite = peaks(-heights[lines])[:, ORDINARY_RANK - 1]
-        usual = np.maximum(usual, _OPPOSITE_SHARE * opposite)
-        usual = np.minimum(usual, _below_clear_gap(heights[lines], limits[lines]))
-        limits[lines, 0] = np.maximum(limits[lines, 0], usual)
-    return limits
+def _limits(heights: Sheet, noise: Sheet, scale: Scale, width: int) -> Iterator[tuple[int, Sheet]]:
+    """For each line that has more than noise, the height that counts in each block of it."""
+    least = chance_limit(scale.table_cells // width, heights.shape[1]) * noise
+    if not len(lines := np.flatnonzero(heights.max(1) > least[:, 0])):
+        return
+    heights, least, grain = heights[lines], least[lines], scale.grain[lines] / width
+    ordinary, opposite = (peaks(side)[:, [ORDINARY_RANK - 1]] for side in (heights, -heights))
+    usual = np.maximum(scale.dwarfs[lines] * ordinary + grain, opposite)
+    # A record, as the first of many bursts is, counts sooner. The block just before may be its own.
+    records = np.maximum.accumulate(block_tops(heights), axis=1)
+    records = np.pad(records, ((0, 0), (2, 0)))[:, :-2]
+    firsts = np.maximum(scale.dwarfs[lines] * records + grain, _LEAST_FIRST * usual)
+    firsts[:, : max(_HISTORY_BLOCKS, _FEWEST_BEFORE // block_size(heights))] = np.inf
+    usual = np.minimum(np.clip(records, usual, _AGAIN * usual), firsts)
+    usual = np.minimum(usual, _below_clear_gap(heights, least)[:, None])
+    yield from zip(lines.tolist(), np.maximum(least, usual), strict=True)
 
 
 def _below_clear_gap(heights: Sheet, least: Sheet) -> Sheet:
@@ -119,16 +138,23 @@ def _below_clear_gap(heights: Sheet, least: Sheet) -> Sheet:
     return np.where(is_gap, tops[:, :-1] / DWARFS, np.inf).min(1)
 
 
-def _excursions(heights: Sheet, limits: Sheet) -> Iterator[tuple[int, int, int, int]]:
-    """The line, first, last and highest window of each."""
-    for line in np.flatnonzero(heights.max(1) > limits[:, 0]).tolist():
-        own, limit = heights[line], limits[line, 0]
-        firsts, ends = runs(own > EDGE_SHARE * limit)
+def _excursions(
+    heights: Sheet, noise: Sheet, scale: Scale, width: int
+) -> Iterator[tuple[int, int, int, int, float]]:
+    """The line, the first, last and highest window, and the strength of each."""
+    size = block_size(heights)
+    for line, limits in _limits(heights, noise, scale, width):
+        own = heights[line]
+        if not (block_tops(own[None])[0] > limits).any():
+            continue
+        firsts, ends = runs(own > EDGE_SHARE * limits.min())
         tops = np.maximum.reduceat(own, firsts)
-        for k in np.argsort(-tops, kind="stable")[: min((tops > limit).sum(), _MOST_IN_LINE)]:
+        strengths = tops / limits[firsts // size]
+        for k in np.argsort(-strengths, kind="stable")[: min((strengths > 1).sum(), _MOST_IN_LINE)]:
             some = own[firsts[k] : ends[k]]
-            inside = firsts[k] + np.flatnonzero(some > min(EDGE_SHARE * tops[k], limit))
-            yield line, int(inside[0]), int(inside[-1]), int(firsts[k] + some.argmax())
+            inside = firsts[k] + np.flatnonzero(some > tops[k] * min(EDGE_SHARE, 1 / strengths[k]))
+            top = int(firsts[k] + some.argmax())
+            yield line, int(inside[0]), int(inside[-1]), top, float(strengths[k])
 
 
 def _placed(offsets: Sheet, episode: Episode, width: int) -> Episode:

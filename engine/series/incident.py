@@ -4,6 +4,9 @@ from enum import IntEnum
 from typing import NamedTuple
 
 
+BRIEF_READINGS = 3
+
+
 class Kind(IntEnum):
     EPISODE = 0  # One reading or many, away from what was expected.
     SHIFT = 1
@@ -14,10 +17,11 @@ class Kind(IntEnum):
     RESTART = 6
     GAP = 7
     REPEAT = 8
+    SWELL = 9  # A long episode that may be the series' own wandering.
 
     @property
     def is_noted(self) -> bool:
-        return self in (Kind.STRETCH, Kind.RESTART, Kind.GAP, Kind.REPEAT)
+        return self in (Kind.STRETCH, Kind.RESTART, Kind.GAP, Kind.REPEAT, Kind.SWELL)
 
 
 class Incident(NamedTuple):
@@ -36,6 +40,10 @@ class Incident(NamedTuple):
     @property
     def is_rise(self) -> bool:
         return bool(self.value > self.high)
+
+    @property
+    def is_brief(self) -> bool:
+        return self.last - self.first < BRIEF_READINGS
 
     @property
     def span(self) -> slice:

@@ -84,10 +84,18 @@ def _carried_on(knots: Sheet, count: int, order: int = 1) -> Sheet:
     return (start + slope * np.arange(-count, 0, dtype=knots.dtype))[:, ::order]
 
 
+def block_size(sheet: Sheet, most_blocks: int = _PEAK_BLOCKS) -> int:
+    return max(sheet.shape[1] // most_blocks, 1)
+
+
+def block_tops(sheet: Sheet, most_blocks: int = _PEAK_BLOCKS) -> Sheet:
+    starts = np.arange(0, sheet.shape[1], block_size(sheet, most_blocks))
+    return np.maximum.reduceat(sheet, starts, axis=1).clip(0)
+
+
 def peaks(sheet: Sheet, most_blocks: int = _PEAK_BLOCKS) -> Sheet:
     """Each line's separate peaks from the highest down, and then zeros."""
-    size = max(sheet.shape[1] // most_blocks, 1)
-    tops = np.maximum.reduceat(sheet, np.arange(0, sheet.shape[1], size), axis=1).clip(0)
+    tops = block_tops(sheet, most_blocks)
     around = np.pad(tops, ((0, 0), (1, 1)))
     tops = tops * ((tops > around[:, :-2]) & (tops >= around[:, 2:]))
     return np.sort(np.pad(tops, ((0, 0), (0, ORDINARY_RANK))), axis=1)[:, ::-1]

@@ -93,7 +93,11 @@ def _cycles(times: Floats, step: float) -> Iterator[tuple[float, Integers]]:
         if count >= _FEWEST_SLOTS and length >= FEWEST_CYCLES * round(period / step):
             slots = slots_of(times, period, count)
             yield period, slots
-            if period == DAY and _WEEKENDS_FROM <= duration and length < FEWEST_CYCLES * WEEK / step:
+            if (
+                period == DAY
+                and _WEEKENDS_FROM <= duration
+                and length < FEWEST_CYCLES * WEEK / step
+            ):
                 yield WEEK, slots + count * ((times // DAY + _EPOCH_WEEKDAY) % 7 >= 5)
 
 

@@ -1,5 +1,6 @@
 """Judges series of one length together, so that a thousand cost little more than one."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -10,7 +11,15 @@ import numpy as np
 from engine.core.arrays import Flags, Floats
 from engine.series import meters
 from engine.series.chance import Chance
-from engine.series.episodes import DWARFS, Episode, Scale, core_of, find_episodes, find_sudden_episodes
+from engine.series.episodes import (
+    DWARFS,
+    Episode,
+    Scale,
+    core_of,
+    find_collapses,
+    find_episodes,
+    find_sudden_episodes,
+)
 from engine.series.incident import Incident, Kind
 from engine.series.robust import Sheet, agreement, quantile, sampled, slow_level, spread
 from engine.series.seasons import Seasons, find_seasons, find_shared_year, is_on_schedule
@@ -25,6 +34,8 @@ _NOISE_STEPS = 0.2
 _METER_SHARE = 0.1  # Of steps that are 0, from which a series reads in steps.
 _LEAST_MEMORY, _DWARFS_WITHOUT_MEMORY = 0.1, 2.5
 _DWARFS_IN_RATIO, _LEAST_RATIO = 2.0, 1.5
+_SURE, _MORE_FOR_DOUBLING, _END_SHARE = 2.0, 0.3, 0.03
+_LEAST_RATIO_NOISE = 0.01
 _SHIFT_ROWS = 3
 _RETURN_SHARE = 0.35  # A shift has come back if it is then this near to where it began.
 _LONG_SHARE, _LONG_ROWS = 0.03, 50
@@ -123,7 +134,7 @@ class _Study:
         for each in found:
             if each.line not in taken:
                 taken[each.line] = np.zeros(self.values.shape[1], bool)
-            if each.kind.is_noted:
+            if each.kind is Kind.STRETCH:
                 yield each
             elif not taken[each.line][max(each.first - 1, 0) : each.last + 2].any():
                 taken[each.line][each.span] = True
@@ -162,21 +173,30 @@ class _Study:
         def is_news(episode: Episode, offsets: Sheet, is_ratio: bool = False) -> bool:
             line, span = episode.line, slice(episode.first, episode.last + 1)
             chance = chance_in(line, is_ratio)
-            if self.has_memory[line] and chance.is_a_walk(episode):
-                return False
-            if (not self.has_memory[line] or chance.is_in_proportion) and chance.is_a_tail(episode):
+            if self.has_memory[line]:
+                is_chance = chance.is_a_walk(episode) or chance.is_in_proportion(episode)
+            else:
+                is_chance = chance.is_a_tail(episode)
+            if is_chance:
                 return False
             return not is_on_schedule(offsets, self.times[line], span, episode.side, self.step)
 
         offsets, scale = self.offsets, self.scale
-        plain = _joined(list(find_episodes(offsets, scale, (1, -1))))
+        plain = _joined(list(find_episodes(offsets, scale)))
         plain = [each for each in plain if is_news(each, offsets[each.line])]
         plain += [each for each, ratios in self._collapses() if is_news(each, ratios, True)]
         sudden = [e for e in find_sudden_episodes(offsets, scale) if is_news(e, offsets[e.line])]
         for episode in *_joined(plain), *sorted(sudden, key=lambda each: -each.strength):
             incident = self._incident(core_of(episode, offsets[episode.line]))
             if not incident.low <= incident.value <= incident.high:
-                yield incident
+                yield incident if self._is_sure(incident) else incident._replace(kind=Kind.SWELL)
+
+    def _is_sure(self, episode: Incident) -> bool:
+        """The more series there are, the more swell by themselves. An end's level is a guess."""
+        length = self.values.shape[1]
+        needed = min(1 + _MORE_FOR_DOUBLING * math.log2(self.scale.table_cells / length), _SURE)
+        is_at_end = min(episode.first, length - 1 - episode.last) < _END_SHARE * length
+        return episode.is_brief or episode.strength > (_SURE if is_at_end else needed)
 
     def _collapses(self) -> Iterator[tuple[Episode, Sheet]]:
         """A positive amount has little room to fall, so falls are also measured as ratios."""
@@ -188,8 +208,10 @@ class _Study:
             # Where little is expected, as at night, a ratio says little.
             ratios *= np.minimum(expected / expected.mean(1, keepdims=True), 1)
             none = np.zeros((len(lines), 1), np.float32)
-            scale = Scale(none, none, none + _DWARFS_IN_RATIO, self.scale.table_cells)
-            for episode in find_episodes(ratios, scale, (-1,)):
+            scale = Scale(
+                none + _LEAST_RATIO_NOISE, none, none + _DWARFS_IN_RATIO, self.scale.table_cells
+            )
+            for episode in find_collapses(ratios, scale):
                 yield episode._replace(line=int(lines[episode.line])), ratios[episode.line]
 
     def _incident(self, episode: Episode, moved: float = 0) -> Incident:

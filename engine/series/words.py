@@ -18,7 +18,6 @@ _NOUNS = {  # For a fall, and for a rise.
     Kind.BACKWARDS: ("Total going back",) * 2,
     Kind.LEAP: ("Leap",) * 2,
 }
-_BRIEF_READINGS = 3
 
 
 def duration(seconds: float) -> str:
@@ -42,10 +41,9 @@ def when(start: float, end: float, has_clock: bool) -> str:
 
 
 def noun(incident: Incident) -> str:
-    if incident.kind is not Kind.EPISODE:
+    if incident.kind in _NOUNS:
         return _NOUNS[incident.kind][incident.is_rise]
-    is_brief = incident.last - incident.first < _BRIEF_READINGS
-    return (("Dip", "Spike") if is_brief else ("Fall", "Rise"))[incident.is_rise]
+    return (("Dip", "Spike") if incident.is_brief else ("Fall", "Rise"))[incident.is_rise]
 
 
 def what_happened(
@@ -60,7 +58,7 @@ def what_happened(
     time = during(first, last)
     moved = "rose" if incident.is_rise else "fell"
     match kind:
-        case Kind.EPISODE:
+        case Kind.EPISODE | Kind.SWELL:
             expected = words.span(incident.low, incident.high)
             return f"{moved} to {value} {time}; {expected} was expected"
         case Kind.SHIFT | Kind.STRETCH:
