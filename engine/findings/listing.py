@@ -102,13 +102,14 @@ def one_for_each_cell(hits: Hits, width: int) -> Hits:
 def _titled(
     hits: Hits, checks: Sequence[Check], fields: Sequence[Field], surveys: Surveys
 ) -> Iterator[tuple[str, Hits]]:
-    for own in _by_cause(hits, checks):
-        check = checks[own.checks[0]]
+    for number, check in enumerate(checks):
         if check.key in surveys:
-            yield from surveys[check.key].split(own, fields)
-        else:
-            names = sorted(fields[k].name for k in np.unique(own.columns).tolist())
-            yield check.titles[own.causes[0]].format(listed(names, _MOST_NAMED)), own
+            own, hits = hits.where(hits.checks == number), hits.where(hits.checks != number)
+            for tier in own.are_flagged, ~own.are_flagged:
+                yield from surveys[check.key].split(own.where(tier), fields)
+    for own in _by_cause(hits, checks):
+        names = sorted(fields[k].name for k in np.unique(own.columns).tolist())
+        yield checks[own.checks[0]].titles[own.causes[0]].format(listed(names, _MOST_NAMED)), own
 
 
 def _by_cause(hits: Hits, checks: Sequence[Check]) -> list[Hits]:

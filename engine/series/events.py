@@ -4,9 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from engine.core.arrays import Floats
-from engine.series.incident import Incident, Kind
-
-_ROUTINE = Kind.GAP, Kind.REPEAT, Kind.RESTART
+from engine.series.incident import Incident
 
 
 def find_events(incidents: Sequence[tuple[int, Incident]], times: Floats) -> list[list[int]]:
@@ -17,18 +15,17 @@ def find_events(incidents: Sequence[tuple[int, Incident]], times: Floats) -> lis
 
     together: list[list[int]] = []
     events: dict[object, list[int]] = defaultdict(list)
-    end = -1
-    for place in sorted(range(len(incidents)), key=lambda k: incidents[k][1].first):
+    kind, end = None, -1
+    for place in sorted(range(len(incidents)), key=lambda k: incidents[k][1][:3]):
         column, each = incidents[place]
-        if each.kind in _ROUTINE:
+        if each.kind.is_routine:
             events[column, each.kind].append(place)
-        elif each.kind.is_noted:
-            events[column, each.kind, times[each.first]].append(place)
-        else:
-            if each.first > end:
-                together.append([])
+        elif each.kind is kind and each.first <= end:
             together[-1].append(place)
             end = max(end, each.last)
+        else:
+            together.append([place])
+            kind, end = each.kind, each.last
     for places in together:
         column, lead = incidents[min(places, key=weakness)]
         events[column, lead.kind, lead.is_rise, times[lead.peak]] += places

@@ -3,7 +3,6 @@
 from enum import IntEnum
 from typing import NamedTuple
 
-
 BRIEF_READINGS = 3
 
 
@@ -20,8 +19,13 @@ class Kind(IntEnum):
     SWELL = 9  # A long episode that may be the series' own wandering.
 
     @property
+    def is_routine(self) -> bool:
+        """All of a column's are one finding."""
+        return self in (Kind.RESTART, Kind.GAP, Kind.REPEAT)
+
+    @property
     def is_noted(self) -> bool:
-        return self in (Kind.STRETCH, Kind.RESTART, Kind.GAP, Kind.REPEAT, Kind.SWELL)
+        return self.is_routine or self in (Kind.STRETCH, Kind.SWELL)
 
 
 class Incident(NamedTuple):

@@ -95,7 +95,7 @@ def _cycles(times: Floats, step: float) -> Iterator[tuple[float, Integers]]:
             yield period, slots
             if (
                 period == DAY
-                and _WEEKENDS_FROM <= duration
+                and duration >= _WEEKENDS_FROM
                 and length < FEWEST_CYCLES * WEEK / step
             ):
                 yield WEEK, slots + count * ((times // DAY + _EPOCH_WEEKDAY) % 7 >= 5)

@@ -9,6 +9,7 @@ from engine.core.wording import counted, quoted
 from engine.norms.group_advice import suggest_group
 from gui.panels.column_list import ColumnList
 from gui.panels.repeats import RepeatsRow
+from gui.panels.series import SeriesRow
 from gui.state.document import Change, Document
 from gui.state.following import Panel
 from gui.widgets.controls import (
@@ -47,6 +48,7 @@ class DatasetPanel(Panel):
         self.notes.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._notes_area = scrolling(column(self.notes))
         self.repeats = RepeatsRow(document)
+        self.series = SeriesRow(document)
         self.suggestion = button("", self._take_suggestion, "link")
         self._suggested = ""
         self._roles = document.settings.roles
@@ -60,6 +62,7 @@ class DatasetPanel(Panel):
             row(self.notes_fold, None, self.options),
             self._notes_area,
             self.repeats,
+            self.series,
             self.suggestion,
             self.search,
             frame(kind="rule"),

@@ -67,12 +67,20 @@ class RowScatter(QObject):
     """
 
     def __init__(
-        self, picture: Picture, plot: Plot, marker_size: float = 9, is_live: bool = True
+        self,
+        picture: Picture,
+        plot: Plot,
+        marker_size: float = 9,
+        is_live: bool = True,
+        draws_rows: bool = True,
     ) -> None:
-        """Unless it `is_live`, density is worked out again only once a pan or zoom has paused."""
+        """Unless it `is_live`, density is worked out again only once a pan or zoom has paused.
+
+        Unless it `draws_rows`, as over a line, it only marks some.
+        """
         super().__init__(picture)
         self._document, self._plot, self._size = picture.document, plot, marker_size
-        self._is_live = is_live
+        self._is_live, self._draws_rows = is_live, draws_rows
         self.layer = RowLayer(plot.box, _GROUPS)
         self._picture = picture
         self._settle = QTimer(
@@ -202,8 +210,8 @@ class RowScatter(QObject):
 
     def _draw(self, raster: Raster) -> None:
         self._raster, frame, self._flagged_count = raster, raster.frame, -1
-        self.layer.shade(raster.shade, frame, colours().normal)
-        dots = raster.pickable if raster.shade is None else raster.pickable[:0]
+        self.layer.shade(raster.shade if self._draws_rows else None, frame, colours().normal)
+        dots = raster.pickable if raster.shade is None and self._draws_rows else raster.pickable[:0]
         # Dots shrink and fade as each has less room, so that the thick of a cloud still shows.
         room = np.sqrt(frame.width * frame.height / max(len(dots), 1))
         size = round(np.interp(room, [3, 7, 20, 60], [2.4, 3.4, 5, 6.5]) * 2) / 2

@@ -27,7 +27,12 @@ class Series(TableCheck):
     key = "series"
     label = "Incident in time"
     help = "A number departs from its own past and future, sticks, or shifts to another level."
-    titles = ("Incidents in time",)
+    titles = (  # For each `Kind`. A finding has its own, with its date.
+        *("Spikes, dips and episodes in {}", "Shifts of level in {}", "Long stays of {}"),
+        *("Stuck values of {}", "Totals going back in {}", "Leaps in {}", "Fresh starts of {}"),
+        *("Gaps in {}", "Readings that share their {}", "Slow swells in {}"),
+    )
+    picture = "series"
 
     time: int | None = None  # None if the table is no series.
     keys: tuple[int, ...] = ()  # The columns that tell several series apart.

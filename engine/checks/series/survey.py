@@ -1,5 +1,6 @@
 """A file's series with their incidents, as hits, findings and sentences."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,7 +12,7 @@ import numpy as np
 from engine.core.arrays import Integers
 from engine.core.features import DAY, Field
 from engine.core.parallel import map_threads
-from engine.core.wording import counted, listed
+from engine.core.wording import listed
 from engine.findings.hits import Hit, Hits, Level
 from engine.findings.phrases import Phrases
 from engine.findings.survey import Survey
@@ -30,11 +31,7 @@ if TYPE_CHECKING:
 _GIVING_WAY = "extreme", "peers", "apart"  # They measure a value against the whole of time.
 _MOST_EVENTS, _MOST_NAMED = 40, 3
 _BESIDE_PEAK = 0.8  # Of an incident's strength past 1, so that its peak ranks first.
-_ROUTINE_TITLES = {
-    Kind.GAP: "Gaps in {}",
-    Kind.REPEAT: "Readings that share their {}",
-    Kind.RESTART: "Fresh starts of {}",
-}
+_SURROUNDINGS, _FEWEST_AROUND = 8, 150  # Times an incident's length, to either side.
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,17 +80,37 @@ class SeriesSurvey(Survey):
         places[self.timeline.rows] = np.arange(len(self.timeline.rows))
         return places
 
+    @cached_property
+    def by_name(self) -> list[int]:
+        """The series, with Store 9 before Store 10."""
+        padded = [re.sub(r"\d+", lambda run: run[0].zfill(20), name.lower()) for name in self.names]
+        return sorted(range(len(padded)), key=padded.__getitem__)
+
+    def whose(self, series: int) -> str:
+        return f" for {self.names[series]}" * bool(self.keys)
+
+    def surroundings(self, incident: Incident) -> slice:
+        """Enough of its series to see it by."""
+        reach = max(_SURROUNDINGS * (incident.last - incident.first), _FEWEST_AROUND)
+        start, end = self.timeline.starts[incident.line : incident.line + 2].tolist()
+        return slice(max(incident.first - reach, start), min(incident.last + reach + 1, end))
+
     def hits(self) -> Hits:
         if not self.incidents:
             return Hits.join()
         spans = [self._places_in(column, each) for column, each in self.incidents]
         details = np.repeat(np.arange(len(spans)), [len(span) for span in spans])
-        facts = [(k, each.peak, each.strength, each.kind.is_noted) for k, each in self.incidents]
-        columns, peaks, strengths, are_noted = np.array(facts)[details].T
+        facts = [
+            (k, each.peak, each.strength, each.kind, each.kind.is_noted)
+            for k, each in self.incidents
+        ]
+        columns, peaks, strengths, kinds, are_noted = np.array(facts)[details].T
         places = np.concatenate(spans)
         strengths = np.where(places == peaks, strengths, 1 + _BESIDE_PEAK * (strengths - 1))
         levels = np.where(are_noted, Level.NOTED, Level.CERTAIN)
-        return Hits.of(self.timeline.rows[places], columns, strengths, levels, detail=details)
+        return Hits.of(
+            self.timeline.rows[places], columns, strengths, levels, cause=kinds, detail=details
+        )
 
     def overruled(self, hits: Hits, keys: Sequence[str]) -> Hits:
         gives_way = np.isin(keys, _GIVING_WAY)[hits.checks]
@@ -112,15 +129,16 @@ class SeriesSurvey(Survey):
         parts = [(self._title(present[e], fields), present[e]) for e in events[:_MOST_EVENTS]]
         rest = defaultdict(list)
         for event in events[_MOST_EVENTS:]:
-            rest[self.incidents[present[event[0]]][0]].append(present[event])
-        for column, more in rest.items():
-            title = f"{counted(len(more), 'lesser incident')} in {fields[column].name}"
+            column, lead = self.incidents[present[event[0]]]
+            rest[column, lead.kind].append(present[event])
+        for (column, kind), more in rest.items():
+            title = f"{self.check.titles[kind].format(fields[column].name)}: {len(more):,} more"
             parts.append((title, np.concatenate(more)))
         return [(title, hits.where(np.isin(hits.details, own))) for title, own in parts]
 
     def sentence(self, hit: Hit, say: Phrases) -> str:
         column, incident = self.incidents[hit.detail]
-        whose = f" for {self.names[incident.line]}" * bool(self.keys)
+        whose = self.whose(incident.line)
         if incident.kind is Kind.REPEAT:
             return f"{say.cell(hit.row, column)} has more than one reading{whose}"
         if incident.kind is Kind.GAP:
@@ -178,8 +196,8 @@ class SeriesSurvey(Survey):
         members = [self.incidents[k] for k in event]
         names = list(dict.fromkeys(fields[column].name for column, _ in members))
         lead, series = members[0][1], {each.line for _, each in members}
-        if lead.kind in _ROUTINE_TITLES:
-            return _ROUTINE_TITLES[lead.kind].format(names[0])
+        if lead.kind.is_routine:
+            return self.check.titles[lead.kind].format(names[0])
         whose = self.names[lead.line] if len(series) == 1 else f"{len(series):,} series"
         start = self.timeline.times[lead.first]
         day = words.when(start, start, has_clock=False)

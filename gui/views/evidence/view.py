@@ -12,6 +12,7 @@ from gui.state.document import Change, Document
 from gui.views.base import View
 from gui.views.contours import ContourMap
 from gui.views.evidence.picture import EvidencePicture
+from gui.views.series import SeriesView
 
 _MOST_ROWS_FOR_CONTOURS = 100_000  # Past this, the two columns are drawn at once without them.
 
@@ -24,7 +25,7 @@ def _contours(document: Document) -> QWidget:
 
 # Kinds of `Check.picture` that have a widget of their own, which follows `document.finding` and the
 # selection by itself. All others are drawn from `engine.pictures.evidence.KINDS`.
-OWN_WIDGETS: dict[str, Callable[[Document], QWidget]] = {"whole": _contours}
+OWN_WIDGETS: dict[str, Callable[[Document], QWidget]] = {"whole": _contours, "series": SeriesView}
 
 
 class EvidenceView(View):

@@ -1,0 +1,5 @@
+"""The evidence for an incident in time."""
+
+from gui.views.series.view import SeriesView
+
+__all__ = ["SeriesView"]
