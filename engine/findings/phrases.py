@@ -24,7 +24,7 @@ _WORTH_NAMING, _NEARLY_ALL = 0.25, 0.75  # Shares of the rows that have a column
 
 
 class Phrases:
-    """About some rows, numbered from 0. `places` and `surveys` are of the whole file that they are in."""
+    """About some rows, numbered from 0. `places` and `surveys` are of their whole file."""
 
     def __init__(
         self,

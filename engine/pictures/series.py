@@ -17,6 +17,7 @@ from engine.series.incident import Kind
 Range = tuple[float, float]
 
 _CELL_WIDTH, _CELL_HEIGHT, _CELL_FLOOR = 0.94, 0.66, 0.08
+_ACROSS_FOR_DOWN = 2.5  # The picture is far wider than it is high.
 
 
 class Focus(NamedTuple):
@@ -26,7 +27,7 @@ class Focus(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class SeriesDrawing:
-    """For one series in the file's units. For all, each has a unit square, a row of them a trace."""
+    """One series is in the file's units. Of many, each has a unit square, and each row a trace."""
 
     traces: tuple[Trace, ...]
     heights: Floats  # (traces, 2) between which each lies.
@@ -46,7 +47,7 @@ def survey_of(result: Outcome | None) -> SeriesSurvey | None:
 
 
 def readings_of(survey: SeriesSurvey, column: int, span: slice) -> tuple[Integers, Floats, Floats]:
-    """The places that have a reading, and the ends of the band as each incident's sentence has it."""
+    """The places that have a reading, and the band's ends, which agree with the sentences."""
     track = survey.tracks[column]
     series = np.repeat(np.arange(len(survey.names)), np.diff(survey.timeline.starts))
     lows, highs = (track.expected + track.margins[series, side] for side in (0, 1))
@@ -98,7 +99,7 @@ class _Grid:
     """The cells share their span of time, and each has its own scale of values."""
 
     def __init__(self, shown: list[int], times: Floats) -> None:
-        self.width = math.ceil(math.sqrt(len(shown)))
+        self.width = min(len(shown), math.ceil(math.sqrt(_ACROSS_FOR_DOWN * len(shown))))
         self._cells = np.argsort(shown)
         self.lefts, self.floors = self._cells % self.width, -1.0 - self._cells // self.width
         self._start, self._duration = times.min(), np.ptp(times) or 1

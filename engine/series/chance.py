@@ -11,9 +11,14 @@ from engine.series.robust import Sheet, chance_limit, quantile, sample_places, s
 
 _WIDTHS = 1, 2, 4, 8, 16, 32, 64, 128, 256, 1_024
 _FEWEST_WINDOWS, _NEARBY_WINDOWS = 16, 40
+_MOST_TIMES = 1e12
 _PROPORTION = 1.25
 _DRIFT_SHARE = 0.5  # A smooth series may change its pace by this much of it.
 _SHARE_OF_LIMIT = 0.85  # The episode has passed a harder test already.
+
+
+def log_ratios(values: Floats, expected: Floats) -> Sheet:
+    return np.log((values / expected).clip(1 / _MOST_TIMES, _MOST_TIMES).astype(np.float32))
 
 
 class Chance:
@@ -67,10 +72,10 @@ class Chance:
         return np.append(0, np.cumsum(self._adjusted, dtype=float))
 
     @cached_property
-    def _ratios(self) -> tuple[Floats, float] | None:
+    def _ratios(self) -> tuple[Sheet, float] | None:
         if min(self._values.min(), self._expected.min()) <= 0:
             return None
-        ratios = np.log(self._values) - np.log(self._expected)
+        ratios = log_ratios(self._values, self._expected)
         return ratios, spread(ratios[None]).item()
 
     def _around(self, episode: Episode, width: int, windows: int) -> Integers:

@@ -113,29 +113,38 @@ def _neighbours(means: Sheet, stride: int) -> tuple[Sheet, Sheet]:
 
 
 def _limits(heights: Sheet, noise: Sheet, scale: Scale, width: int) -> Iterator[tuple[int, Sheet]]:
-    """For each line that has more than noise, the height that counts in each block of it."""
+    """For each line that passes it somewhere, the height that counts in each block of it."""
     least = chance_limit(scale.table_cells // width, heights.shape[1]) * noise
     if not len(lines := np.flatnonzero(heights.max(1) > least[:, 0])):
         return
     heights, least, grain = heights[lines], least[lines], scale.grain[lines] / width
-    ordinary, opposite = (peaks(side)[:, [ORDINARY_RANK - 1]] for side in (heights, -heights))
+    tops = block_tops(heights)
+    own = peaks(tops)
+    ordinary, opposite = (
+        side[:, [ORDINARY_RANK - 1]] for side in (own, peaks(block_tops(-heights)))
+    )
     usual = np.maximum(scale.dwarfs[lines] * ordinary + grain, opposite)
     # A record, as the first of many bursts is, counts sooner. The block just before may be its own.
-    records = np.maximum.accumulate(block_tops(heights), axis=1)
+    records = np.maximum.accumulate(tops, axis=1)
     records = np.pad(records, ((0, 0), (2, 0)))[:, :-2]
     firsts = np.maximum(scale.dwarfs[lines] * records + grain, _LEAST_FIRST * usual)
     firsts[:, : max(_HISTORY_BLOCKS, _FEWEST_BEFORE // block_size(heights))] = np.inf
     usual = np.minimum(np.clip(records, usual, _AGAIN * usual), firsts)
-    usual = np.minimum(usual, _below_clear_gap(heights, least)[:, None])
-    yield from zip(lines.tolist(), np.maximum(least, usual), strict=True)
+    most = int(_MOST_ERRORS * heights.shape[1]) + 1
+    rest = own[:, most] if most < own.shape[1] else 0
+    if len(some := np.flatnonzero((own[:, 0] > _CLEAR_GAP * rest) & (usual > least).any(1))):
+        usual[some] = np.minimum(usual[some], _below_clear_gap(heights[some], least[some], most))
+    limits = np.maximum(least, usual)
+    passes = (tops > limits).any(1)
+    yield from zip(lines[passes].tolist(), limits[passes], strict=True)
 
 
-def _below_clear_gap(heights: Sheet, least: Sheet) -> Sheet:
-    """(lines,) a limit under peaks that leave all others far behind, so many cannot hide."""
-    tops = peaks(heights, _FINE_BLOCKS)[:, : int(_MOST_ERRORS * heights.shape[1]) + 2]
+def _below_clear_gap(heights: Sheet, least: Sheet, most: int) -> Sheet:
+    """(lines, 1) a limit under peaks that leave all others far behind, so many cannot hide."""
+    tops = peaks(block_tops(heights, _FINE_BLOCKS))[:, : most + 1]
     is_gap = (tops[:, :-1] > _CLEAR_GAP * tops[:, 1:]) & (tops[:, :-1] > least)
     is_gap &= tops[:, 1:] < least
-    return np.where(is_gap, tops[:, :-1] / DWARFS, np.inf).min(1)
+    return np.where(is_gap, tops[:, :-1] / DWARFS, np.inf).min(1, keepdims=True)
 
 
 def _excursions(
@@ -145,8 +154,6 @@ def _excursions(
     size = block_size(heights)
     for line, limits in _limits(heights, noise, scale, width):
         own = heights[line]
-        if not (block_tops(own[None])[0] > limits).any():
-            continue
         firsts, ends = runs(own > EDGE_SHARE * limits.min())
         tops = np.maximum.reduceat(own, firsts)
         strengths = tops / limits[firsts // size]

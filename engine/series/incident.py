@@ -3,6 +3,8 @@
 from enum import IntEnum
 from typing import NamedTuple
 
+from engine.core.arrays import Integers
+
 BRIEF_READINGS = 3
 
 
@@ -52,3 +54,7 @@ class Incident(NamedTuple):
     @property
     def span(self) -> slice:
         return slice(self.first, self.last + 1)
+
+    def moved(self, line: int, places: Integers) -> "Incident":
+        first, last, peak = places[[self.first, self.last, self.peak]].tolist()
+        return self._replace(line=line, first=first, last=last, peak=peak)

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Iterator
+from functools import reduce
+from operator import and_
 
 import numpy as np
 
@@ -22,7 +24,9 @@ _STRENGTH = 2.0
 def find_stuck(values: Floats, steps: Floats, table_cells: int) -> Iterator[Incident]:
     """A run of one value that is far longer than the others, and than chance would make it."""
     is_same = steps == 0
-    for line in np.flatnonzero(is_same.sum(1) >= _FEWEST_STUCK - 1).tolist():
+    reach = _FEWEST_STUCK - 2
+    is_run = reduce(and_, (is_same[:, k : k - reach or None] for k in range(reach + 1)))
+    for line in np.flatnonzero(is_run.any(1)).tolist():
         firsts, lasts = runs(is_same[line])
         lengths = lasts - firsts + 1
         ordinary = np.sort(np.append(np.ones(ORDINARY_RANK), lengths))[-ORDINARY_RANK]

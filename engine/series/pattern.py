@@ -104,11 +104,10 @@ class Pattern:
             for first, stop in zip(*runs(heights > EDGE_SHARE), strict=True):
                 peak = first + heights[first:stop].argmax()
                 if heights[peak] > 1:
-                    places = (start + int(place) for place in (first, stop - 1, peak))
-                    band = expected[peak] + track.margins[series]
-                    yield Incident(
-                        Kind.EPISODE, series, *places, heights[peak], values[peak], *band
-                    )  # type: ignore[call-arg]
+                    places = int(start + first), int(start + stop - 1), int(start + peak)
+                    low, high = expected[peak] + track.margins[series]
+                    size = heights[peak], values[peak], low, high
+                    yield Incident(Kind.EPISODE, series, *places, *size)
 
 
 def _slots_to_keep(period: float, step: float, readings: float) -> int:

@@ -11,9 +11,9 @@ from engine.core.arrays import Floats, Integers
 Sheet = NDArray[np.floating]
 
 ORDINARY_RANK = 6  # The sixth highest peak shows what a series does as a matter of course.
-_PEAK_BLOCKS = 80
+_PEAK_BLOCKS, _NARROW_BLOCK = 80, 16
 _LEVEL_BLOCKS, _FEWEST_IN_BLOCK, _SMOOTHED_BLOCKS = 40, 3, 5
-_SAMPLED = 8_000
+_SAMPLED, _BLOCK_SAMPLE = 8_000, 1_000
 _SPREAD_SHARE, _SPREAD_SIGMAS = 0.85, 1.44
 _FALSE_ALARMS = 0.001  # In a whole table of normal noise, if its spread were known.
 
@@ -24,16 +24,18 @@ def quantile(sheet: Sheet, share: float) -> Sheet:
     return ascending[:, [round(share * (ascending.shape[1] - 1))]]
 
 
-def sampled(sheet: np.ndarray) -> np.ndarray:
-    return sheet if sheet.shape[1] <= _SAMPLED else sheet[:, sample_places(sheet.shape[1])]
+def sampled(sheet: np.ndarray, most: int = _SAMPLED) -> np.ndarray:
+    """At most so many along the last axis."""
+    count = sheet.shape[-1]
+    return sheet if count <= most else sheet.take(sample_places(count, most), axis=-1)
 
 
 @lru_cache(maxsize=32)
-def sample_places(count: int) -> Integers:
+def sample_places(count: int, most: int = _SAMPLED) -> Integers:
     """Scattered by the golden ratio, since a stride could fall in step with a season."""
-    if count <= _SAMPLED:
+    if count <= most:
         return np.arange(count)
-    return np.sort(np.arange(_SAMPLED) * (math.sqrt(5) - 1) / 2 % 1 * count).astype(np.intp)
+    return np.sort(np.arange(most) * (math.sqrt(5) - 1) / 2 % 1 * count).astype(np.intp)
 
 
 def spread(offsets: Sheet) -> Sheet:
@@ -56,7 +58,7 @@ def middle(values: np.ndarray) -> np.ndarray:
 def block_medians(sheet: Sheet, size: int) -> Sheet:
     """Readings past the last whole block are left out."""
     count = sheet.shape[1] // size
-    return middle(sheet[:, : count * size].reshape(len(sheet), count, size))
+    return middle(sampled(sheet[:, : count * size].reshape(len(sheet), count, size), _BLOCK_SAMPLE))
 
 
 def slow_level(sheet: Sheet, least_block: int = _FEWEST_IN_BLOCK) -> Sheet:
@@ -89,16 +91,24 @@ def block_size(sheet: Sheet, most_blocks: int = _PEAK_BLOCKS) -> int:
 
 
 def block_tops(sheet: Sheet, most_blocks: int = _PEAK_BLOCKS) -> Sheet:
-    starts = np.arange(0, sheet.shape[1], block_size(sheet, most_blocks))
-    return np.maximum.reduceat(sheet, starts, axis=1).clip(0)
+    size = block_size(sheet, most_blocks)
+    if size > _NARROW_BLOCK:
+        return np.maximum.reduceat(sheet, np.arange(0, sheet.shape[1], size), axis=1).clip(0)
+    tops = sheet[:, ::size].clip(0)  # For narrow blocks this is several times faster.
+    for some in (sheet[:, start::size] for start in range(1, size)):
+        np.maximum(tops[:, : some.shape[1]], some, out=tops[:, : some.shape[1]])
+    return tops
 
 
-def peaks(sheet: Sheet, most_blocks: int = _PEAK_BLOCKS) -> Sheet:
-    """Each line's separate peaks from the highest down, and then zeros."""
-    tops = block_tops(sheet, most_blocks)
-    around = np.pad(tops, ((0, 0), (1, 1)))
-    tops = tops * ((tops > around[:, :-2]) & (tops >= around[:, 2:]))
-    return np.sort(np.pad(tops, ((0, 0), (0, ORDINARY_RANK))), axis=1)[:, ::-1]
+def peaks(tops: Sheet) -> Sheet:
+    """Among `block_tops`, each line's separate peaks from the highest down, and then zeros."""
+    found = np.zeros((len(tops), tops.shape[1] + ORDINARY_RANK), tops.dtype)
+    own, rises = found[:, : tops.shape[1]], tops[:, 1:] > tops[:, :-1]
+    own[:] = tops
+    own[:, 1:] *= rises
+    own[:, :-1] *= ~rises
+    found.sort(axis=1)
+    return found[:, ::-1]
 
 
 def group_medians(values: np.ndarray, groups: Integers, count: int) -> Floats:
@@ -116,7 +126,8 @@ def group_medians(values: np.ndarray, groups: Integers, count: int) -> Floats:
 
 def agreement(sheet: Sheet) -> Floats:
     """(lines,) from -1 to 1: whether a value above the median makes the next likelier to be."""
-    sides = np.sign(sheet - quantile(sheet, 0.5))
+    median = quantile(sheet, 0.5)
+    sides = (sheet > median).astype(np.float32) - (sheet < median)
     sides -= sides.mean(1, keepdims=True)
     together = (sides[:, 1:] * sides[:, :-1]).mean(1)
     return np.asarray(together / np.maximum((sides * sides).mean(1), 1e-9))
@@ -124,5 +135,6 @@ def agreement(sheet: Sheet) -> Floats:
 
 def runs(flags: np.ndarray) -> tuple[Integers, Integers]:
     """The first place of each run of true values, and the place after its last."""
-    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False))
+    padded = np.concatenate([[False], flags, [False]])
+    edges = np.flatnonzero(padded[1:] != padded[:-1])
     return edges[::2], edges[1::2]

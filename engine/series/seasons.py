@@ -14,6 +14,7 @@ WEEK, YEAR = 7 * DAY, 365.25 * DAY
 PERIODS = {DAY: "daily", WEEK: "weekly", YEAR: "yearly"}
 FEWEST_CYCLES = 3
 _FEWEST_SLOTS, _MOST_SLOTS = 4, 2_016
+_MOST_IN_SLOT = 200
 _MOST_LEFT = 0.92  # Of the error, for a pattern to be believed.
 _WORST_ERROR = 4  # Spreads. An incident must not decide whether there is a pattern.
 _ECHO_SHARE, _MOST_ECHOES = 0.45, 6
@@ -52,18 +53,24 @@ def find_seasons(sheet: Sheet, zeros: Sheet, times: Floats, step: float) -> Seas
     for period, slots in _cycles(times, step):
         stop_if_cancelled()
         level, count = slow_level(sheet, round(period / step)), int(slots.max()) + 1
-        slots = slots + count * np.arange(lines)[:, None]
+        slots = slots + count * np.arange(lines, dtype=np.int32)[:, None]
+        some_slots, moves = (
+            sampled(each, _MOST_IN_SLOT * count) for each in (slots, sheet - level)
+        )
         # A median of few readings also fits their noise.
-        chance = 1 - np.count_nonzero(np.bincount(slots.ravel())) / sheet.size
+        chance = 1 - np.count_nonzero(np.bincount(some_slots.ravel())) / sheet.size
         for gains in _gains(level - zeros):
-            medians = group_medians((sheet - level) / gains, slots, lines * count)
-            found = medians.astype(sheet.dtype)[slots] * gains
+            shares = moves / sampled(gains, _MOST_IN_SLOT * count)
+            medians = group_medians(shares, some_slots, lines * count)
+            found = medians.astype(sheet.dtype).take(slots) * gains
             rest = sheet - found
-            after = np.minimum(np.abs(sampled(rest - slow_level(rest))), worst).mean(1)
+            after = np.minimum(np.abs(sampled(rest) - sampled(slow_level(rest))), worst).mean(1)
             left = after / np.maximum(before * chance, 1e-30)
             is_better = left < _MOST_LEFT * best
             offsets[is_better], periods[is_better] = found[is_better], period
             best[is_better] = left[is_better]
+            if not (periods > 0).any():
+                break
     return Seasons(offsets, periods)
 
 
@@ -101,9 +108,9 @@ def _cycles(times: Floats, step: float) -> Iterator[tuple[float, Integers]]:
                 yield WEEK, slots + count * ((times // DAY + _EPOCH_WEEKDAY) % 7 >= 5)
 
 
-def _gains(levels: Sheet) -> Iterator[Sheet | float]:
+def _gains(levels: Sheet) -> Iterator[Sheet]:
     """A pattern is of one size throughout, or grows with the level."""
-    yield 1.0
+    yield np.ones((1, 1), levels.dtype)
     least = levels.min(1, keepdims=True)
     if (grows := (least > 0) & (levels.max(1, keepdims=True) > _GROWTH * least)).any():
         yield np.where(grows, levels, 1)
@@ -119,6 +126,10 @@ def is_on_schedule(offsets: Sheet, times: Floats, span: slice, side: int, step: 
         some = min(width, stop - first)
         return float((totals[some:] - totals[:-some]).max() / some)
 
+    def is_echo(first: int, stop: int) -> bool:
+        top = offsets[first:stop].max() if side > 0 else -offsets[first:stop].min()
+        return bool(top > least) and height(first, stop) > least
+
     least = _ECHO_SHARE * height(span.start, span.stop)
     turns = np.delete(np.arange(-_MOST_ECHOES, _MOST_ECHOES + 1), _MOST_ECHOES)
     for period, fewest in _SCHEDULES.items():
@@ -127,8 +138,8 @@ def is_on_schedule(offsets: Sheet, times: Floats, span: slice, side: int, step: 
             continue
         firsts = np.searchsorted(times, start - slack + turns * period)
         ends = np.searchsorted(times, end + slack + turns * period, "right")
-        seen = [height(a, b) for a, b in zip(firsts, ends, strict=True) if a < b]
-        echoes = sum(top > least for top in seen)
+        seen = [(a, b) for a, b in zip(firsts, ends, strict=True) if a < b]
+        echoes = sum(is_echo(a, b) for a, b in seen)
         if echoes >= fewest and 2 * echoes >= len(seen):
             return True
     return False

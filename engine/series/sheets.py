@@ -10,7 +10,7 @@ import numpy as np
 
 from engine.core.arrays import Flags, Floats
 from engine.series import meters
-from engine.series.chance import Chance
+from engine.series.chance import Chance, log_ratios
 from engine.series.episodes import (
     DWARFS,
     Episode,
@@ -35,6 +35,7 @@ _METER_SHARE = 0.1  # Of steps that are 0, from which a series reads in steps.
 _LEAST_MEMORY, _DWARFS_WITHOUT_MEMORY = 0.1, 2.5
 _DWARFS_IN_RATIO, _LEAST_RATIO = 2.0, 1.5
 _SURE, _MORE_FOR_DOUBLING, _END_SHARE = 2.0, 0.3, 0.03
+_COLLAPSE_SPREADS = 4.5
 _LEAST_RATIO_NOISE = 0.01
 _SHIFT_ROWS = 3
 _RETURN_SHARE = 0.35  # A shift has come back if it is then this near to where it began.
@@ -167,7 +168,7 @@ class _Study:
         @cache
         def chance_in(line: int, is_ratio: bool) -> Chance:
             values, expected = self.values[line], self.expected[line]
-            adjusted = np.log(values) - np.log(expected) if is_ratio else self.adjusted[line]
+            adjusted = log_ratios(values, expected) if is_ratio else self.adjusted[line]
             return Chance(values, expected, adjusted, self.scale.table_cells)
 
         def is_news(episode: Episode, offsets: Sheet, is_ratio: bool = False) -> bool:
@@ -204,7 +205,7 @@ class _Study:
         lines = np.flatnonzero(is_low & (self.values.min(1) > 0) & (self.expected.min(1) > 0))
         if len(lines):
             expected = self.expected[lines]
-            ratios = (np.log(self.values[lines]) - np.log(expected)).astype(np.float32)
+            ratios = log_ratios(self.values[lines], expected)
             # Where little is expected, as at night, a ratio says little.
             ratios *= np.minimum(expected / expected.mean(1, keepdims=True), 1)
             none = np.zeros((len(lines), 1), np.float32)
@@ -212,7 +213,10 @@ class _Study:
                 none + _LEAST_RATIO_NOISE, none, none + _DWARFS_IN_RATIO, self.scale.table_cells
             )
             for episode in find_collapses(ratios, scale):
-                yield episode._replace(line=int(lines[episode.line])), ratios[episode.line]
+                line = int(lines[episode.line])
+                depth = -self.offsets[line, episode.first : episode.last + 1].min()
+                if depth > _COLLAPSE_SPREADS * spread(self.offsets[[line]]).item():
+                    yield episode._replace(line=line), ratios[episode.line]
 
     def _incident(self, episode: Episode, moved: float = 0) -> Incident:
         line, first, last = episode[:3]

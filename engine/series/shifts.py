@@ -10,6 +10,7 @@ from engine.series.robust import (
     ORDINARY_RANK,
     Sheet,
     block_medians,
+    block_tops,
     chance_limit,
     middle,
     peaks,
@@ -55,7 +56,7 @@ def _sharp_shifts(sheet: Sheet, grains: Sheet, table_cells: int) -> Iterator[Shi
     inner = sharp[:, lasting - 1 : 1 - lasting]
     sizes = np.minimum(np.abs(inner), np.abs(lasts)) * (inner * lasts > 0)
     limits = np.maximum(
-        _DWARFS * peaks(np.abs(sharp))[:, [ORDINARY_RANK - 1]],
+        _DWARFS * peaks(block_tops(np.abs(sharp)))[:, [ORDINARY_RANK - 1]],
         chance_limit(table_cells // size, sharp.shape[1]) * spread(sharp),
     )
     limits = np.maximum(limits, _LEAST_GRAINS * grains)

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.core.arrays import Flags, Floats, Integers
-from engine.core.parallel import row_blocks
+from engine.core.parallel import map_threads, row_blocks
 from engine.core.progress import stop_if_cancelled
 from engine.series.incident import Incident
 from engine.series.layout import FEWEST_READINGS
 from engine.series.sheets import judge_sheet
 from engine.series.timeline import Timeline
 
-_SHEET_CELLS = 130_000
+_SHEET_CELLS = 260_000
 _LARGEST = 1e100
 
 
@@ -35,16 +35,20 @@ class Track:
         values, count = values[timeline.rows].clip(-_LARGEST, _LARGEST), len(timeline.keys)
         blank = np.full(len(values), np.nan), np.zeros(len(values)), np.zeros((count, 2))
         track = cls(values, *blank, np.zeros(count), np.zeros(count, bool), [])
-        for series, places in _sheets(values, timeline.starts):
+
+        def judge(sheet: tuple[Integers, Integers]) -> list[Incident]:
+            series, places = sheet
             stop_if_cancelled()
             found = judge_sheet(values[places], timeline.times[places], timeline.step, table_cells)
             track.expected[places], track.seasons[places] = found.expected, found.seasons
             track.margins[series], track.periods[series] = found.margins, found.periods
             track.is_timed[series] = found.is_timed
-            for each in found.incidents:
-                first, last, peak = places[each.line, [each.first, each.last, each.peak]].tolist()
-                line = int(series[each.line])
-                track.incidents.append(each._replace(line=line, first=first, last=last, peak=peak))
+            return [
+                each.moved(int(series[each.line]), places[each.line]) for each in found.incidents
+            ]
+
+        for incidents in map_threads(judge, list(_sheets(values, timeline.starts))):
+            track.incidents.extend(incidents)
         return track
 
     def places_in(self, incident: Incident) -> Integers:

@@ -52,6 +52,7 @@ def what_happened(
     words: ValueWords,
     during: Callable[[int, int], str],
     readings: int,
+    has_pattern: bool,
 ) -> str:
     """All that follows the column's name. `during` spells the time between two places."""
     kind, first, last = incident.kind, incident.first, incident.last
@@ -59,8 +60,9 @@ def what_happened(
     moved = "rose" if incident.is_rise else "fell"
     match kind:
         case Kind.EPISODE | Kind.SWELL:
+            at_peak = f" {during(incident.peak, incident.peak)}" * (has_pattern and first < last)
             expected = words.span(incident.low, incident.high)
-            return f"{moved} to {value} {time}; {expected} was expected"
+            return f"{moved} to {value} {time}; {expected} was expected{at_peak}"
         case Kind.SHIFT | Kind.STRETCH:
             before, after = words.about(incident.low), words.about(incident.value)
             if kind is Kind.STRETCH:

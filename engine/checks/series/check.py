@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from engine.cells import arrow
 from engine.checks.series.survey import SeriesSurvey
 from engine.core.arrays import Floats, Integers
 from engine.core.features import Role
@@ -54,15 +55,13 @@ class Series(TableCheck):
         keys = self.keys if choices.series_by is None else choices.series_by
         if time is None or not choices.has_time:
             return {}
-        gathered = {"layout": np.array([[time, *keys]]), "time": cells.values[:, time]}
+        gathered = {"layout": np.array([[time, *keys]]), "time": _known(cells, norms, time)}
         if keys:
             gathered["key"] = row_hashes(map(cells.comparable, keys), len(cells))
             gathered["named"], gathered["names"] = _names(cells, norms, keys, gathered["key"])
         for column in cells.columns_of(Role.NUMBER):
             if column not in keys and all(circle.column != column for circle in norms.circles):
-                values = cells.values[:, column]
-                is_blank = norms.numbers.are_placeholders(values, np.array([column]))
-                gathered[str(column)] = np.where(is_blank | np.isinf(values), np.nan, values)
+                gathered[str(column)] = _known(cells, norms, column)
         return gathered
 
     def compare(self, gathered: dict[str, np.ndarray], scores: Floats) -> Hits | SeriesSurvey:
@@ -74,6 +73,13 @@ class Series(TableCheck):
         survey = say.surveys[self.key]
         assert isinstance(survey, SeriesSurvey)
         return Clause(survey.sentence(hit, say))
+
+
+def _known(cells: Cells, norms: Norms, column: int) -> Floats:
+    """Placeholders and infinities are left to the checks that name them."""
+    values = cells.values[:, column]
+    is_blank = norms.numbers.are_placeholders(values, np.array([column])) | np.isinf(values)
+    return np.where(is_blank, np.nan, values)
 
 
 def _possible_keys(cells: Cells) -> list[int]:
@@ -97,7 +103,10 @@ def _names(
     cells: Cells, norms: Norms, keys: tuple[int, ...], hashes: Hashes
 ) -> tuple[Hashes, np.ndarray]:
     """The series in these rows, and what each is called: "Store 18"."""
-    present, rows = np.unique(hashes, return_index=True)
+    encoded = arrow.from_numpy(hashes.view(np.int64)).dictionary_encode()
+    present = arrow.to_numpy(encoded.dictionary).view(np.uint64)
+    rows = np.empty(len(present), np.intp)
+    rows[arrow.to_numpy(encoded.indices)] = np.arange(len(hashes))
     known: dict[int, str] = cells.once(("series names", keys), dict)
     is_new = np.array([each not in known for each in present.tolist()], bool)
     say = Phrases(cells.take(rows[is_new]), norms)

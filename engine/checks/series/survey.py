@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 _GIVING_WAY = "extreme", "peers", "apart"  # They measure a value against the whole of time.
 _MOST_EVENTS, _MOST_NAMED = 40, 3
 _BESIDE_PEAK = 0.8  # Of an incident's strength past 1, so that its peak ranks first.
+_LONG_FRACTION = re.compile(r"\.\d{8}")
 _SURROUNDINGS, _FEWEST_AROUND = 8, 150  # Times an incident's length, to either side.
 
 
@@ -151,7 +152,10 @@ class SeriesSurvey(Survey):
         spell = ValueWords(say.cells.fields[column], min(ends), max(ends), rounding)
         is_own = say.value(hit.row, column) == incident.value
         value = say.shown(hit.row, column) if is_own else spell.cell(float(incident.value))
-        happened = words.what_happened(incident, value, spell, self._during, count)
+        if _LONG_FRACTION.search(value):
+            value = spell.about(incident.value)
+        has_pattern = bool(self.tracks[column].periods[incident.line])
+        happened = words.what_happened(incident, value, spell, self._during, count, has_pattern)
         return f"{say.names[column]}{whose} {happened}"
 
     def notes(self, fields: Sequence[Field]) -> tuple[str, ...]:

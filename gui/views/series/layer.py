@@ -17,7 +17,7 @@ from gui.widgets.theme import colours, translucent
 _BAND_OPACITY, _SHADE_OPACITY = 0.2, 0.16
 _NARROWEST_SHADE = 4
 _MOST_SMOOTHED = 1_200  # Points in a line. Smoothing more takes too long.
-_LABELLED_WIDTH, _LABELLED_HEIGHT = 48, 28
+_LABELLED_WIDTH, _LABELLED_HEIGHT = 40, 22
 
 
 def band_colour() -> QColor:
