@@ -75,7 +75,7 @@ def judge(
     surveys = {key: survey for key, survey in surveys.items() if key not in settings.mute}
     every = Hits.join([row_by_row.hits, compared])
     for survey in surveys.values():
-        every = survey.overruled(every, [check.key for check in fitted.checks.checks])
+        every = survey.overruled(every, fitted.checks.checks)
     is_asked = selected(every, settings.flag, fitted)
     every = replace(every, levels=np.where(is_asked, np.int8(Level.CERTAIN), every.levels))
     is_kept = ~selected(every, settings.mute, fitted)

@@ -22,8 +22,8 @@ class Survey(ABC):
         """Some of its hits as findings, each with a title."""
 
     @abstractmethod
-    def overruled(self, hits: Hits, keys: Sequence[str]) -> Hits:
-        """All checks' hits, with those that it knows better only noted. `keys` name the checks."""
+    def overruled(self, hits: Hits, checks: Sequence["Check"]) -> Hits:
+        """All checks' hits, with those that it knows better only noted."""
 
     @abstractmethod
     def notes(self, fields: Sequence[Field]) -> tuple[str, ...]:

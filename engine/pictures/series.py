@@ -90,7 +90,10 @@ def draw_series(survey: SeriesSurvey, focus: Focus) -> SeriesDrawing:
         np.hstack([grid.across(lines[:, None], spans), floors]),
         are_noted,
         tuple((grid.lefts[k], grid.floors[k] + 1, survey.names[k]) for k in shown),
-        *(rows, x, y, is_marked[places]),
+        rows,
+        x,
+        y,
+        is_marked[places],
         ((-0.05, grid.width), (grid.floors.min(), 0)),
     )
 

@@ -78,6 +78,12 @@ def find_sudden_episodes(offsets: Sheet, scale: Scale) -> Iterator[Episode]:
                 yield _placed(offsets, Episode(line, first, last, side, strength, *around), width)
 
 
+def from_neighbours(offsets: Sheet, stride: int) -> Sheet:
+    """How far each of a line's offsets is from those that lie some strides to either side."""
+    before, after = _neighbours(offsets[None], stride)
+    return offsets - (before[0] + after[0]) / 2
+
+
 def core_of(episode: Episode, offsets: Sheet) -> Episode:
     """A long one from where it first reaches half its height to where it last does."""
     heights = episode.side * (

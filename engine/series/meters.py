@@ -37,7 +37,8 @@ def find_stuck(values: Floats, steps: Floats, table_cells: int) -> Iterator[Inci
             stays = ((elsewhere[1:] & elsewhere[:-1]).sum()) / (elsewhere.sum() + 1)
             chance = max(stays, (is_same[line].sum() - lengths[k] + 2) / values.shape[1])
             needed = math.log(_STUCK_CHANCE / table_cells) / math.log(min(chance, 0.999))
-            if lengths[k] > needed and (stays < 0.5 or elsewhere.mean() < _RESTING_SHARE):
+            rests = stays > 0.5 and elsewhere.mean() > _RESTING_SHARE
+            if needed < lengths[k] < values.shape[1] / 2 and not rests:
                 yield Incident(Kind.STUCK, line, first + 1, last, last, _STRENGTH, *[value] * 3)
 
 
@@ -72,4 +73,5 @@ def find_total_faults(line: int, values: Floats, pauses: Floats) -> Iterator[Inc
     for leap in np.flatnonzero(rates > limit).tolist() if limit > 0 else ():
         if leap - 1 not in falls and leap + 1 not in falls:
             before, after = values[leap : leap + 2]
-            yield Incident(Kind.LEAP, line, *[leap + 1] * 3, _STRENGTH, after, before, before)
+            at = leap + 1
+            yield Incident(Kind.LEAP, line, at, at, at, _STRENGTH, after, before, before)

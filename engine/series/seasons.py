@@ -8,7 +8,7 @@ import numpy as np
 from engine.core.arrays import Floats, Integers
 from engine.core.features import DAY
 from engine.core.progress import stop_if_cancelled
-from engine.series.robust import Sheet, group_medians, sampled, slow_level, spread
+from engine.series.robust import Sheet, group_medians, quantile, sampled, slow_level, spread
 
 WEEK, YEAR = 7 * DAY, 365.25 * DAY
 PERIODS = {DAY: "daily", WEEK: "weekly", YEAR: "yearly"}
@@ -17,17 +17,31 @@ _FEWEST_SLOTS, _MOST_SLOTS = 4, 2_016
 _MOST_IN_SLOT = 200
 _MOST_LEFT = 0.92  # Of the error, for a pattern to be believed.
 _WORST_ERROR = 4  # Spreads. An incident must not decide whether there is a pattern.
+_BULK = 0.98  # For a series that mostly rests, and so has no spread.
 _ECHO_SHARE, _MOST_ECHOES = 0.45, 6
 _SCHEDULES = {DAY: 3, WEEK: 1, YEAR / 12: 3, YEAR: 1}  # With the echoes that each needs.
 _SLACK = {DAY: DAY / 24, WEEK: DAY / 24, YEAR / 12: 2 * DAY, YEAR: 0}  # Beyond one step.
 _WEEKENDS_FROM, _EPOCH_WEEKDAY = 12 * DAY, 3  # Too short for a week's pattern, but not a weekend's.
 _FEWEST_SHARING, _DAYS_TO_ANNIVERSARY = 5, (-365, -364, 364, 365)
+_LEAST_FACTOR = 0.1  # Dividing by less would make too much of the noise.
 _GROWTH = 1.2  # From this change of level, a pattern may be in proportion to it.
 
 
 class Seasons(NamedTuple):
     offsets: Sheet
     periods: Floats  # Each line's, or 0.
+    factors: dict[int, Sheet]  # For the lines whose pattern is a multiple of their level.
+
+    def removed(self, sheet: Sheet, zeros: Sheet) -> Sheet:
+        rest = sheet - self.offsets
+        for line, factors in self.factors.items():
+            rest[line] = (sheet[line] - zeros[line]) / factors + zeros[line]
+        return rest
+
+    def fit_to(self, levels: Sheet, zeros: Sheet) -> None:
+        """A multiple follows the level through its shifts."""
+        for line, factors in self.factors.items():
+            self.offsets[line] = (factors - 1) * (levels[line] - zeros[line])
 
 
 def slot_count(period: float, step: float) -> int:
@@ -47,8 +61,9 @@ def find_seasons(sheet: Sheet, zeros: Sheet, times: Floats, step: float) -> Seas
     """
     lines = len(sheet)
     offsets, periods, best = np.zeros_like(sheet), np.zeros(lines), np.ones(lines)
+    factors: dict[int, Sheet] = {}
     plain = sampled(sheet - slow_level(sheet))
-    worst = _WORST_ERROR * np.maximum(spread(plain), np.abs(plain).mean(1, keepdims=True))
+    worst = _WORST_ERROR * np.maximum(spread(plain), quantile(np.abs(plain), _BULK) / 2)
     before = np.minimum(np.abs(plain), worst).mean(1)
     for period, slots in _cycles(times, step):
         stop_if_cancelled()
@@ -62,16 +77,21 @@ def find_seasons(sheet: Sheet, zeros: Sheet, times: Floats, step: float) -> Seas
         for gains in _gains(level - zeros):
             shares = moves / sampled(gains, _MOST_IN_SLOT * count)
             medians = group_medians(shares, some_slots, lines * count)
-            found = medians.astype(sheet.dtype).take(slots) * gains
+            pattern = medians.astype(sheet.dtype).take(slots)
+            found = pattern * gains
             rest = sheet - found
             after = np.minimum(np.abs(sampled(rest) - sampled(slow_level(rest))), worst).mean(1)
             left = after / np.maximum(before * chance, 1e-30)
             is_better = left < _MOST_LEFT * best
             offsets[is_better], periods[is_better] = found[is_better], period
             best[is_better] = left[is_better]
+            for line in np.flatnonzero(is_better).tolist():
+                factors.pop(line, None)
+                if gains[line % len(gains)].max() != 1 and pattern[line].min() > _LEAST_FACTOR - 1:
+                    factors[line] = 1 + pattern[line]
             if not (periods > 0).any():
                 break
-    return Seasons(offsets, periods)
+    return Seasons(offsets, periods, factors)
 
 
 def find_shared_year(offsets: Sheet, times: Floats) -> Sheet | None:

@@ -19,6 +19,7 @@ from engine.series.episodes import (
     find_collapses,
     find_episodes,
     find_sudden_episodes,
+    from_neighbours,
 )
 from engine.series.incident import Incident, Kind
 from engine.series.robust import Sheet, agreement, quantile, sampled, slow_level, spread
@@ -100,12 +101,14 @@ class _Study:
 
         zeros = (-self.centre / self.unit).clip(-_LARGEST, _LARGEST).astype(np.float32)
         self.seasons: Seasons = find_seasons(sheet, zeros, times, step)
-        self.adjusted = sheet - self.seasons.offsets
-        self.shifts = list(find_shifts(self.adjusted, grain, table_cells))
+        rest = self.seasons.removed(sheet, zeros)
+        self.shifts = list(find_shifts(rest, grain, table_cells))
         stairs = np.zeros_like(sheet)
         for shift in self.shifts:
             stairs[shift.line, shift.place :] += shift.size
-        level = slow_level(self.adjusted - stairs) + stairs
+        level = slow_level(rest - stairs) + stairs
+        self.seasons.fit_to(level, zeros)
+        self.adjusted = sheet - self.seasons.offsets
         if (shared := find_shared_year(self.adjusted - level, times)) is not None:
             self.seasons.offsets[:] += shared
             self.adjusted -= shared
@@ -160,8 +163,9 @@ class _Study:
     def _level_change(self, kind: Kind, shift: Shift, end: int) -> Incident:
         line, place = shift.line, shift.place
         level = np.median(self.adjusted[line, max(place - shift.reach, 0) : place])
-        level += self.seasons.offsets[line].mean()
-        before, after = self.centre[line] + self.unit[line] * [level, level + shift.size]
+        level += self.seasons.offsets[line, :place].mean()
+        size = shift.size * self.seasons.factors.get(line, np.ones(1)).mean()
+        before, after = self.centre[line] + self.unit[line] * [level, level + size]
         return Incident(kind, line, place, end - 1, place, shift.strength, after, before, before)
 
     def _episodes(self) -> Iterator[Incident]:
@@ -182,11 +186,18 @@ class _Study:
                 return False
             return not is_on_schedule(offsets, self.times[line], span, episode.side, self.step)
 
+        @cache
+        def local_in(line: int, doublings: int) -> Sheet:
+            return from_neighbours(self.offsets[line], 1 << doublings)
+
+        def local(episode: Episode) -> Sheet:
+            return local_in(episode.line, (episode.last - episode.first).bit_length())
+
         offsets, scale = self.offsets, self.scale
         plain = _joined(list(find_episodes(offsets, scale)))
         plain = [each for each in plain if is_news(each, offsets[each.line])]
         plain += [each for each, ratios in self._collapses() if is_news(each, ratios, True)]
-        sudden = [e for e in find_sudden_episodes(offsets, scale) if is_news(e, offsets[e.line])]
+        sudden = [e for e in find_sudden_episodes(offsets, scale) if is_news(e, local(e))]
         for episode in *_joined(plain), *sorted(sudden, key=lambda each: -each.strength):
             incident = self._incident(core_of(episode, offsets[episode.line]))
             if not incident.low <= incident.value <= incident.high:

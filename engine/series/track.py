@@ -42,7 +42,9 @@ class Track:
             found = judge_sheet(values[places], timeline.times[places], timeline.step, table_cells)
             track.expected[places], track.seasons[places] = found.expected, found.seasons
             track.margins[series], track.periods[series] = found.margins, found.periods
-            track.is_timed[series] = found.is_timed
+            # One of several series has its own level, whatever else time tells of it.
+            has_level = ~np.isnan(found.expected[:, 0])
+            track.is_timed[series] = found.is_timed | (has_level & (count > 1))
             return [
                 each.moved(int(series[each.line]), places[each.line]) for each in found.incidents
             ]

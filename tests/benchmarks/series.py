@@ -61,7 +61,7 @@ def main(folder, row_count):
         bench.document.choose(next(f for f in bench.document.agenda if f.check.key == "series"))
         bench.settle()
         view = bench.window.workspace.tabs.show_view("evidence").widgets["series"]
-        view.series.choose(None if count > 1 else 0)
+        view.series.choose(-1 if count > 1 else 0)
         bench.settle()
         view.whole.click()
         bench.handle(f"{count:,} series", view.plot.box, view.scatter)

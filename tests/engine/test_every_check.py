@@ -1,5 +1,6 @@
 """What every check has to pass. A new check adds one fault to `FAULTS`."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from engine.findings.check import TableCheck
 from engine.findings.hits import WHOLE_ROW
 from engine.project.file import Project, load_project, save_project
 from engine.reading.files import read_table
+from tests.series import calls, timed
 
 COUNT, ROW = 900, 123
 SUPPLIERS = [
@@ -54,6 +56,11 @@ def clean(seed=0):
     return {name: [str(cell) for cell in cells] for name, cells in table.items()}
 
 
+def hourly():
+    table = timed(calls=calls(np.random.default_rng(0), COUNT))
+    return {name: [str(cell) for cell in cells] for name, cells in table.items()}
+
+
 class Fault(NamedTuple):
     """Cells to put in `ROW`, of which the first is the one to blame."""
 
@@ -62,6 +69,7 @@ class Fault(NamedTuple):
     columns: tuple[str, ...] = ()  # The only ones to keep, if the fault needs a narrow table.
     copies: int | None = None  # The row that it first becomes a copy of.
     is_flagged: bool = True
+    table: Callable[[], dict[str, list[str]]] = clean
 
 
 FAULTS = {
@@ -71,6 +79,7 @@ FAULTS = {
     "key": Fault({"service": "Roads", "centre": "CC-101"}),
     "shape": Fault({"invoice": "INV_1234"}),
     "sign": Fault({"hours": "-25.5"}),
+    "series": Fault({"calls": "130.5"}, table=hourly),
     "extreme": Fault({"hours": "87.5"}),
     "peers": Fault({"net": "2100.0", "freight": "30.0", "total": "2130.0"}),
     "arithmetic": Fault({"total": "261.5", "net": "200.0", "freight": "30.0"}),
@@ -89,7 +98,7 @@ FAULTS = {
 
 
 def faulty(key):
-    fault, table = FAULTS[key], clean()
+    fault, table = FAULTS[key], FAULTS[key].table()
     for name, cells in table.items():
         cells[ROW] = fault.cells.get(name, cells[ROW if fault.copies is None else fault.copies])
     return {name: table[name] for name in fault.columns or table}
@@ -184,7 +193,7 @@ def test_a_row_check_judges_a_row_alone(key, found):
 
 
 def test_a_model_of_clean_data_finds_the_fault_in_a_later_file(key, found, analysed):
-    table = clean()
+    table = FAULTS[key].table()
     model = analysed({name: table[name] for name in faulty(key)}).saved_model()
     later = analyse(found.table, Settings(), model=model)
     assert ROW in {row for row, _ in cells_of(later, key)}

@@ -13,6 +13,7 @@ from engine.core.arrays import Integers
 from engine.core.features import DAY, Field
 from engine.core.parallel import map_threads
 from engine.core.wording import listed
+from engine.findings.check import Check
 from engine.findings.hits import Hit, Hits, Level
 from engine.findings.phrases import Phrases
 from engine.findings.survey import Survey
@@ -29,6 +30,8 @@ if TYPE_CHECKING:
     from engine.checks.series.check import Series
 
 _GIVING_WAY = "extreme", "peers", "apart"  # They measure a value against the whole of time.
+_SIGN, _RELATING = ("sign",), ("combination",)  # These give way only near the expected value,
+_NEAR = 2  # which is within this many times its band.
 _MOST_EVENTS, _MOST_NAMED = 40, 3
 _BESIDE_PEAK = 0.8  # Of an incident's strength past 1, so that its peak ranks first.
 _LONG_FRACTION = re.compile(r"\.\d{8}")
@@ -113,15 +116,24 @@ class SeriesSurvey(Survey):
             self.timeline.rows[places], columns, strengths, levels, cause=kinds, detail=details
         )
 
-    def overruled(self, hits: Hits, keys: Sequence[str]) -> Hits:
-        gives_way = np.isin(keys, _GIVING_WAY)[hits.checks]
-        levels = hits.levels.copy()
-        for column in np.intersect1d(hits.columns[gives_way], list(self.tracks)).tolist():
-            track, own = self.tracks[column], np.flatnonzero(gives_way & (hits.columns == column))
+    def overruled(self, hits: Hits, checks: Sequence[Check]) -> Hits:
+        keys = [check.key for check in checks]
+        gives_way, if_expected = (np.isin(keys, own)[hits.checks] for own in (_GIVING_WAY, _SIGN))
+        others = np.flatnonzero(hits.fail & np.isin(keys, _RELATING)[hits.checks])
+        if_expected[others] = [self.time in checks[h.check].related(h) for h in hits.where(others)]
+        levels, is_open = hits.levels.copy(), gives_way | if_expected
+        for column in np.intersect1d(hits.columns[is_open], list(self.tracks)).tolist():
+            track, own = self.tracks[column], np.flatnonzero(is_open & (hits.columns == column))
+            own = own[self.places[hits.rows[own]] >= 0]
             places = self.places[hits.rows[own]]
             series = np.searchsorted(self.timeline.starts, places, "right") - 1
-            is_judged = (places >= 0) & ~np.isnan(track.values[places])
-            levels[own[is_judged & track.is_timed[series.clip(0)]]] = Level.NOTED
+            offsets, (low, high) = (
+                (track.values - track.expected)[places],
+                _NEAR * track.margins[series].T,
+            )
+            is_vouched = gives_way[own] | ~((offsets < low) | (offsets > high))
+            is_judged = track.is_timed[series] & ~np.isnan(track.values[places])
+            levels[own[is_judged & is_vouched]] = Level.NOTED
         return replace(hits, levels=levels)
 
     def split(self, hits: Hits, fields: Sequence[Field]) -> list[tuple[str, Hits]]:

@@ -17,6 +17,7 @@ from gui.views.series.layer import SeriesLayer
 from gui.widgets.controls import Chooser, button
 from gui.widgets.theme import colours
 
+_ALL = -1
 _LONGEST_NAME = 60
 _MOST_SHOWN_WHOLE = 1_000  # A longer series opens on the incident.
 
@@ -46,7 +47,7 @@ class SeriesView(View):
             fields = result.cells.fields
             self.columns.set_choices({k: fields[k].name for k in survey.tracks})
             names = {k: one_line(survey.names[k], _LONGEST_NAME) for k in survey.by_name}
-            self.series.set_choices(names | ({None: "All series"} if survey.keys else {}))
+            self.series.set_choices(names | ({_ALL: "All series"} if survey.keys else {}))
             self._series_part.setVisible(bool(survey.keys))
         if changes & (Change.SCORES | Change.FILTER | Change.SELECTION):
             self._follow(result, survey)
@@ -55,6 +56,10 @@ class SeriesView(View):
 
     def forget(self) -> None:
         self._focus = self._incident = self.layer.drawing = None
+
+    @property
+    def _chosen(self) -> Focus:
+        return Focus(self.columns.value, None if self.series.value == _ALL else self.series.value)
 
     def _follow(self, result: Result, survey: SeriesSurvey) -> None:
         row, finding = self.document.selection.current, self.document.finding
@@ -66,18 +71,18 @@ class SeriesView(View):
         column, incident = survey.incidents[own.details[0]] if len(own) else (None, None)
         if incident is not None and incident is not self._incident:
             self.columns.set_value(column)
-        if row is not None and survey.places[row] >= 0 and self.series.value is not None:
+        if row is not None and survey.places[row] >= 0 and self.series.value != _ALL:
             self.series.set_value(survey.timeline.series_at(survey.places[row]))
         is_new = incident is not None and incident is not self._incident
         self._incident = incident or self._incident
-        if Focus(self.columns.value, self.series.value) != self._focus:
+        if self._chosen != self._focus:
             self._choose()
         elif is_new:
             self._zoom(survey)
 
     def _choose(self) -> None:
         if (survey := survey_of(self.document.result)) is not None:
-            focus = self._focus = Focus(self.columns.value, self.series.value)
+            focus = self._focus = self._chosen
             self.start("series", lambda _: draw_series(survey, focus), self._show)
 
     def _show(self, drawing: SeriesDrawing) -> None:

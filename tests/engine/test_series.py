@@ -1,0 +1,317 @@
+"""Tables that are series in time, from the file to the sentences."""
+
+import numpy as np
+import pytest
+
+from engine.analysis.run import analyse
+from engine.analysis.selectors import selectors_of
+from engine.analysis.settings import Settings
+from engine.cli import run_command
+from engine.core.errors import SettingsError
+from engine.pictures.evidence import evidence_for
+from engine.pictures.raster import Frame
+from engine.pictures.series import Focus, draw_series, survey_of
+from engine.pictures.series_trace import Strokes, Trace
+from engine.project.file import load_project
+from engine.reading.files import read_table
+from tests.series import DAY, START, calls, long_table, stores, timed, wandering
+
+
+def incidents(result, flagged=True):
+    """{title: (rows, sentence)}"""
+    own = tuple(f for f in result.findings if f.check.key == "series" and f.is_flagged == flagged)
+    sentences = result.examples(own)
+    return {f.title: (sorted(f.rows.tolist()), s) for f, s in zip(own, sentences, strict=True)}
+
+
+def flags(result):
+    return sorted(result.flagged_rows.tolist())
+
+
+def assumed(result):
+    return next((note for note in result.notes if note.startswith("Read as")), None)
+
+
+def shuffled(table, rng):
+    order = rng.permutation(len(table["time"]))
+    return {name: table[name][order] for name in reversed(table)}, order
+
+
+def test_it_says_what_it_assumed(analysed, rng):
+    assert assumed(analysed(timed(calls=calls(rng)))) == (
+        "Read as one series over time, with a reading every hour. "
+        "There is a weekly pattern in calls."
+    )
+    assert assumed(analysed(shuffled(long_table(stores(rng)), rng)[0])) == (
+        "Read as 12 series, one for each store, over time, with a reading every week."
+    )
+
+
+def test_two_columns_can_name_a_series(analysed, rng):
+    table = long_table(stores(rng))
+    table["store"], table["floor"] = (
+        np.repeat(list("ABCD"), 390),
+        np.tile(np.repeat([1, 2, 3], 130), 4),
+    )
+    assert "12 series, one for each store and floor" in assumed(analysed(table))
+
+
+def test_sensors_with_their_own_uneven_clocks_are_told_apart(analysed, rng):
+    values = np.concatenate([wandering(rng, 400, 0.9) + level for level in (0, 30, 60)])
+    values[500] = 50  # As the first sensor reads.
+    times = START + rng.integers(1, 600, (3, 400)).cumsum(1).ravel()
+    result = analysed({"time": times, "sensor": np.repeat(list("abc"), 400), "v": values.round(2)})
+    assert "3 series, one for each sensor" in assumed(result)
+    assert [rows for rows, _ in incidents(result).values()] == [[500]]
+    assert not incidents(result, flagged=False)
+
+
+@pytest.mark.parametrize("unit", [1, DAY], ids=["timestamps", "dates"])
+def test_a_ledger_is_no_series(analysed, rng, unit):
+    supplier = rng.integers(0, 20, 2_000)
+    table = {
+        "time": START + rng.integers(0, 365 * DAY // unit, 2_000) * unit,
+        "supplier": [f"Supplier {k}" for k in supplier],
+        "amount": rng.lognormal(3 + supplier / 3, 0.3).round(2),
+    }
+    assert assumed(analysed(table)) is None
+
+
+def test_the_user_can_change_what_was_assumed(analysed, rng):
+    table = long_table(stores(rng))
+    assert assumed(analysed(table, time="")) is None
+    assert "one series" in assumed(analysed(table, series_by=()))
+    with pytest.raises(SettingsError, match="must be a Date column"):
+        analysed(table, time="sales")
+    with pytest.raises(SettingsError, match="cannot name a series"):
+        analysed(table, series_by=("time",))
+
+
+def test_the_command_takes_and_saves_the_choice(write_csv, rng, tmp_path, capsys):
+    table = {"time": START + rng.integers(0, 10**7, 300), "v": rng.normal(9, 1, 300).round(2)}
+    path, saved, out = map(str, (write_csv(table), tmp_path / "a.isoscope", tmp_path / "out.csv"))
+    for command, is_series in (
+        (["detect", path], False),
+        (["detect", path, "--time", "time", "--series-by", "--save", saved], True),
+        (["score", saved, path], True),
+        (["score", saved, path, "--no-time"], False),
+    ):
+        assert run_command([*command, "-o", out]) == 0
+        assert ("Read as one series" in capsys.readouterr().out) == is_series
+    settings = load_project(tmp_path / "a.isoscope").work.settings
+    assert (settings.time, settings.series_by) == ("time", ())
+
+
+def test_an_episode_is_one_finding_with_its_start_end_and_size(analysed, rng):
+    values = calls(rng)
+    values[729:737] = 31, 29, 28, 30, 27, 21.5, 30, 32  # As at night.
+    ((title, (rows, sentence)),) = incidents(analysed(timed(calls=values))).items()
+    assert (title, rows) == ("Fall in calls on 2 Apr 2025", list(range(729, 737)))
+    happened, expected = sentence.split("; ")
+    assert happened == "calls fell to 21.5 between 09:00 and 16:00 on 2 Apr 2025"
+    low, _, high, rest = expected.split(" ", 3)
+    assert 210 < float(low) < 230 < float(high) < 250
+    assert rest == "was expected at 14:00 on 2 Apr 2025"
+
+
+def test_a_halved_week_is_found_and_christmas_is_not(analysed, rng):
+    sheet = stores(rng)
+    sheet[4, 70] /= 2
+    table = long_table(sheet)
+    result = analysed(table)
+    assert list(incidents(result)) == ["Dip in sales for store 'Store 5' on 6 Jul 2026"]
+    assert flags(result) == [4 * 130 + 70]
+    mixed, order = shuffled(table, rng)
+    assert order[analysed(mixed).flagged_rows].tolist() == flags(result)
+
+
+def test_one_event_in_many_series_or_columns_is_one_finding(analysed, rng):
+    sheet = stores(rng)
+    sheet[:, 70] /= 2
+    assert list(incidents(analysed(long_table(sheet)))) == [
+        "Dip in sales for 12 series on 6 Jul 2026"
+    ]
+    a, b = wandering(rng, 600), wandering(rng, 600)
+    a[300], b[300] = 90, 75
+    assert list(incidents(analysed(timed(a=a, b=b)))) == ["Spike in a and b on 15 Mar 2025"]
+
+
+def test_a_flood_of_incidents_is_listed_briefly_and_all_are_flagged(analysed, rng):
+    values, rows = wandering(rng, 12_000), np.arange(60) * 190 + rng.integers(9, 180, 60)
+    values[rows] += 60
+    result = analysed(timed(step=1, v=values))
+    assert flags(result) == rows.tolist()
+    assert "Spikes, dips and episodes in v: 20 more" in incidents(result)
+
+
+def test_a_shift_flags_its_start_and_a_long_stay_is_noted(analysed, rng):
+    values = rng.normal(50, 1, 1_500)
+    values[600:900] += 8
+    result = analysed(timed(weight=values))
+    ((rows, sentence),) = incidents(result).values()
+    assert rows == flags(result) == [600, 601, 602]
+    assert sentence.startswith("weight rose from about ") and "at 00:00 on 28 Mar 2025" in sentence
+    assert [rows for rows, _ in incidents(result, False).values()] == [list(range(603, 900))]
+
+
+def test_a_stuck_value(analysed, rng):
+    values = wandering(rng, 900)
+    values[400:430] = 50.25
+    assert list(incidents(analysed(timed(v=values))).values()) == [
+        (
+            list(range(401, 430)),
+            "v stayed at exactly 50.25 for 30 readings between 16:00 on 19 Mar 2025 and 21:00 on "
+            "20 Mar 2025",
+        )
+    ]
+
+
+def test_a_running_total(analysed, rng):
+    total = 1_000.5 + rng.uniform(5, 15, 600).cumsum()
+    total[100:] -= 40
+    total[200] += 700
+    total[300:] += 900
+    total[500:] -= total[500] - 3.5
+    result = analysed(timed(DAY, meter=total))
+    found = {rows[0]: sentence.split()[1] for rows, sentence in incidents(result).values()}
+    assert found == {100: "went", 200: "rose", 300: "leapt"}
+    assert incidents(result, False)["Fresh starts of meter"][0] == [500]
+
+
+def test_gaps_and_repeated_times_are_noted_but_weekends_are_not(analysed, rng):
+    table = timed(v=wandering(rng, 2_000))
+    hours = np.arange(2_000)
+    kept = (hours // 24 % 7 < 5) & ((hours < 200) | (hours > 208))
+    table = {name: cells[kept] for name, cells in table.items()}
+    table = {name: np.insert(cells, 50, cells[50]) for name, cells in table.items()}
+    table["v"][50] += 0.5
+    result = analysed(table)
+    noted = incidents(result, False)
+    assert noted["Readings that share their time"][0] == [50, 51]
+    assert noted["Gaps in time"][1].endswith("follows a gap of 10 hours (usually 1 hour)")
+    assert noted["Gaps in time"][0] == [153] and not flags(result)
+
+
+def test_the_plain_check_gives_way_but_is_still_listed(analysed, rng):
+    values = wandering(rng, 6_000)
+    values[100::1_440] += 40  # A nightly job.
+    table = timed(60, load=values)
+    assert (
+        len(flags(analysed(table, time=""))) == len(flags(analysed(table, mute=("series",)))) == 5
+    )
+    result = analysed(table)
+    assert not flags(result)
+    assert [len(f.rows) for f in result.findings if f.check.key == "extreme"] == [5]
+
+
+def test_a_trend_may_start_below_zero(analysed, rng):
+    table = timed(v=0.1 * np.arange(1_000) + rng.normal(size=1_000))
+    table["v"][:30] = np.abs(table["v"][:30])
+    table["v"][1] = -2.5
+    assert flags(analysed(table, time="")) and not flags(analysed(table))
+
+
+def test_a_pattern_that_grows_by_half_at_once_is_one_step(analysed, rng):
+    values = calls(rng)
+    values[700:] *= 1.5
+    assert [title[:12] for title in incidents(analysed(timed(calls=values)))] == ["Step up in c"]
+
+
+def test_blanks_placeholders_and_absurd_cells_leave_the_rest_to_be_judged(analysed, rng):
+    values = calls(rng)
+    values[731] = 30
+    table = timed(calls=values)
+    table["calls"] = table["calls"].astype(object)
+    table["calls"][[5, 6, 7]], table["calls"][[90, 400, 900]] = "", (-9999, "inf", 1e300)
+    table["time"] = [*table["time"][:-1], ""]
+    result = analysed(table)
+    assert {90, 400, 731, 900} <= set(flags(result)) <= {5, 6, 7, 90, 400, 731, 900, 1_343}
+
+
+CLEAN = {
+    "noise": lambda rng, k: rng.normal(50, 1, len(k)),
+    "walk": lambda rng, k: 200 + rng.normal(size=len(k)).cumsum(),
+    "trend": lambda rng, k: 20 + 0.1 * k + rng.normal(size=len(k)),
+    "season": lambda rng, k: 50 + 10 * np.sin(k * np.pi / 12) + rng.normal(size=len(k)),
+}
+
+
+@pytest.mark.parametrize("kind", CLEAN)
+def test_a_clean_series_has_no_flags_for_nine_seeds_in_ten(analysed, kind):
+    values = (CLEAN[kind](np.random.default_rng(seed), np.arange(1_000)) for seed in range(10))
+    assert sum(bool(flags(analysed(timed(v=each)))) for each in values) <= 1
+
+
+def test_a_short_later_file_is_judged_by_the_saved_pattern(
+    write_csv, read_export, rng, tmp_path, capsys
+):
+    saved, out = str(tmp_path / "a.isoscope"), tmp_path / "out.csv"
+    run_command(
+        ["detect", str(write_csv(timed(calls=calls(rng)))), "--save", saved, "-o", str(out)]
+    )
+    for count, start, quiet in (48, 1_344, []), (48, 1_344, [12]), (1, 1_356, [0]):
+        values = calls(rng, count, start)
+        values[quiet] = 30
+        later = write_csv(timed(start=start, calls=values), "later.csv")
+        assert run_command(["score", saved, str(later), "-o", str(out)]) == 0
+        assert [int(row["source_row"]) - 2 for row in read_export(out)] == quiet
+        assert "the saved one was used" in capsys.readouterr().out
+
+
+def test_a_long_later_file_shows_its_own_pattern(analysed, write_csv, rng):
+    model = analysed(timed(calls=calls(rng))).saved_model()
+    later = write_csv(timed(start=1_344, calls=calls(rng, start=5)), "later.csv")
+    result = analyse(read_table(later), Settings(), model=model)
+    assert not incidents(result) and "saved" not in assumed(result)
+
+
+def test_a_project_holds_no_reading(write_csv, rng, tmp_path):
+    table, saved = timed(calls=calls(rng, 600)), tmp_path / "a.isoscope"
+    table["calls"] += 0.003
+    run_command(
+        ["detect", str(write_csv(table)), "--save", str(saved), "-o", str(tmp_path / "o.csv")]
+    )
+    check = next(c for c in load_project(saved).model.fitted.checks.checks if c.key == "series")
+    (pattern,) = check.patterns
+    assert 5 * pattern.profiles.size <= 600
+    assert not np.isin((pattern.profiles + pattern.levels).round(6), table["calls"].round(6)).any()
+
+
+def test_muting_a_finding_leaves_other_kinds_of_incident(analysed, rng):
+    values = wandering(rng, 900)
+    values[400:430], values[700] = 50.25, 90
+    result = analysed(timed(v=values))
+    stuck = next(f for f in result.findings if f.title.startswith("Stuck"))
+    settings = Settings(mute=selectors_of(stuck, result.fitted.all_fields, True))
+    assert flags(analyse(result.table, settings, previous=result)) == [700]
+
+
+def test_the_picture_has_the_band_that_the_sentence_quotes(analysed, rng):
+    sheet = stores(rng)
+    sheet[4, 70] /= 2
+    result = analysed(long_table(sheet))
+    survey, row = survey_of(result), 4 * 130 + 70
+    ((column, incident),) = survey.incidents
+    one = draw_series(survey, Focus(column, incident.line))
+    assert one.rows[one.is_marked].tolist() == [row] and len(one.shades) == 1
+    np.testing.assert_allclose(one.y, sheet[4].round(2))
+    band = one.traces[0].bottoms[1, 70], one.traces[0].tops[1, 70]
+    assert band == pytest.approx((incident.low, incident.high))
+    every = draw_series(survey, Focus(column, None))
+    assert [name for *_, name in every.labels] == [f"store 'Store {k + 1}'" for k in range(12)]
+    left, top, _ = every.labels[4]
+    assert (
+        left < every.x[every.rows == row] < left + 1 and top - 1 < every.y[every.rows == row] < top
+    )
+    cloud = evidence_for(result, result.findings[0])
+    assert cloud.rows[cloud.are_marked].tolist() == [row] and cloud.line
+
+
+@pytest.mark.parametrize("width", [300, 3_000, 300_000])
+def test_a_long_line_keeps_its_one_spike_at_any_zoom(rng, width):
+    x, y = np.arange(300_000.0), rng.normal(size=300_000)
+    y[150_001] = 40
+    frame = Frame(150_000 - width / 2, 150_000 + width / 2, -5, 50, 400, 200)
+    line, band = Trace.of(x, y, x * 0 - 3, x * 0 + 3).seen(frame)
+    heights = line.tops if isinstance(line, Strokes) else line[1]
+    assert heights.max() == 40 and len(heights) < 900 and (band.tops == 3).all()

@@ -1,0 +1,181 @@
+"""Each rule that tells an incident from what a series does anyway."""
+
+import numpy as np
+import pytest
+
+from engine.series.incident import Kind
+from engine.series.robust import group_medians, slow_level
+from engine.series.seasons import WEEK, YEAR
+from engine.series.sheets import judge_sheet
+from engine.series.words import duration
+from tests.series import DAY, HOUR, START, calls, stores, wandering
+
+LINES = 40
+
+
+def judged(values, step=HOUR, other_series=0):
+    values = np.atleast_2d(values).astype(float)
+    times = START.astype(float) + np.arange(values.shape[1]) * step + np.zeros_like(values)
+    return judge_sheet(values, times, step, values.shape[1] * (1 + other_series))
+
+
+def found(values, step=HOUR, **more):
+    return sorted((i.first, i.last, i.kind) for i in judged(values, step, **more).incidents)
+
+
+def starts(values, step=HOUR):
+    return [first for first, _, kind in found(values, step) if not kind.is_noted]
+
+
+def noise(rng, k):
+    return rng.normal(size=(LINES, len(k)))
+
+
+CLEAN = {
+    "long walk": (5_000, lambda rng, k: noise(rng, k).cumsum(1)),
+    "steep trend": (300, lambda rng, k: k + 0.3 * noise(rng, k)),
+    "slow wave": (730, lambda rng, k: 20 * np.sin(k / 58) + noise(rng, k)),
+    "wave of no calendar": (200, lambda rng, k: 10 * np.sin(k / 9) + noise(rng, k)),
+    "skewed amounts": (300, lambda rng, k: np.exp(0.8 * noise(rng, k))),
+    "small counts": (700, lambda rng, k: rng.poisson(2, (LINES, len(k)))),
+    "growing season": (
+        1_344,
+        lambda rng, k: (9 + k / 150) * (2.5 + np.sin(k * np.pi / 12)) * (33 + noise(rng, k)),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", CLEAN)
+def test_chance_seldom_makes_an_incident(rng, name):
+    length, make = CLEAN[name]
+    incidents = judged(make(rng, np.arange(length))).incidents
+    assert len({each.line for each in incidents if not each.kind.is_noted}) <= LINES // 8
+
+
+def test_a_spike_in_a_walk_is_judged_by_its_neighbours(rng):
+    values = rng.normal(size=5_000).cumsum()
+    values[3_000] += 14
+    assert starts(values) == [3_000]
+
+
+def test_a_faint_long_episode_shows_in_means(rng):
+    values = rng.normal(size=5_000)
+    values[3_000:3_064] += 2
+    ((first, last, _),) = found(values)
+    assert abs(first - 3_000) < 12 and abs(last - 3_063) < 12
+
+
+def test_a_collapse_is_measured_as_a_ratio(rng):
+    values = 10 * wandering(rng, 1_000)
+    values[25::50] -= 330
+    values[500] = 2
+    assert starts(values, 7) == [500]
+
+
+def test_of_many_bursts_only_the_first_and_a_far_larger_one_count(rng):
+    values = wandering(rng, 8_000)
+    places = np.sort(rng.choice(np.arange(2_100, 8_000), 200, replace=False))
+    values[places] += rng.uniform(10, 40, 200)
+    values[[2_000, 6_000]] = 90, 250
+    first, *onset, last = starts(values, 1)
+    assert (first, last) == (2_000, 6_000) and all(place < 2_300 for place in onset)
+
+
+def test_what_was_outdone_before_must_stand_out_more(rng):
+    values = wandering(rng, 8_000)
+    values[25::50] += 20
+    values[4_000] = 88
+    assert starts(values, 1) == [4_000]
+    values[2_000] = 200
+    assert starts(values, 1) == [2_000]
+
+
+def test_a_dip_is_no_news_where_larger_rises_are_routine(rng):
+    values = wandering(rng, 8_000) - 50
+    values[4_000] = -13
+    assert starts(values, 1) == [4_000]
+    values[25::50] += 70
+    assert starts(values, 1) == []
+
+
+def test_a_nightly_job_is_ordinary_though_its_time_varies(rng):
+    values = wandering(rng, 14 * 288)
+    values[30 + 288 * np.arange(14) + rng.integers(0, 8, 14)] += 40
+    values[2_000] += 40
+    assert starts(values, 300) == [2_000]
+
+
+def test_two_weeks_show_what_weekends_are_like(rng):
+    values = calls(rng, 14 * 24)
+    verdicts = judged(values)
+    assert verdicts.periods[0] == WEEK and not verdicts.incidents
+
+
+def test_patterns_are_found_only_where_they_are(rng):
+    days = np.arange(4 * 365)
+    sheet = rng.normal(size=(3, len(days)))
+    sheet[1] += 4 * (days % 7 == 5)
+    sheet[2] += 9 * (days % 365.25 // 20 % 3)
+    assert judged(sheet, DAY).periods.tolist() == [0, WEEK, YEAR]
+
+
+def test_what_moves_all_series_every_year_is_expected(rng):
+    sheet = stores(rng, weeks=100)
+    np.testing.assert_allclose(judged(sheet, WEEK).expected[:, 94], sheet[:, 94], rtol=0.1)
+
+
+def test_a_swell_is_only_noted_among_many_series_or_at_an_end(rng):
+    values = rng.normal(size=2_000)
+    values[1_000:1_016] += 2.2
+    assert [kind for *_, kind in found(values)] == [Kind.EPISODE]
+    assert [kind for *_, kind in found(values, other_series=20)] == [Kind.SWELL]
+    assert [kind for *_, kind in found(np.roll(values, 976))] == [Kind.SWELL]
+
+
+def test_a_shift_that_soon_comes_back_is_an_episode(rng):
+    values = rng.normal(size=600)
+    values[300:340] += 12
+    assert found(values) == [(300, 339, Kind.EPISODE)]
+
+
+def test_a_hill_is_no_shift(rng):
+    values = rng.normal(size=1_500)
+    values[700:850] += np.linspace(40, 0, 150) ** 2 / 40
+    assert Kind.SHIFT not in [kind for *_, kind in found(values)]
+
+
+def test_a_plateau_of_one_step_of_a_meter(rng):
+    values = rng.normal(32, 0.45, 1_200)
+    values[600:900] -= 1.1
+    (first, _, kind), (_, last, stay) = found(values.round(), 1)
+    assert (kind, stay) == (Kind.SHIFT, Kind.STRETCH)
+    assert abs(first - 600) < 10 and abs(last - 900) < 10
+
+
+def test_resting_at_zero_is_not_being_stuck(rng):
+    values = rng.uniform(5, 9, 2_000) * (np.arange(2_000) // 5 % 2)
+    values[1_000:1_200] = 0
+    assert Kind.STUCK not in [kind for *_, kind in found(values, 1)]
+
+
+def test_settings_and_calendar_codes_are_left_alone():
+    days = np.arange(730)
+    verdicts = judged([days // 30.5 % 12 + 1, days % 7 > 4], DAY)
+    assert not verdicts.incidents and not verdicts.is_timed.any()
+
+
+def test_the_level_follows_a_trend_to_its_ends():
+    line = np.arange(1_003.0)[None]
+    np.testing.assert_allclose(slow_level(line), line, atol=1)
+
+
+def test_group_medians(rng):
+    values, groups = rng.normal(size=500), rng.integers(0, 20, 500)
+    expected = [np.median(values[groups == k]) for k in range(20)]
+    np.testing.assert_allclose(group_medians(values, groups, 21), [*expected, 0], atol=1e-6)
+
+
+def test_durations():
+    seconds = 0.5, 300, 5_400, 3 * DAY, 7 * DAY, 31 * DAY, 366 * DAY
+    words = "0.5 seconds", "5 minutes", "90 minutes", "3 days", "1 week", "1 month", "1 year"
+    assert tuple(map(duration, seconds)) == words

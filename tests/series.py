@@ -1,0 +1,42 @@
+"""Invented series."""
+
+import numpy as np
+
+START = np.datetime64("2025-03-03T00:00:00")  # A Monday.
+HOUR, DAY = 3_600, 86_400
+
+
+def timed(step=HOUR, start=0, **columns):
+    count = len(next(iter(columns.values())))
+    times = START + (start + np.arange(count)) * step
+    return {"time": times, **{name: np.round(values, 2) for name, values in columns.items()}}
+
+
+def calls(rng, count=1_344, start=0):
+    """Each hour: busy by day, and a third as busy at the weekend."""
+    hours = start + np.arange(count)
+    busy = np.sin((hours % 24 - 6) * np.pi / 16).clip(0) * np.where(hours // 24 % 7 < 5, 200, 70)
+    return 30 + busy + rng.normal(0, 3, count)
+
+
+def wandering(rng, count, memory=0.8):
+    values = rng.normal(size=count)
+    for k in range(1, count):
+        values[k] += memory * values[k - 1]
+    return 50 + values
+
+
+def long_table(sheet, step=7 * DAY):
+    """A row for each store and time, from a (stores, times) array."""
+    stores, count = sheet.shape
+    return {
+        "store": np.repeat([f"Store {k + 1}" for k in range(stores)], count),
+        "time": np.tile(START + np.arange(count) * step, stores),
+        "sales": sheet.ravel().round(2),
+    }
+
+
+def stores(rng, count=12, weeks=130):
+    """Weekly sales, which double every Christmas."""
+    christmas = np.where(np.arange(weeks) % 52 == 42, 2, 1)
+    return rng.uniform(200, 2_000, (count, 1)) * christmas * rng.normal(1, 0.03, (count, weeks))
