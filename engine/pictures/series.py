@@ -52,7 +52,7 @@ def readings_of(survey: SeriesSurvey, column: int, span: slice) -> tuple[Integer
     series = np.repeat(np.arange(len(survey.names)), np.diff(survey.timeline.starts))
     lows, highs = (track.expected + track.margins[series, side] for side in (0, 1))
     for each in track.incidents:
-        if each.kind in (Kind.EPISODE, Kind.SWELL) and not np.isnan(lows[each.peak]):
+        if each.kind.is_episode and not np.isnan(lows[each.peak]):
             lows[each.span] += each.low - lows[each.peak]
             highs[each.span] += each.high - highs[each.peak]
     places = span.start + np.flatnonzero(~np.isnan(track.values[span]))

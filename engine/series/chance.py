@@ -18,7 +18,9 @@ _SHARE_OF_LIMIT = 0.85  # The episode has passed a harder test already.
 
 
 def log_ratios(values: Floats, expected: Floats) -> Sheet:
-    return np.log((values / expected).clip(1 / _MOST_TIMES, _MOST_TIMES).astype(np.float32))
+    with np.errstate(over="ignore"):
+        ratios = np.divide(values, expected, out=np.empty(values.shape, np.float32))
+    return np.log(ratios.clip(1 / _MOST_TIMES, _MOST_TIMES, out=ratios), out=ratios)
 
 
 class Chance:
@@ -69,7 +71,9 @@ class Chance:
 
     @cached_property
     def _totals(self) -> Floats:
-        return np.append(0, np.cumsum(self._adjusted, dtype=float))
+        totals = np.zeros(len(self._adjusted) + 1)
+        np.cumsum(self._adjusted, dtype=float, out=totals[1:])
+        return totals
 
     @cached_property
     def _ratios(self) -> tuple[Sheet, float] | None:

@@ -10,6 +10,7 @@ from engine.core.progress import stop_if_cancelled
 from engine.series.robust import (
     ORDINARY_RANK,
     Sheet,
+    agreement,
     block_size,
     block_tops,
     chance_limit,
@@ -24,6 +25,7 @@ _CLEAR_GAP, _MOST_ERRORS = 3, 0.01  # So far above all others, even this share m
 _LEAST_FIRST, _HISTORY_BLOCKS, _FEWEST_BEFORE = 0.3, 6, 100
 _AGAIN = 1.4  # What the series has outdone before must stand out this much more.
 _WIDTHS, _FEWEST_WINDOWS = (1, 4, 16, 64, 256), 25
+_WANDERS = 0.2  # Offsets that agree less with the next are mere noise.
 _FINE_BLOCKS = 4_000
 EDGE_SHARE = 0.4  # Of its height, at which an episode starts and ends.
 _CORE_PARTS, _CORE_SHARE = 16, 0.5
@@ -67,12 +69,14 @@ def find_collapses(ratios: Sheet, scale: Scale) -> Iterator[Episode]:
 
 def find_sudden_episodes(offsets: Sheet, scale: Scale) -> Iterator[Episode]:
     """Against the readings on both sides, for a series that wanders too far to be foreseen."""
+    if not (wanders := agreement(offsets) > _WANDERS).any():
+        return
     scale = scale._replace(dwarfs=np.maximum(scale.dwarfs, _DWARFS_NEIGHBOURS))
     for width, means in _views(offsets):
         before, after = _neighbours(means, 1 if width == 1 else 2)
         noise = np.maximum(spread(means - before), scale.noise / math.sqrt(width))
         for side, bases in (1, np.maximum(before, after)), (-1, np.minimum(before, after)):
-            heights = side * (means - bases)
+            heights = (means - bases) * (side * wanders[:, None].astype(np.float32))
             for line, first, last, top, strength in _excursions(heights, noise, scale, width):
                 around = float(bases[line, top]), float(noise[line, 0])
                 yield _placed(offsets, Episode(line, first, last, side, strength, *around), width)

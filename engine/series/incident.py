@@ -19,11 +19,16 @@ class Kind(IntEnum):
     GAP = 7
     REPEAT = 8
     SWELL = 9  # A long episode that may be the series' own wandering.
+    REGULAR = 10  # One of many like episodes at even intervals.
+
+    @property
+    def is_episode(self) -> bool:
+        return self in (Kind.EPISODE, Kind.SWELL, Kind.REGULAR)
 
     @property
     def is_routine(self) -> bool:
         """All of a column's are one finding."""
-        return self in (Kind.RESTART, Kind.GAP, Kind.REPEAT)
+        return self in (Kind.RESTART, Kind.GAP, Kind.REPEAT, Kind.REGULAR)
 
     @property
     def is_noted(self) -> bool:

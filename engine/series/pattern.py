@@ -20,7 +20,7 @@ from engine.series.timeline import Timeline
 from engine.series.track import Track
 
 _PAST_THE_WORST = 1.3  # Times the largest ordinary offset in the fitted file.
-_OF_THE_LEVEL = Kind.EPISODE, Kind.SWELL, Kind.SHIFT, Kind.STRETCH
+_OF_THE_LEVEL = Kind.EPISODE, Kind.SWELL, Kind.REGULAR, Kind.SHIFT, Kind.STRETCH
 
 
 @part("series.pattern")

@@ -50,8 +50,11 @@ def slot_count(period: float, step: float) -> int:
 
 def slots_of(times: Floats, period: float, count: int) -> Integers:
     """A quarter of a slot's slack keeps readings on the hour and the half hour off its edges."""
-    turns = times / period + 0.25 / count
-    return ((turns - np.floor(turns)) * count).astype(np.int32)
+    slots = times * (count / period)
+    slots += 0.25
+    whole = np.floor(slots, out=slots).astype(np.int64)
+    whole -= whole // count * count  # Far faster than the remainder.
+    return whole.astype(np.int32)
 
 
 def find_seasons(sheet: Sheet, zeros: Sheet, times: Floats, step: float) -> Seasons:

@@ -22,6 +22,7 @@ from engine.series.episodes import (
     from_neighbours,
 )
 from engine.series.incident import Incident, Kind
+from engine.series.rhythm import note_regular
 from engine.series.robust import Sheet, agreement, quantile, sampled, slow_level, spread
 from engine.series.seasons import Seasons, find_seasons, find_shared_year, is_on_schedule
 from engine.series.shifts import Shift, find_shifts
@@ -31,6 +32,7 @@ _BAND_SHARE = 0.01
 # Shares of the steps. A setting or a calendar code seldom changes, and has no value to rest on.
 _FEWEST_CHANGES, _FEWEST_CHANGES_FROM_REST = 0.2, 0.03
 _LARGEST = 1e12  # In usual steps. Sums of these still fit 32 bits.
+_LEAST_UNIT = 1e-30
 _NOISE_STEPS = 0.2
 _METER_SHARE = 0.1  # Of steps that are 0, from which a series reads in steps.
 _LEAST_MEMORY, _DWARFS_WITHOUT_MEMORY = 0.1, 2.5
@@ -49,7 +51,7 @@ class Verdicts:
 
     incidents: list[Incident]
     expected: Floats  # NaN in a line that was not judged by its level.
-    seasons: Floats
+    seasons: Sheet
     margins: Floats  # (lines, 2) from the expected value to the ends of the band.
     periods: Floats
     is_timed: Flags  # Time says more about a reading than the column's distribution does.
@@ -64,15 +66,15 @@ def judge_sheet(values: Floats, times: Floats, step: float, table_cells: int) ->
         for line in np.flatnonzero(is_total).tolist()
         for incident in meters.find_total_faults(line, values[line], np.diff(times[line]) / step)
     ]
+    if len(lines) == len(values):
+        return _Study(values, steps, times, step, table_cells).verdicts()
     expected, margins = np.full(values.shape, np.nan), np.zeros((len(values), 2))
-    seasons, periods, is_timed = np.zeros(values.shape), np.zeros(len(values)), is_total.copy()
+    seasons, periods, is_timed = np.zeros(values.shape), np.zeros(len(values)), is_total
     if len(lines):
-        some = slice(None) if len(lines) == len(values) else lines
-        study = _Study(values[some], steps[some], times[some], step, table_cells)
-        incidents += [each._replace(line=int(lines[each.line])) for each in study.incidents()]
-        expected[some], margins[some] = study.expected, study.margins
-        seasons[some] = study.unit * study.seasons.offsets
-        periods[some], is_timed[some] = study.seasons.periods, study.has_memory
+        own = _Study(values[lines], steps[lines], times[lines], step, table_cells).verdicts()
+        incidents += [each._replace(line=int(lines[each.line])) for each in own.incidents]
+        expected[lines], seasons[lines], margins[lines] = own.expected, own.seasons, own.margins
+        periods[lines], is_timed[lines] = own.periods, own.is_timed
     return Verdicts(incidents, expected, seasons, margins, periods, is_timed)
 
 
@@ -94,9 +96,14 @@ class _Study:
         self.stuck = list(meters.find_stuck(values, steps, table_cells))
         sizes = np.sort(np.abs(sampled(steps)), axis=1)
         still = (sizes == 0).sum(1, keepdims=True)
-        self.unit = np.take_along_axis(sizes, (still + sizes.shape[1] - 1) // 2, 1)
+        self.unit = np.take_along_axis(sizes, (still + sizes.shape[1] - 1) // 2, 1).clip(
+            _LEAST_UNIT
+        )
         self.centre = quantile(values, 0.5)
-        sheet = ((values - self.centre) / self.unit).clip(-_LARGEST, _LARGEST).astype(np.float32)
+        sheet = np.subtract(values, self.centre, out=np.empty(values.shape, np.float32))
+        with np.errstate(over="ignore"):
+            sheet /= self.unit.astype(np.float32)
+        sheet.clip(-_LARGEST, _LARGEST, out=sheet)
         grain = (still > _METER_SHARE * sizes.shape[1]).astype(np.float32)
 
         zeros = (-self.centre / self.unit).clip(-_LARGEST, _LARGEST).astype(np.float32)
@@ -114,11 +121,18 @@ class _Study:
             self.adjusted -= shared
             level = slow_level(self.adjusted - stairs) + stairs
         self.offsets = self.adjusted - level
-        self.expected = self.centre + self.unit * (level + self.seasons.offsets)
+        level += self.seasons.offsets
+        self.expected = self.unit * level
+        self.expected += self.centre
         least = max(_LEAST_MEMORY, 3 / np.sqrt(sheet.shape[1]))
         self.has_memory = (np.abs(agreement(sheet)) > least) | (self.seasons.periods > 0)
         dwarfs = np.where(self.has_memory, DWARFS, _DWARFS_WITHOUT_MEMORY)[:, None]
         self.scale = Scale(np.full_like(grain, _NOISE_STEPS), grain, dwarfs, table_cells)
+
+    def verdicts(self) -> Verdicts:
+        seasons, periods = self.unit.astype(np.float32) * self.seasons.offsets, self.seasons.periods
+        incidents = note_regular(self._incidents(), self.times)
+        return Verdicts(incidents, self.expected, seasons, self.margins, periods, self.has_memory)
 
     @cached_property
     def margins(self) -> Floats:
@@ -131,7 +145,7 @@ class _Study:
     def _lowest(self) -> Floats:
         return np.asarray(self.values.min(1))
 
-    def incidents(self) -> Iterator[Incident]:
+    def _incidents(self) -> Iterator[Incident]:
         """Where several overlap, the first of these kinds describes the readings."""
         found = [*self.stuck, *self._shifts(), *self._episodes()]
         taken: dict[int, Flags] = {}

@@ -14,7 +14,7 @@ from engine.series.sheets import judge_sheet
 from engine.series.timeline import Timeline
 
 _SHEET_CELLS = 260_000
-_LARGEST = 1e100
+LARGEST_READING = 1e30  # Within 32 bits.
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,16 +31,23 @@ class Track:
 
     @classmethod
     def of(cls, values: Floats, timeline: Timeline, table_cells: int) -> "Track":
-        """`values` are in the file's order."""
-        values, count = values[timeline.rows].clip(-_LARGEST, _LARGEST), len(timeline.keys)
-        blank = np.full(len(values), np.nan), np.zeros(len(values)), np.zeros((count, 2))
+        """`values` are in the file's order, and none is past `LARGEST_READING`."""
+        values, count = values.take(timeline.rows), len(timeline.keys)
+        blank = (
+            np.full(len(values), np.nan),
+            np.zeros(len(values), np.float32),
+            np.zeros((count, 2)),
+        )
         track = cls(values, *blank, np.zeros(count), np.zeros(count, bool), [])
 
         def judge(sheet: tuple[Integers, Integers]) -> list[Incident]:
             series, places = sheet
             stop_if_cancelled()
-            found = judge_sheet(values[places], timeline.times[places], timeline.step, table_cells)
-            track.expected[places], track.seasons[places] = found.expected, found.seasons
+            first, end = places[0, 0], places[-1, -1] + 1
+            at = slice(first, end) if end - first == places.size else places.ravel()  # No copy.
+            own, times = (each[at].reshape(places.shape) for each in (values, timeline.times))
+            found = judge_sheet(own, times, timeline.step, table_cells)
+            track.expected[at], track.seasons[at] = found.expected.ravel(), found.seasons.ravel()
             track.margins[series], track.periods[series] = found.margins, found.periods
             # One of several series has its own level, whatever else time tells of it.
             has_level = ~np.isnan(found.expected[:, 0])
@@ -59,11 +66,12 @@ class Track:
 
 def _sheets(values: Floats, starts: Integers) -> Iterator[tuple[Integers, Integers]]:
     """Series with equally many readings, and the (series, readings) places of those."""
-    filled = np.flatnonzero(~np.isnan(values))
-    starts = np.searchsorted(filled, starts)
+    is_blank = np.isnan(values)
+    filled = np.flatnonzero(~is_blank) if is_blank.any() else None
+    starts = starts if filled is None else np.searchsorted(filled, starts)
     lengths = np.diff(starts)
     for length in np.unique(lengths[lengths >= FEWEST_READINGS]).tolist():
         series = np.flatnonzero(lengths == length)
         for block in row_blocks(len(series), _SHEET_CELLS // length + 1):
             places = starts[series[block], None] + np.arange(length)
-            yield series[block], places if len(filled) == len(values) else filled[places]
+            yield series[block], places if filled is None else filled[places]

@@ -59,7 +59,7 @@ def what_happened(
     time = during(first, last)
     moved = "rose" if incident.is_rise else "fell"
     match kind:
-        case Kind.EPISODE | Kind.SWELL:
+        case Kind.EPISODE | Kind.SWELL | Kind.REGULAR:
             at_peak = f" {during(incident.peak, incident.peak)}" * (has_pattern and first < last)
             expected = words.span(incident.low, incident.high)
             return f"{moved} to {value} {time}; {expected} was expected{at_peak}"

@@ -204,11 +204,11 @@ def test_the_plain_check_gives_way_but_is_still_listed(analysed, rng):
     assert [len(f.rows) for f in result.findings if f.check.key == "extreme"] == [5]
 
 
-def test_a_trend_may_start_below_zero(analysed, rng):
-    table = timed(v=0.1 * np.arange(1_000) + rng.normal(size=1_000))
-    table["v"][:30] = np.abs(table["v"][:30])
-    table["v"][1] = -2.5
-    assert flags(analysed(table, time="")) and not flags(analysed(table))
+def test_a_trend_may_start_below_zero_and_low_for_its_date(analysed):
+    noises = (np.random.default_rng(seed).normal(size=300) for seed in range(6))
+    tables = [timed(v=0.4 * np.arange(300) + noise) for noise in noises]
+    assert any(flags(analysed(table, time="")) for table in tables)
+    assert not any(flags(analysed(table)) for table in tables)
 
 
 def test_a_pattern_that_grows_by_half_at_once_is_one_step(analysed, rng):

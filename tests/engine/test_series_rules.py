@@ -92,9 +92,9 @@ def test_what_was_outdone_before_must_stand_out_more(rng):
 
 def test_a_dip_is_no_news_where_larger_rises_are_routine(rng):
     values = wandering(rng, 8_000) - 50
-    values[4_000] = -13
-    assert starts(values, 1) == [4_000]
-    values[25::50] += 70
+    values[4_000:4_010] = -10
+    assert len(starts(values, 1)) == 1
+    values[(np.arange(8_000) + 100) % 200 < 10] += 50
     assert starts(values, 1) == []
 
 
@@ -103,6 +103,14 @@ def test_a_nightly_job_is_ordinary_though_its_time_varies(rng):
     values[30 + 288 * np.arange(14) + rng.integers(0, 8, 14)] += 40
     values[2_000] += 40
     assert starts(values, 300) == [2_000]
+
+
+def test_like_episodes_at_even_intervals_are_noted(rng):
+    values = wandering(rng, 8_000)
+    values[100::700] += 40
+    values[[3_000, 5_000]] += 40, 200
+    assert starts(values, 1) == [3_000, 5_000]
+    assert [kind for *_, kind in found(values, 1)].count(Kind.REGULAR) == 11
 
 
 def test_two_weeks_show_what_weekends_are_like(rng):

@@ -17,6 +17,7 @@ from engine.findings.phrases import Phrases
 from engine.norms.norms import Norms
 from engine.series.layout import find_keys, stretch_of
 from engine.series.pattern import Pattern
+from engine.series.track import LARGEST_READING
 
 _MOST_DATES, _MOST_NUMBERS = 4, 12
 
@@ -31,7 +32,12 @@ class Series(TableCheck):
     titles = (  # For each `Kind`. A finding has its own, with its date.
         *("Spikes, dips and episodes in {}", "Shifts of level in {}", "Long stays of {}"),
         *("Stuck values of {}", "Totals going back in {}", "Leaps in {}", "Fresh starts of {}"),
-        *("Gaps in {}", "Readings that share their {}", "Slow swells in {}"),
+        *(
+            "Gaps in {}",
+            "Readings that share their {}",
+            "Slow swells in {}",
+            "Regular episodes in {}",
+        ),
     )
     picture = "series"
 
@@ -76,9 +82,11 @@ class Series(TableCheck):
 
 
 def _known(cells: Cells, norms: Norms, column: int) -> Floats:
-    """Placeholders and infinities are left to the checks that name them."""
+    """Placeholders and absurd sizes are left to the checks that name them."""
     values = cells.values[:, column]
-    is_blank = norms.numbers.are_placeholders(values, np.array([column])) | np.isinf(values)
+    is_blank = norms.numbers.are_placeholders(values, np.array([column])) | (
+        np.abs(values) > LARGEST_READING
+    )
     return np.where(is_blank, np.nan, values)
 
 
