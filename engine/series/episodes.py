@@ -133,13 +133,14 @@ def _limits(heights: Sheet, noise: Sheet, scale: Scale, width: int) -> Iterator[
     ordinary, opposite = (
         side[:, [ORDINARY_RANK - 1]] for side in (own, peaks(block_tops(-heights)))
     )
-    usual = np.maximum(scale.dwarfs[lines] * ordinary + grain, opposite)
+    usual = scale.dwarfs[lines] * ordinary + grain
     # A record, as the first of many bursts is, counts sooner. The block just before may be its own.
     records = np.maximum.accumulate(tops, axis=1)
     records = np.pad(records, ((0, 0), (2, 0)))[:, :-2]
     firsts = np.maximum(scale.dwarfs[lines] * records + grain, _LEAST_FIRST * usual)
     firsts[:, : max(_HISTORY_BLOCKS, _FEWEST_BEFORE // block_size(heights))] = np.inf
     usual = np.minimum(np.clip(records, usual, _AGAIN * usual), firsts)
+    usual = np.maximum(usual, opposite)  # A dip is no news if rises of its size are routine.
     most = int(_MOST_ERRORS * heights.shape[1]) + 1
     rest = own[:, most] if most < own.shape[1] else 0
     if len(some := np.flatnonzero((own[:, 0] > _CLEAR_GAP * rest) & (usual > least).any(1))):

@@ -8,7 +8,7 @@ import numpy as np
 from engine.core.arrays import Floats
 from engine.series.incident import Incident, Kind
 
-_FEWEST, _MOST_OF_THEM = 5, 0.6
+_FEWEST, _MOST_OF_THEM = 6, 0.75
 _SLACK = 0.05  # Of the interval.
 _LIKE_SIZE = 2
 

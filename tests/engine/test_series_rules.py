@@ -92,9 +92,10 @@ def test_what_was_outdone_before_must_stand_out_more(rng):
 
 def test_a_dip_is_no_news_where_larger_rises_are_routine(rng):
     values = wandering(rng, 8_000) - 50
-    values[4_000:4_010] = -10
+    values[(np.arange(8_000) + 50) % 400 < 10] -= 4
+    values[4_000:4_010] -= 11.5
     assert len(starts(values, 1)) == 1
-    values[(np.arange(8_000) + 100) % 200 < 10] += 50
+    values[(np.arange(8_000) + 100) % 200 < 10] += 70
     assert starts(values, 1) == []
 
 

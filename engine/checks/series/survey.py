@@ -121,9 +121,12 @@ class SeriesSurvey(Survey):
         gives_way, if_expected = (np.isin(keys, own)[hits.checks] for own in (_GIVING_WAY, _SIGN))
         others = np.flatnonzero(hits.fail & np.isin(keys, _RELATING)[hits.checks])
         if_expected[others] = [self.time in checks[h.check].related(h) for h in hits.where(others)]
+        # A row that stands apart for its time does so by its numbers.
+        by_time = (np.array(keys) == "apart")[hits.checks] & (hits.columns == self.time)
+        columns = np.where(by_time, next(iter(self.tracks), self.time), hits.columns)
         levels, is_open = hits.levels.copy(), gives_way | if_expected
-        for column in np.intersect1d(hits.columns[is_open], list(self.tracks)).tolist():
-            track, own = self.tracks[column], np.flatnonzero(is_open & (hits.columns == column))
+        for column in np.intersect1d(columns[is_open], list(self.tracks)).tolist():
+            track, own = self.tracks[column], np.flatnonzero(is_open & (columns == column))
             own = own[self.places[hits.rows[own]] >= 0]
             places = self.places[hits.rows[own]]
             series = np.searchsorted(self.timeline.starts, places, "right") - 1
