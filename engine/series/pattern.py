@@ -33,6 +33,7 @@ class Pattern:
     end: float  # The last fitted day.
     duration: float
     keys: Integers  # Ascending as hashes.
+    lengths: Integers  # A file with as many readings shows as much.
     profiles: Floats  # (series, slots of the period) offsets from the level.
     levels: Floats  # At the end.
     drifts: Floats  # How far the level moved in the fitted file.
@@ -71,6 +72,7 @@ class Pattern:
             float(times.max() // DAY * DAY + DAY),
             float(coarse(max(np.ptp(times), timeline.step))),
             timeline.keys[kept].view(np.int64),
+            track.lengths(timeline)[kept],
             profiles.reshape(len(kept), count),
             latest,
             *map(coarse, (drifts, spreads, limits)),
@@ -79,14 +81,13 @@ class Pattern:
     def applied(self, track: Track, timeline: Timeline) -> tuple[Track, int]:
         """The track with its short series judged by this, in place, and how many those were."""
         needed = max(FEWEST_READINGS, FEWEST_CYCLES * round(self.period / timeline.step))
-        lengths = np.diff(np.searchsorted(np.flatnonzero(~np.isnan(track.values)), timeline.starts))
-        keys = self.keys.view(np.uint64)
-        is_short = np.isin(timeline.keys, keys[self.limits > 0]) & (lengths > 0)
-        is_short &= lengths < needed
+        keys, lengths = self.keys.view(np.uint64), track.lengths(timeline)
+        places = np.searchsorted(keys, timeline.keys).clip(max=len(keys) - 1)
+        is_short = (keys[places] == timeline.keys) & (self.limits[places] > 0)
+        is_short &= (lengths > 0) & (lengths < np.minimum(needed, self.lengths[places]))
         kept = [i for i in track.incidents if not (is_short[i.line] and i.kind in _OF_THE_LEVEL)]
         for series in np.flatnonzero(is_short).tolist():
-            own = int(np.searchsorted(keys, timeline.keys[series]))
-            kept += self._judge(own, series, track, timeline)
+            kept += self._judge(places[series], series, track, timeline)
         return replace(track, incidents=kept), int(is_short.sum())
 
     def _judge(self, own: int, series: int, track: Track, timeline: Timeline) -> Iterator[Incident]:

@@ -60,6 +60,10 @@ class Track:
             track.incidents.extend(incidents)
         return track
 
+    def lengths(self, timeline: Timeline) -> Integers:
+        """Each series' number of readings."""
+        return np.diff(np.searchsorted(np.flatnonzero(~np.isnan(self.values)), timeline.starts))
+
     def places_in(self, incident: Incident) -> Integers:
         return incident.first + np.flatnonzero(~np.isnan(self.values[incident.span]))
 

@@ -1,5 +1,7 @@
 """Tables that are series in time, from the file to the sentences."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 
@@ -8,13 +10,14 @@ from engine.analysis.selectors import selectors_of
 from engine.analysis.settings import Settings
 from engine.cli import run_command
 from engine.core.errors import SettingsError
+from engine.core.features import Role
 from engine.pictures.evidence import evidence_for
 from engine.pictures.raster import Frame
 from engine.pictures.series import Focus, draw_series, survey_of
 from engine.pictures.series_trace import Strokes, Trace
 from engine.project.file import load_project
 from engine.reading.files import read_table
-from tests.series import DAY, START, calls, long_table, stores, timed, wandering
+from tests.series import DAY, HOUR, START, calls, long_table, stores, timed, wandering
 
 
 def incidents(result, flagged=True):
@@ -265,6 +268,14 @@ def test_a_long_later_file_shows_its_own_pattern(analysed, write_csv, rng):
     assert not incidents(result) and "saved" not in assumed(result)
 
 
+def test_the_fitted_file_is_judged_as_it_was_however_short(analysed, rng):
+    values = calls(rng, 14 * 24)
+    values[60] = 30
+    result = analysed(timed(calls=values))
+    again = analyse(result.table, Settings(), model=result.saved_model())
+    assert incidents(again) == incidents(result) != {} and assumed(again) == assumed(result)
+
+
 def test_a_project_holds_no_reading(write_csv, rng, tmp_path):
     table, saved = timed(calls=calls(rng, 600)), tmp_path / "a.isoscope"
     table["calls"] += 0.003
@@ -315,3 +326,38 @@ def test_a_long_line_keeps_its_one_spike_at_any_zoom(rng, width):
     line, band = Trace.of(x, y, x * 0 - 3, x * 0 + 3).seen(frame)
     heights = line.tops if isinstance(line, Strokes) else line[1]
     assert heights.max() == 40 and len(heights) < 900 and (band.tops == 3).all()
+
+
+def awkward(rng):
+    count = int(rng.choice([3, 26, 70, 400]))
+    kinds = (
+        lambda: rng.normal(size=count).cumsum(),
+        lambda: rng.poisson(0.2, count) * 1.5,
+        lambda: rng.standard_cauchy(count) ** 3,
+        lambda: rng.lognormal(0, 9, count),
+        lambda: rng.poisson(3, count).cumsum() % 150 + 0.5,
+        lambda: np.repeat(rng.normal(0, 9, count), 12)[:count] + rng.normal(0, 0.01, count),
+        lambda: np.where(rng.random(count) < 0.8, np.nan, rng.normal(size=count)),
+    )
+    steps = rng.choice([[0, 1], [1, 1], [1, 900]]) * rng.choice([1, HOUR, 7 * DAY])
+    return {
+        "time": START + rng.choice(steps, count).cumsum(),
+        "site": rng.choice(list("abc"), count, p=[0.7, 0.29, 0.01]),
+        **{name: kinds[rng.integers(len(kinds))]() for name in "uv"},
+    }
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_any_table_can_be_read_as_series_drawn_and_used_on_another(analysed, write_csv, seed):
+    rng, chosen = np.random.default_rng(seed), {"time": "time", "series_by": ("site",)[: seed % 2]}
+    first = analysed(awkward(rng), roles={"time": Role.DATE, "site": Role.CATEGORY}, **chosen)
+    later = read_table(write_csv(awkward(rng), "later.csv"))
+    for result in first, analyse(later, first.settings, model=first.saved_model()):
+        assert np.isfinite(result.scores).all()
+        assert not any("nan" in sentence for sentence in result.examples(result.findings))
+        assert all(evidence_for(result, finding).title for finding in result.findings)
+        survey = survey_of(result)
+        for focus in product(survey.tracks, [None, *survey.by_name]) if survey else ():
+            drawing = draw_series(survey, Focus(*focus))
+            frame = Frame(*drawing.home[0], *drawing.home[1], 50, 50)
+            assert all(trace.seen(frame) for trace in drawing.traces)

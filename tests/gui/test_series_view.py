@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, Qt
 
+from engine.pictures.series import survey_of
 from gui.dialogs.series import SeriesDialog
 from tests.series import calls, long_table, stores, timed
 
@@ -32,6 +33,9 @@ def test_it_opens_on_the_series_of_the_incident_and_follows_the_selection(app, v
     app.document.select([3])
     app.settle()
     assert view.picture.title == "sales for store 'Store 1'"
+    view.series.choose(survey_of(app.document.result).by_name[8])
+    app.settle()
+    assert view.picture.title == "sales for store 'Store 9'"
 
 
 def test_small_multiples_are_linked_and_saved(app, view, tmp_path):
