@@ -161,6 +161,45 @@ def test_a_plateau_of_one_step_of_a_meter(rng):
     assert abs(first - 600) < 10 and abs(last - 900) < 10
 
 
+def test_a_long_episode_is_cut_to_half_its_height(rng):
+    values = wandering(rng, 20_000)
+    values[9_000:9_400] -= 25
+    values[9_300:9_400] -= 50
+    ((first, last, _),) = found(values, 1)
+    assert abs(first - 9_300) < 30 and abs(last - 9_399) < 30
+
+
+def test_an_interpolated_index_may_change_its_pace(rng):
+    paces = np.repeat(rng.normal(1, 0.02, 40), 4)
+    paces[48:56], paces[56:64] = 1.7, 0.3
+    paces[:6] = -0.1
+    incidents = judged(100 + paces.cumsum(), WEEK).incidents
+    assert not [each for each in incidents if each.first > 20]
+
+
+def test_one_step_of_a_meter_is_no_shift(rng):
+    values = (10.2 + 0.9 * (np.arange(3_000) > 1_500) + rng.normal(0, 0.3, 3_000)).round()
+    assert Kind.SHIFT not in [kind for *_, kind in found(values, 1)]
+
+
+def test_a_plateau_needs_steep_sides(rng):
+    hill = np.interp(np.arange(2_000), [500, 800, 1_200, 1_500], [0, 9, 9, 0])
+    assert not found(hill + rng.normal(size=2_000), 1)
+
+
+def test_a_collapse_must_also_be_large_beside_the_noise(rng):
+    values = np.tile(np.repeat([20.0, 40], 12), 60) + rng.uniform(-6, 6, 1_440)
+    values[485] = 7
+    assert not starts(values)
+
+
+def test_a_steady_rise_is_no_running_total(rng):
+    trend = np.arange(500) + rng.normal(0, 0.1, 500)
+    drift = rng.normal(1, 0.42, 500).cumsum()
+    verdicts = judged([trend, drift])
+    assert not verdicts.incidents and not np.isnan(verdicts.expected).any()
+
+
 def test_resting_at_zero_is_not_being_stuck(rng):
     values = rng.uniform(5, 9, 2_000) * (np.arange(2_000) // 5 % 2)
     values[1_000:1_200] = 0
