@@ -13,7 +13,6 @@ _WIDTHS = 1, 2, 4, 8, 16, 32, 64, 128, 256, 1_024
 _FEWEST_WINDOWS, _NEARBY_WINDOWS = 16, 40
 _MOST_TIMES = 1e12
 _PROPORTION = 1.25
-_DRIFT_SHARE = 0.5  # A smooth series may change its pace by this much of it.
 _SHARE_OF_LIMIT = 0.85  # The episode has passed a harder test already.
 
 
@@ -95,6 +94,6 @@ class Chance:
         if width not in self._usual_moves:
             moves = self._moves(width + sample_places(len(self._values) - 2 * width + 1), width)
             drift = quantile(moves[None], 0.5).item()
-            usual = max(spread(moves[None] - drift).item(), _DRIFT_SHARE * abs(drift))
+            usual = spread(moves[None] - drift).item()
             self._usual_moves[width] = drift, usual
         return self._usual_moves[width]

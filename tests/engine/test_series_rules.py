@@ -169,14 +169,6 @@ def test_a_long_episode_is_cut_to_half_its_height(rng):
     assert abs(first - 9_300) < 30 and abs(last - 9_399) < 30
 
 
-def test_an_interpolated_index_may_change_its_pace(rng):
-    paces = np.repeat(rng.normal(1, 0.02, 40), 4)
-    paces[48:56], paces[56:64] = 1.7, 0.3
-    paces[:6] = -0.1
-    incidents = judged(100 + paces.cumsum(), WEEK).incidents
-    assert not [each for each in incidents if each.first > 20]
-
-
 def test_one_step_of_a_meter_is_no_shift(rng):
     values = (10.2 + 0.9 * (np.arange(3_000) > 1_500) + rng.normal(0, 0.3, 3_000)).round()
     assert Kind.SHIFT not in [kind for *_, kind in found(values, 1)]
