@@ -1,0 +1,224 @@
+"""A file's series with their incidents, as hits, findings and sentences."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from engine.core.arrays import Integers
+from engine.core.features import DAY, Field
+from engine.core.parallel import map_threads
+from engine.core.wording import listed
+from engine.findings.check import Check
+from engine.findings.hits import Hit, Hits, Level
+from engine.findings.phrases import Phrases
+from engine.findings.survey import Survey
+from engine.norms.value_words import ValueWords
+from engine.series import words
+from engine.series.events import find_events
+from engine.series.incident import Incident, Kind
+from engine.series.pattern import Pattern
+from engine.series.seasons import PERIODS
+from engine.series.timeline import Timeline
+from engine.series.track import Track
+
+if TYPE_CHECKING:
+    from engine.checks.series.check import Series
+
+_GIVING_WAY = "extreme", "peers", "apart"  # They measure a value against the whole of time.
+_SIGN, _RELATING = ("sign",), ("combination",)  # These give way only near the expected value,
+_NEAR = 2  # which is within this many times its band.
+_MOST_EVENTS, _MOST_NAMED = 40, 3
+_BESIDE_PEAK = 0.8  # Of an incident's strength past 1, so that its peak ranks first.
+_LONG_FRACTION = re.compile(r"\.\d{8}")
+_SURROUNDINGS, _FEWEST_AROUND = 8, 150  # Times an incident's length, to either side.
+
+
+@dataclass(frozen=True, eq=False)
+class SeriesSurvey(Survey):
+    check: "Series"
+    time: int
+    keys: tuple[int, ...]
+    row_count: int
+    timeline: Timeline
+    names: tuple[str, ...]  # Of each series, or "" for the only one.
+    tracks: dict[int, Track]  # By column.
+    uses_patterns: bool
+
+    @classmethod
+    def of(cls, check: "Series", gathered: dict[str, np.ndarray]) -> "SeriesSurvey":
+        time, *keys = gathered["layout"][0].tolist()
+        columns, count = [int(name) for name in gathered if name.isdigit()], len(gathered["time"])
+        hashes, series, names = np.zeros(1, np.uint64), np.zeros(count, np.intp), ("",)
+        if keys:
+            hashes, firsts = np.unique(gathered["named"], return_index=True)
+            series = np.searchsorted(hashes, gathered["key"])
+            names = tuple(gathered["names"][firsts])
+        timeline = Timeline.of(
+            gathered["time"], series, hashes, [gathered[str(k)] for k in columns]
+        )
+
+        def follow(column: int) -> Track:
+            return Track.of(gathered.pop(str(column)), timeline, count * len(columns))
+
+        tracks, used = dict(zip(columns, map_threads(follow, columns), strict=True)), 0
+        for pattern in check.patterns if (time, *keys) == (check.time, *check.keys) else ():
+            tracks[pattern.column], short = pattern.applied(tracks[pattern.column], timeline)
+            used += short
+        return cls(check, time, tuple(keys), count, timeline, names, tracks, used > 0)
+
+    @cached_property
+    def incidents(self) -> list[tuple[int, Incident]]:
+        """Each with its column."""
+        found = [(k, each) for k, track in self.tracks.items() for each in track.incidents]
+        return found + [(self.time, fault) for fault in self.timeline.faults()]
+
+    @cached_property
+    def places(self) -> Integers:
+        """Each of the file's rows on the timeline, or -1 if it has no time."""
+        places = np.full(self.row_count, -1)
+        places[self.timeline.rows] = np.arange(len(self.timeline.rows))
+        return places
+
+    @cached_property
+    def by_name(self) -> list[int]:
+        """The series, with Store 9 before Store 10."""
+        padded = [re.sub(r"\d+", lambda run: run[0].zfill(20), name.lower()) for name in self.names]
+        return sorted(range(len(padded)), key=padded.__getitem__)
+
+    def whose(self, series: int) -> str:
+        return f" for {self.names[series]}" * bool(self.keys)
+
+    def surroundings(self, incident: Incident) -> slice:
+        """Enough of its series to see it by."""
+        reach = max(_SURROUNDINGS * (incident.last - incident.first), _FEWEST_AROUND)
+        start, end = self.timeline.starts[incident.line : incident.line + 2].tolist()
+        return slice(max(incident.first - reach, start), min(incident.last + reach + 1, end))
+
+    def hits(self) -> Hits:
+        if not self.incidents:
+            return Hits.join()
+        spans = [self._places_in(column, each) for column, each in self.incidents]
+        details = np.repeat(np.arange(len(spans)), [len(span) for span in spans])
+        facts = [
+            (k, each.peak, each.strength, each.kind, each.kind.is_noted)
+            for k, each in self.incidents
+        ]
+        columns, peaks, strengths, kinds, are_noted = np.array(facts)[details].T
+        places = np.concatenate(spans)
+        strengths = np.where(places == peaks, strengths, 1 + _BESIDE_PEAK * (strengths - 1))
+        levels = np.where(are_noted, Level.NOTED, Level.CERTAIN)
+        return Hits.of(
+            self.timeline.rows[places], columns, strengths, levels, cause=kinds, detail=details
+        )
+
+    def overruled(self, hits: Hits, checks: Sequence[Check]) -> Hits:
+        keys = [check.key for check in checks]
+        gives_way, if_expected = (np.isin(keys, own)[hits.checks] for own in (_GIVING_WAY, _SIGN))
+        others = np.flatnonzero(hits.fail & np.isin(keys, _RELATING)[hits.checks])
+        if_expected[others] = [self.time in checks[h.check].related(h) for h in hits.where(others)]
+        # A row that stands apart for its time does so by its numbers.
+        by_time = (np.array(keys) == "apart")[hits.checks] & (hits.columns == self.time)
+        columns = np.where(by_time, next(iter(self.tracks), self.time), hits.columns)
+        levels, is_open = hits.levels.copy(), gives_way | if_expected
+        for column in np.intersect1d(columns[is_open], list(self.tracks)).tolist():
+            track, own = self.tracks[column], np.flatnonzero(is_open & (columns == column))
+            own = own[self.places[hits.rows[own]] >= 0]
+            places = self.places[hits.rows[own]]
+            series = np.searchsorted(self.timeline.starts, places, "right") - 1
+            offsets, (low, high) = (
+                (track.values - track.expected)[places],
+                _NEAR * track.margins[series].T,
+            )
+            is_vouched = gives_way[own] | ~((offsets < low) | (offsets > high))
+            is_judged = track.is_timed[series] & ~np.isnan(track.values[places])
+            levels[own[is_judged & is_vouched]] = Level.NOTED
+        return replace(hits, levels=levels)
+
+    def split(self, hits: Hits, fields: Sequence[Field]) -> list[tuple[str, Hits]]:
+        present = np.unique(hits.details)
+        events = find_events([self.incidents[k] for k in present], self.timeline.times)
+        parts = [(self._title(present[e], fields), present[e]) for e in events[:_MOST_EVENTS]]
+        rest = defaultdict(list)
+        for event in events[_MOST_EVENTS:]:
+            column, lead = self.incidents[present[event[0]]]
+            rest[column, lead.kind].append(present[event])
+        for (column, kind), more in rest.items():
+            title = f"{self.check.titles[kind].format(fields[column].name)}: {len(more):,} more"
+            parts.append((title, np.concatenate(more)))
+        return [(title, hits.where(np.isin(hits.details, own))) for title, own in parts]
+
+    def sentence(self, hit: Hit, say: Phrases) -> str:
+        column, incident = self.incidents[hit.detail]
+        whose = self.whose(incident.line)
+        if incident.kind is Kind.REPEAT:
+            return f"{say.cell(hit.row, column)} has more than one reading{whose}"
+        if incident.kind is Kind.GAP:
+            pause, step = words.duration(incident.value), words.duration(incident.high)
+            return f"{say.cell(hit.row, column)} follows a gap of {pause}{whose} (usually {step})"
+        count = len(self._places_in(column, incident)) if incident.kind is Kind.STUCK else 0
+        # The series may be far narrower than its column, and then needs more digits.
+        ends = incident.low, incident.high if incident.high > incident.low else incident.value
+        rounding = float(say.norms.numbers.each.rounding[column])
+        spell = ValueWords(say.cells.fields[column], min(ends), max(ends), rounding)
+        is_own = say.value(hit.row, column) == incident.value
+        value = say.shown(hit.row, column) if is_own else spell.cell(float(incident.value))
+        if _LONG_FRACTION.search(value):
+            value = spell.about(incident.value)
+        has_pattern = bool(self.tracks[column].periods[incident.line])
+        happened = words.what_happened(incident, value, spell, self._during, count, has_pattern)
+        return f"{say.names[column]}{whose} {happened}"
+
+    def notes(self, fields: Sequence[Field]) -> tuple[str, ...]:
+        return (self.assumption(fields),)
+
+    def assumption(self, fields: Sequence[Field]) -> str:
+        keys = listed([fields[k].name for k in self.keys])
+        what = f"{len(self.names):,} series, one for each {keys}," if keys else "one series"
+        step = words.duration(self.timeline.step).removeprefix("1 ")
+        note = f"Read as {what} over {fields[self.time].name}, with a reading every {step}."
+        by_period = defaultdict(list)
+        for column, track in self.tracks.items():
+            by_period[Counter(track.periods.tolist()).most_common(1)[0][0]].append(
+                fields[column].name
+            )
+        for period, name in PERIODS.items():
+            if columns := by_period[period]:
+                note += f" There is a {name} pattern in {listed(columns)}."
+        saved = " The file is too short to show a pattern, so the saved one was used."
+        return note + saved * self.uses_patterns
+
+    def learnt(self) -> "Series":
+        if self.uses_patterns:
+            return self.check
+        patterns = (Pattern.learn(k, track, self.timeline) for k, track in self.tracks.items())
+        kept = tuple(filter(None, patterns))
+        return replace(self.check, time=self.time, keys=self.keys, patterns=kept)
+
+    @cached_property
+    def _has_clock(self) -> bool:
+        return self.timeline.step < DAY
+
+    def _during(self, first: int, last: int) -> str:
+        return words.when(self.timeline.times[first], self.timeline.times[last], self._has_clock)
+
+    def _places_in(self, column: int, incident: Incident) -> Integers:
+        if column == self.time:
+            return np.arange(incident.first, incident.last + 1)
+        return self.tracks[column].places_in(incident)
+
+    def _title(self, event: Integers, fields: Sequence[Field]) -> str:
+        members = [self.incidents[k] for k in event]
+        names = list(dict.fromkeys(fields[column].name for column, _ in members))
+        lead, series = members[0][1], {each.line for _, each in members}
+        if lead.kind.is_routine:
+            return self.check.titles[lead.kind].format(names[0])
+        whose = self.names[lead.line] if len(series) == 1 else f"{len(series):,} series"
+        start = self.timeline.times[lead.first]
+        day = words.when(start, start, has_clock=False)
+        about = f"{listed(names, _MOST_NAMED)}{f' for {whose}' * bool(whose)}"
+        return f"{words.noun(lead)} in {about} {day}"

@@ -1,0 +1,65 @@
+"""What can happen to a series."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+from engine.core.arrays import Integers
+
+BRIEF_READINGS = 3
+
+
+class Kind(IntEnum):
+    EPISODE = 0  # One reading or many, away from what was expected.
+    SHIFT = 1
+    STRETCH = 2  # The long stay at another level that a shift began.
+    STUCK = 3
+    BACKWARDS = 4
+    LEAP = 5
+    RESTART = 6
+    GAP = 7
+    REPEAT = 8
+    SWELL = 9  # A long episode that may be the series' own wandering.
+    REGULAR = 10  # One of many like episodes at even intervals.
+
+    @property
+    def is_episode(self) -> bool:
+        return self in (Kind.EPISODE, Kind.SWELL, Kind.REGULAR)
+
+    @property
+    def is_routine(self) -> bool:
+        """All of a column's are one finding."""
+        return self in (Kind.RESTART, Kind.GAP, Kind.REPEAT, Kind.REGULAR)
+
+    @property
+    def is_noted(self) -> bool:
+        return self.is_routine or self in (Kind.STRETCH, Kind.SWELL)
+
+
+class Incident(NamedTuple):
+    """Its places count along one line of a sheet, and later along a whole track."""
+
+    kind: Kind
+    line: int
+    first: int
+    last: int
+    peak: int
+    strength: float
+    value: float  # At the peak, or the new level.
+    low: float  # What was expected there, or what came before.
+    high: float
+
+    @property
+    def is_rise(self) -> bool:
+        return bool(self.value > self.high)
+
+    @property
+    def is_brief(self) -> bool:
+        return self.last - self.first < BRIEF_READINGS
+
+    @property
+    def span(self) -> slice:
+        return slice(self.first, self.last + 1)
+
+    def moved(self, line: int, places: Integers) -> "Incident":
+        first, last, peak = places[[self.first, self.last, self.peak]].tolist()
+        return self._replace(line=line, first=first, last=last, peak=peak)
