@@ -13,7 +13,7 @@ from engine.findings.phrases import Phrases
 from engine.norms.norms import Norms
 from engine.norms.numbers import NumberNorms
 
-_HIGH, _LOW, _LATE, _EARLY, _ZERO, _TURNED = range(6)
+_HIGH, _LOW, _LATE, _EARLY, STRAY_ZERO, _TURNED = range(6)
 _LEAST_PEER_OFFSET = 3  # In the spreads of a group.
 _SHIFT_REACH = 0.75  # Of the usual range, to either side of its middle.
 _NARROW = 2.5  # In a wider range, any value is a usual one with its point moved.
@@ -43,7 +43,7 @@ class Extreme(Check):
         values, is_low = cells.values[hits.rows, hits.columns], hits.causes == _LOW
         is_date = np.isin(hits.columns, [norm.column for norm in norms.dates])
         is_turned = is_low & (values < norms.numbers.each.sign_low[hits.columns])
-        kinds = np.where(is_low, _EARLY, _LATE), _ZERO, _TURNED
+        kinds = np.where(is_low, _EARLY, _LATE), STRAY_ZERO, _TURNED
         causes = np.select([is_date, values == 0, is_turned], kinds, hits.causes)
         return replace(hits, causes=causes.astype(np.int8))
 
@@ -68,7 +68,7 @@ class Extreme(Check):
         usual += say.among(row, column)
         if hit.cause == _TURNED:
             return Clause(f"{cell} is negative, and far larger than the usual {usual}")
-        side = say.side(column, low < 0 if hit.cause == _ZERO else hit.cause in (_HIGH, _LATE))
+        side = say.side(column, low < 0 if hit.cause == STRAY_ZERO else hit.cause in (_HIGH, _LATE))
         return Clause(f"{cell} is {'long' if is_date else 'far'} {side} the usual {usual}")
 
     def _among_peers(self, plain: Hits, cells: Cells, norms: Norms) -> Hits:

@@ -21,7 +21,7 @@ _MOST_FLAGGED_SHARE = 0.1
 _LEAST_NOTED_SHARE = 0.005
 _MOST_NOTED_SHARE = 0.6  # Where more of the amounts are 0, that is simply what is usual.
 _FEW_ROWS = 10  # So many are flagged in a table of any size.
-_SURE_CODE = 999  # A lone 99 may be just that.
+_SURE_CODE = 999  # A lone 99 may be just that, and so may -99 among refunds.
 _ZERO_STRENGTH = 1.1
 _SAMPLE_ROWS = 5_000
 _FEWEST_DISTINCT = 20
@@ -90,7 +90,8 @@ class Placeholder(Check):
         rows, columns = cells.read_by(norms).suspects
         values, numbers = cells.values[rows, columns], norms.numbers
         is_code = numbers.are_wrong(values, columns) & ~numbers.are_placeholders(values, columns)
-        is_code &= ~((values > 0) & (values < _SURE_CODE))
+        has_company = (values > 0) | (numbers.negative_counts[columns] > _FEW_ROWS)
+        is_code &= ~(has_company & (np.abs(values) < _SURE_CODE))
         is_date = np.isin(columns, [norm.column for norm in norms.dates])
         for of_dates in False, True:
             own = is_code & (is_date == of_dates)

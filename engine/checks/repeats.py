@@ -63,8 +63,6 @@ class Repeats(TableCheck):
         dates = [k for k in self.dates if k in columns and not choices.match_on]
         dates = dates if choices.amount is not None else []
         content = [k for k in columns if k not in (*ids, *dates)]
-        if not content:
-            return {}
         # Columns are seldom independent, so the one that tells rows apart best counts only half.
         chances = [self.chances[k] for k in content]
         chance = math.prod(chances) / math.sqrt(min(chances)) * (not choices.match_on)

@@ -18,7 +18,7 @@ from engine.core.libraries import load_library
 from engine.core.parallel import row_blocks
 from engine.core.parts import part
 from engine.core.progress import stop_if_cancelled
-from engine.core.wording import counted, quoted
+from engine.core.wording import counted
 from engine.findings.cells import Cells, Levels
 from engine.findings.check import Check, Clause
 from engine.findings.hits import Hit, Hits, Level
@@ -114,13 +114,12 @@ class Spelling(Check):
     def explain(self, hit: Hit, say: Phrases) -> Clause:
         names = next(each for each in self.lists if each.column == hit.column)
         place, is_tied = divmod(hit.detail, 2)
-        right, cell = names.names[place], say.cell(hit.row, hit.column)
+        right = names.names[place]
+        cell, other = say.cell_beside(hit.row, hit.column, right)
         if is_tied:
-            return Clause(
-                f"{cell} looks like a misspelling of {quoted(right)}, or of a name like it"
-            )
+            return Clause(f"{cell} looks like a misspelling of {other}, or of a name like it")
         rows = counted(int(names.counts[place]), "row")
-        return Clause(f"{cell} is probably {quoted(right)}, as in {rows}", right)
+        return Clause(f"{cell} is probably {other}, as in {rows}", right)
 
 
 def _learn(levels: Levels, column: int) -> Names | None:

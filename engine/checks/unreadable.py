@@ -55,6 +55,7 @@ class Unreadable(Check):
 
     def explain(self, hit: Hit, say: Phrases) -> Clause:
         cell, kind = say.cell(hit.row, hit.column), "date" if say.is_date(hit.column) else "number"
+        kind = "time" if say.cells.fields[hit.column].is_clock else kind
         if hit.cause == _WORD:
             return Clause(f"{cell} stands in place of a {kind}")
         text = say.raw(hit.row, hit.column).strip()

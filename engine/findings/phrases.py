@@ -9,7 +9,7 @@ import numpy as np
 from engine.core.arrays import Floats, Integers
 from engine.core.features import Role
 from engine.core.hashing import Hashes
-from engine.core.wording import listed, one_line, percent, quoted, times
+from engine.core.wording import listed, one_line, percent, quoted, times, told_apart
 from engine.findings.cells import Cells
 from engine.findings.survey import Surveys
 from engine.norms.norms import Norms
@@ -78,6 +78,14 @@ class Phrases:
         """ "net 39647.00". A year for a name would read as a value, so then "1990 value 12"."""
         name = self.names[column]
         return f"{name}{' value' * name.isdigit()} {self.shown(row, column)}"
+
+    def cell_beside(self, row: int, column: int, other: str) -> tuple[str, str]:
+        """A cell and another text, each cut short so that they still show how they differ."""
+        own = self.raw(row, column).strip()
+        if min(len(own), len(other)) <= _LONGEST_CELL:
+            return self.cell(row, column), quoted(other, _LONGEST_CELL)
+        own, other = told_apart([own, other], _LONGEST_CELL)
+        return f"{self.names[column]} {quoted(own, _LONGEST_CELL)}", quoted(other, _LONGEST_CELL)
 
     def cells_of(self, row: int, columns: list[int]) -> str:
         return listed([self.cell(row, column) for column in columns])

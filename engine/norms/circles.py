@@ -31,7 +31,7 @@ class Circle:
 
 
 def find_circles(rows: Features) -> tuple[Circle, ...]:
-    circles = []
+    circles, gapless_clocks = [], []
     for column, field in enumerate(rows.fields):
         words = set(words_of(field.name))
         period = (
@@ -51,12 +51,17 @@ def find_circles(rows: Features) -> tuple[Circle, ...]:
             and shares.sum() >= 1 - _MOST_OUTSIDE_SHARE
             and max(ends) >= _LEAST_END_SHARE * len(values)
             and (words & _ANGLES or min(ends) >= _FEWEST_ACROSS)
-            and gaps.min() <= _MOST_GAP_SHARE
         ):
+            if gaps.min() > _MOST_GAP_SHARE:
+                gapless_clocks += [column] * field.is_clock
+                continue
             middle = (
                 np.median(np.flatnonzero(gaps <= gaps.min() + _MOST_GAP_SHARE / 4)) + _GAP_ARCS / 2
             )
             circles.append(Circle(column, period, float(middle * period / _ARCS)))
+    # Clocks are compared with each other, so one with no quiet hours starts its day with the rest.
+    if clocks := [circle for circle in circles if rows.fields[circle.column].is_clock]:
+        circles += [replace(clocks[0], column=column) for column in gapless_clocks]
     return tuple(circles)
 
 

@@ -9,6 +9,7 @@ from engine.analysis.run import analyse
 from engine.cli import run_command
 from engine.core.errors import SettingsError
 from engine.core.features import Role
+from engine.norms.circles import find_circles
 from engine.reading.files import read_table
 from tests.engine.test_every_check import cells_of, clean
 
@@ -461,3 +462,46 @@ def test_the_command_writes_each_cell_and_flags_or_mutes_a_check(write_csv, read
         assert run(*command, "--flag", "unreadable")[0] == 12
         assert run(*command, "--mute", "unreadable")[0] == 1
     assert run_command(["detect", source, "-o", out, "--flag", "sign", "--mute", "sign"]) == 1
+
+
+def test_a_refund_of_nines_is_no_placeholder(analysed, rng):
+    table = payments(rng)
+    for row in range(40):
+        table["amount"][row] = -table["amount"][row + 100]
+    table["amount"][50:52] = -9.99, -99.0
+    result = analysed(table)
+    assert not said(result, "placeholder") and {50, 51} <= noted(result, "sign")
+
+
+def test_long_names_are_quoted_where_they_differ(analysed, rng):
+    names = [
+        f"Patients given the right medicine within an hour of {x}" for x in ("arrival", "surgery")
+    ]
+    column = rng.choice(np.array(names, object), 300)
+    column[5] = names[0].replace("arrival", "arrxval")
+    sentence, suggestion, _ = said(analysed(with_noise(rng, measure=column)), "spelling")[5]
+    assert "xval'" in sentence and "ival'" in sentence and suggestion == names[0]
+
+
+def test_clocks_of_one_table_start_their_day_together(analysed, rng):
+    leaves = rng.uniform(7, 24.5, 600)
+    lands = np.append(rng.uniform(0.5, 7, 40), leaves[40:] + 0.2)  # With no quiet hours.
+    times = {
+        name: [f"{int(hour % 24):02}:{int(hour % 1 * 60):02}" for hour in hours]
+        for name, hours in {"leaves": leaves, "lands": lands}.items()
+    }
+    result = analysed(changed(times, lands={100: "noon-ish"}))
+    first, second = find_circles(result.cells.features)
+    assert first.cut == second.cut
+    assert said(result, "unreadable")[100][0] == "lands 'noon-ish' is not a time"
+
+
+def test_a_stray_zero_stays_flagged_in_a_noisy_series(analysed, rng):
+    days = np.datetime64("2024-01-01") + np.arange(700)
+    wave = np.sin(np.arange(700) / 30)
+    weather = np.convolve(rng.normal(0, 0.16, 701), [0.8, 0.6], "valid")
+    humidity = (0.64 + 0.12 * wave + weather).clip(0.38, 1).round(3)
+    humidity[140] = 0
+    rentals = (3_000 + 900 * wave + rng.normal(0, 100, 700)).round()
+    result = analysed({"day": days.tolist(), "humidity": humidity, "rentals": rentals})
+    assert 140 in flagged(result, "extreme")

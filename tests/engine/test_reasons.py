@@ -119,7 +119,7 @@ def test_a_rows_details_set_the_value_against_its_column(rng, analysed):
     assert sum(part.share for part in details.columns) == pytest.approx(1)
     assert cost.distribution.position > 1
     assert 495 <= cost.distribution.counts.sum() < 500
-    assert "Extreme value" in [member.name for member in details.members if member.has_found]
+    assert "Extreme value" in details.finders[1]
 
 
 def test_percentages_are_quoted_as_percentages(rng, analysed):

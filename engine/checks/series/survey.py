@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from engine.checks.extreme import STRAY_ZERO, Extreme
 from engine.core.arrays import Integers
 from engine.core.features import DAY, Field
 from engine.core.parallel import map_threads
@@ -124,6 +125,8 @@ class SeriesSurvey(Survey):
         # A row that stands apart for its time does so by its numbers.
         by_time = (np.array(keys) == "apart")[hits.checks] & (hits.columns == self.time)
         columns = np.where(by_time, next(iter(self.tracks), self.time), hits.columns)
+        # A 0 far from all other readings is a missing one, however noisy the series.
+        is_stray_zero = (np.array(keys) == Extreme.key)[hits.checks] & (hits.causes == STRAY_ZERO)
         levels, is_open = hits.levels.copy(), gives_way | if_expected
         for column in np.intersect1d(columns[is_open], list(self.tracks)).tolist():
             track, own = self.tracks[column], np.flatnonzero(is_open & (columns == column))
@@ -135,6 +138,7 @@ class SeriesSurvey(Survey):
                 _NEAR * track.margins[series].T,
             )
             is_vouched = gives_way[own] | ~((offsets < low) | (offsets > high))
+            is_vouched &= ~is_stray_zero[own]
             is_judged = track.is_timed[series] & ~np.isnan(track.values[places])
             levels[own[is_judged & is_vouched]] = Level.NOTED
         return replace(hits, levels=levels)
