@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +15,7 @@ from engine.cells.categories import name_key
 from engine.cells.headers import names_a_row_number, names_an_earlier_result
 from engine.core.arrays import Integers
 from engine.core.features import Role
+from engine.core.parallel import map_threads
 from engine.core.progress import stop_if_cancelled
 from engine.review.marks import JudgedRow
 from engine.table.column import Column
@@ -108,7 +110,7 @@ def _equal_rows(
     for k in sorted(range(len(columns)), key=lambda k: k != lead):
         values = plain(texts[k]).dictionary_encode()
         pieces = columns[k].text.chunks if len(rows) == len(table) else [columns[k].take(rows)]
-        places = np.concatenate([_places_among(piece, values.dictionary) for piece in pieces])
+        places = np.concatenate(map_threads(partial(_places_among, values.dictionary), pieces))
         kept, count = places >= 0, len(values.dictionary)
         known, wanted = np.unique(
             wanted * count + arrow.to_numpy(values.indices), return_inverse=True
@@ -122,7 +124,7 @@ def _equal_rows(
     return rows, groups, wanted
 
 
-def _places_among(cells: Strings, values: pa.Array) -> Integers:
+def _places_among(values: pa.Array, cells: Strings) -> Integers:
     stop_if_cancelled()
     places = pc.index_in(plain(cells), values)
     return np.where(arrow.to_numpy(places.is_valid()), arrow.to_numpy(places), -1)

@@ -354,7 +354,7 @@ def test_a_fit_leaves_out_no_more_than_a_seventh_of_the_rows():
 
 def test_witnesses_that_share_no_row_blame_the_cell_that_is_furthest_out():
     standard = np.array([[1, np.nan], [np.nan, 1]] * 5)
-    witnesses = Witnesses.fit(standard, np.eye(2), [0, 1])
+    (witnesses,) = Witnesses.fit(standard, [[0, 1]])
     assert witnesses.gains(np.array([[1.0, 3]])).tolist() == [[1, 9]]
 
 
@@ -390,7 +390,7 @@ def test_dates_that_are_nearly_always_the_same_have_no_order(found, rng):
 
 
 def test_a_reading_is_blamed_before_its_date(found, rng):
-    days = np.arange(400)
+    days = np.arange(400) // 8 * 8  # Several rows a day, so that it is no series.
     readings = (1_000 + 5 * days + rng.normal(0, 20, 400)).round(1)
     readings[20] += 900
     sentence, _, _ = found("combination", day=np.datetime64("2024-01-01") + days, meter=readings)[

@@ -174,3 +174,12 @@ def test_it_fits_a_small_screen_and_does_no_work_while_hidden(app, name, table, 
     assert not calls
     app.view(name)
     assert calls[0] == "redraw"
+
+
+def test_a_resting_mouse_does_not_hold_the_picture_of_another_row(app, table):
+    view = show(app, "evidence", table)
+    view.picture.setAttribute(Qt.WA_UnderMouse)
+    app.document.select([40])
+    app.settle()
+    (scatter,) = [s for s in view.findChildren(RowScatter) if s.parent().isVisible()]
+    assert scatter.layer.groups["current"] is not None

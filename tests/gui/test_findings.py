@@ -163,7 +163,7 @@ def test_flagging_and_muting_touch_one_finding_and_can_be_taken_back(app, rng):
     assert app.document.result.cut.flagged_count == before + len(finding.rows)
     click_button(app, "mute_finding")
     titles = [each.title for each in app.document.agenda]
-    assert finding.title not in titles and sum("missing" in title for title in titles) == 1
+    assert finding.title not in titles and "Words in place of b" in titles
     assert app.document.result.cut.flagged_count == before
     entries = app.window.workspace.findings.entries
     assert [entry.title for entry in entries[-2:]] == ["MUTED", finding.title]

@@ -62,7 +62,9 @@ class EvidenceView(View):
     def _finding_of(self, row: int | None) -> Finding | None:
         """While all rows are listed. A click on a grey dot must not take its picture away."""
         own = (each for each in self.document.agenda if (each.hits.rows == row).any())
-        stays = self._finding if self.picture.underMouse() else None
+        shown = self.picture.evidence
+        is_drawn = isinstance(shown, Cloud) and (shown.rows == row).any()
+        stays = self._finding if is_drawn and self.picture.underMouse() else None
         return stays or next(own, None)
 
     def _show(self, evidence: Cloud | Tally) -> None:
