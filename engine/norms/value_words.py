@@ -27,6 +27,7 @@ class ValueWords:
         )
         self._has_times = not high - low > 10 * DAY
         self._has_seconds = not high - low > 1
+        self._has_hundredths = high - low < 1 / 60  # As lap times do.
         size = max(abs(low), abs(high))
         self._digits = 3 + max(int(math.log10(size / (high - low))), 0) if high > low else 6
 
@@ -52,8 +53,9 @@ class ValueWords:
             return show_date(value if self._has_times else value // DAY * DAY)
         value = value % self._period if self._period else value
         if self._field.is_clock and 0 <= value < _MOST_HOURS:
-            minutes, seconds = divmod(round(value * 3600), 60)
-            return f"{minutes // 60}:{minutes % 60:02}" + f":{seconds:02}" * self._has_seconds
+            minutes, seconds = divmod(round(value * 3600, 2 * self._has_hundredths), 60)
+            end = f":{seconds:05.2f}".removesuffix(".00") * self._has_seconds
+            return f"{minutes // 60:.0f}:{minutes % 60:02.0f}{end}"
         value *= self._factor
         if math.isfinite(value):
             value = float(f"{round(value) if self._rounding == 1 else value:.{self._digits}g}")

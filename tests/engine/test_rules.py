@@ -202,6 +202,12 @@ def test_a_time_of_day_is_spelt_as_on_a_clock():
     assert words.span(8.25, 17) == "8:15 to 17:00"
 
 
+def test_lap_times_keep_their_fractions_of_a_second():
+    low, high = 83.12 / 3600, 83.9 / 3600
+    words = ValueWords(Field("lap", is_clock=True), low, high, 0)
+    assert words.span(low, high) == "0:01:23.12 to 0:01:23.90"
+
+
 def test_a_usual_range_of_dates_is_spelt_in_whole_days():
     low, high = 20_089.3 * DAY, 20_119.6 * DAY
     words = ValueWords(Field("day", Role.DATE), low, high, 0)

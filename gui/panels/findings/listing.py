@@ -135,7 +135,8 @@ class _EntryPainter(QStyledItemDelegate):
         metrics, room = self._view.fontMetrics(), self._view.width() - _INDENT - _PADDING - 11
         words = title.split()
         count = len(words)
-        while count > 1 and metrics.horizontalAdvance(" ".join(words[:count])) > room:
+        # A width is rounded, so a line that seems to fill the room exactly may still be elided.
+        while count > 1 and metrics.horizontalAdvance(" ".join(words[:count])) >= room:
             count -= 1
         lines = filter(None, (" ".join(words[:count]), " ".join(words[count:])))
         return [metrics.elidedText(line, Qt.TextElideMode.ElideMiddle, room) for line in lines]
