@@ -20,6 +20,8 @@ from engine.norms.norms import Norms
 
 Gathered = list[dict[str, np.ndarray]]  # For each check.
 
+_MOST_BLOCK_WIDTH = 200
+
 
 @part("checks")
 @dataclass(frozen=True, eq=False)
@@ -54,7 +56,7 @@ class FittedChecks:
             return Hits.join(found).moved(block.start)
 
         with one_native_thread():  # The blocks already use every core.
-            return Hits.join(map_row_blocks(in_block, len(cells), len(cells.fields), progress))
+            return Hits.join(map_row_blocks(in_block, len(cells), _block_width(cells), progress))
 
     def novel_rows(self, cells: Cells, norms: Norms) -> np.ndarray:
         hits = Hits.join(check.novelties(cells, norms) for check in self.checks)
@@ -72,7 +74,7 @@ class FittedChecks:
                 for check in self.checks
             ]
 
-        return map_row_blocks(in_block, len(cells), len(cells.fields), progress)
+        return map_row_blocks(in_block, len(cells), _block_width(cells), progress)
 
     def compare(self, blocks: list[Gathered], scores: Floats) -> tuple[Hits, Surveys]:
         """What only the whole file shows. It empties the blocks as it goes."""
@@ -123,3 +125,8 @@ class FittedChecks:
                     some = allowance.applied(some, cells)
                 levels[places] = some.levels
         return replace(hits, levels=levels)
+
+
+def _block_width(cells: Cells) -> int:
+    """Checks go column by column, so a wide table's short blocks would multiply their calls."""
+    return min(len(cells.fields), _MOST_BLOCK_WIDTH)

@@ -94,6 +94,8 @@ def settle(rows: Features, norms: tuple[DateNorm, ...]) -> Features:
 
 
 def _tags(values: Floats, column: int, bits: int) -> Integers:
+    if not len(values):  # Or a wide table pays for every column, for each of its dates.
+        return np.empty(0, np.int64)
     hashes = row_hashes(values.T, len(values)).view(np.int64)
     if bits == 64:
         return hashes

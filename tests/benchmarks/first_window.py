@@ -1,7 +1,7 @@
 """Seconds from starting the Linux bundle until its window is on the screen.
 
 python packaging/run.py --build
-xvfb-run -a python -m tests.benchmarks.first_window    # needs xdotool
+xvfb-run -a -s -noreset python -m tests.benchmarks.first_window    # needs xdotool
 """
 
 import os
