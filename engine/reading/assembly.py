@@ -157,8 +157,9 @@ class TableAssembler:
         )
         source = self._source
         merged = {self._layout.names[k]: lines for k, lines in source.merged.items()}
+        names = {column.name: column.name for column in columns}
         origin = Origin(
-            self._path, self._asked, source.options, source.row_noun, source.sheets, merged
+            self._path, self._asked, source.options, source.row_noun, source.sheets, merged, names
         )
         return Table(columns, Places.in_one(origin, rows), starts)
 

@@ -21,6 +21,8 @@ class Origin:
     sheets: tuple[str, ...] = ()
     # By column, the rows on which a merged cell goes on from the row above.
     merged: Mapping[str, Sequence[int]] = field(default_factory=dict, compare=False)
+    # The table's name for each of this file's own columns, in the file's order.
+    names: Mapping[str, str] = field(default_factory=dict, compare=False)
 
 
 @dataclass(frozen=True, eq=False)
