@@ -1,0 +1,60 @@
+"""A formula's result as a column, like those that were read from a file."""
+
+import numpy as np
+import pyarrow as pa
+
+from engine.cells import arrow
+from engine.cells.arrow import Strings
+from engine.cells.options import ImportOptions
+from engine.cells.spelling import FileHabits, Spelling
+from engine.core.arrays import Floats, read_only
+from engine.core.features import Role
+from engine.core.parallel import map_threads
+from engine.formulas.spelling import spell_dates, spell_numbers, tidy_dates, tidy_numbers
+from engine.formulas.values import Kind, Value
+from engine.table.column import Column
+from engine.table.table import Table
+
+_WHY = "computed by a formula"
+
+
+class _Derived(Column):
+    def __init__(self, name: str, chunks: list[Strings], table: Table) -> None:
+        form = ImportOptions(decimal_mark=table.decimal_mark, date_order="ymd")
+        habits = FileHabits(form, ImportOptions(), None, table.source.row_noun, None, None)
+        text, spelling = pa.chunked_array(chunks, pa.string()), Spelling(name, chunks.copy, habits)
+        super().__init__(name, text, table.source_rows, table.chunk_starts, spelling)
+
+    def settle(self, role: Role, values: Floats | None = None) -> None:
+        """With its `values`, the text need not be read back."""
+        self._inferred = role, _WHY
+        if role is Role.NUMBER:
+            self._numbers = values
+        elif role is Role.DATE:
+            self._dates = values
+
+
+def derive_column(name: str, value: Value, table: Table) -> Column:
+    bounds = [*table.chunk_starts.tolist(), len(table)]
+    chunks = list(map(slice, bounds, bounds[1:]))
+    if value.kind in (Kind.TEXT, Kind.TRUTH):
+        words = value.words()
+        texts, codes = words.shown(), np.broadcast_to(words.codes, len(table))
+        cells = map_threads(lambda rows: texts.take(arrow.from_numpy(codes[rows])), chunks)
+        column = _Derived(name, cells, table)
+        is_distinct = value.kind is Kind.TEXT and column.role in (Role.ID, Role.TEXT)
+        column.settle(column.role if is_distinct else Role.CATEGORY)
+        return column
+
+    is_date = value.kind is Kind.DATE
+    raw = np.broadcast_to(value.dates() if is_date else value.numbers(), len(table))
+    values = np.empty(len(table))
+
+    def spell(rows: slice) -> Strings:
+        with np.errstate(all="ignore"):  # Each thread has a setting of its own.
+            values[rows] = tidy = (tidy_dates if is_date else tidy_numbers)(raw[rows])
+            return spell_dates(tidy) if is_date else spell_numbers(tidy, table.decimal_mark)
+
+    column = _Derived(name, map_threads(spell, chunks), table)
+    column.settle(Role.DATE if is_date else Role.NUMBER, read_only(values))
+    return column

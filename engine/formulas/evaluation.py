@@ -1,0 +1,83 @@
+"""Computes a formula's nodes on a table."""
+
+import operator
+from collections.abc import Mapping
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import reduce
+
+from engine.core.features import Role
+from engine.core.progress import stop_if_cancelled
+from engine.core.wording import counted, quoted
+from engine.formulas import text_functions
+from engine.formulas.arithmetic import calculate
+from engine.formulas.columns import ColumnValue, find_column
+from engine.formulas.comparing import COMPARISONS, compare, is_among
+from engine.formulas.functions import FUNCTIONS
+from engine.formulas.nodes import Call, Chain, Literal, Membership, Name, Node, Prefixed
+from engine.formulas.values import Condition, Number, Truth, Value, value_of
+from engine.table.table import Table
+
+_CONNECTIVES = {"and": operator.and_, "or": operator.or_}
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    table: Table
+    roles: Mapping[str, Role]
+    has_rows: bool = True  # Without any, it only finds the errors.
+
+    def value(self, node: Node) -> Value:
+        stop_if_cancelled()
+        value = self._compute(node)
+        value.node = node
+        return value
+
+    def _compute(self, node: Node) -> Value:
+        match node:
+            case Literal():
+                return value_of(node)
+            case Name():
+                column = find_column(self.table, node)
+                return ColumnValue(column, self.roles.get(column.name), self.has_rows)
+            case Prefixed(sign="not"):
+                return Condition(~self.value(node.parts[0]).truth())
+            case Prefixed():
+                value = self.value(node.parts[0])
+                return Number(value.numbers() * (-1 if node.sign == "-" else 1), value.is_rounded)
+            case Membership():
+                truth = is_among(self.value(node.parts[0]), node.choices)
+                return Condition(~truth if node.is_negated else truth)
+            case Call():
+                return self._call(node)
+        assert isinstance(node, Chain)
+        return self._chain(node)
+
+    def _chain(self, node: Chain) -> Value:
+        values = map(self.value, node.parts)  # One at a time, so that few are held.
+        if node.signs[0] in _CONNECTIVES:
+            return Condition(reduce(_CONNECTIVES[node.signs[0]], (v.truth() for v in values)))
+        left, truth = next(values), None
+        for sign, right in zip(node.signs, values, strict=True):
+            if sign in COMPARISONS:  # 1 < x < 5 is 1 < x and x < 5.
+                step: Truth = compare(sign, left, right)
+                left, truth = right, step if truth is None else truth & step
+            else:
+                join = text_functions.join
+                left = join(left, right) if sign == "&" else calculate(sign, left, right)
+                left.node = Node(node.start, right.node.end)
+        return left if truth is None else Condition(truth)
+
+    def _call(self, node: Call) -> Value:
+        name = node.function.name.lower()
+        if name not in FUNCTIONS:
+            near = get_close_matches(name[:40], FUNCTIONS, 1)
+            advice = f"Did you mean {near[0]}?" if near else ""
+            if any(column.lower().startswith(name) for column in self.table.names):
+                advice = "Put a column's name in [square brackets]."
+            raise node.function.error(f"There is no function {quoted(name)}. {advice}".strip())
+        function = FUNCTIONS[name]
+        if not function.takes(len(node.parts)):
+            given = counted(len(node.parts), "value")
+            raise node.error(f"Write {function.signature}. Here it has {given}.")
+        return function.compute(*map(self.value, node.parts))

@@ -1,0 +1,67 @@
+"""A parsed formula, which can be computed on any table that has its columns."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+import numpy as np
+
+from engine.core.features import Role
+from engine.core.libraries import load_library
+from engine.formulas.columns import find_column
+from engine.formulas.derived import derive_column
+from engine.formulas.errors import FormulaError
+from engine.formulas.evaluation import Evaluation
+from engine.formulas.nodes import Node, names_of
+from engine.formulas.values import Truth
+from engine.table.column import Column
+from engine.table.table import Table
+
+
+@dataclass(frozen=True)
+class Formula:
+    """`roles` has the roles that were chosen, by the table's names. The others are inferred."""
+
+    text: str
+    _root: Node = field(compare=False, repr=False)
+
+    @staticmethod
+    @lru_cache(maxsize=256)
+    def parse(text: str) -> "Formula":
+        load_library("engine.formulas.parser")
+        from engine.formulas.parser import parse
+
+        with _computing(text):
+            return Formula(text, parse(text))
+
+    def columns(self, table: Table) -> tuple[str, ...]:
+        """The table's names for the columns that it uses, in order of first use."""
+        with _computing(self.text):
+            return tuple(dict.fromkeys(find_column(table, n).name for n in names_of(self._root)))
+
+    def test(self, table: Table, roles: Mapping[str, Role]) -> Truth:
+        with _computing(self.text):
+            truth = Evaluation(table, roles).value(self._root).truth()
+        return Truth(*(np.broadcast_to(x, len(table)).copy() for x in (truth.holds, truth.fails)))
+
+    def column(self, name: str, table: Table, roles: Mapping[str, Role]) -> tuple[Column, Role]:
+        with _computing(self.text):
+            column = derive_column(name, Evaluation(table, roles).value(self._root), table)
+        return column, column.role
+
+    def check(self, table: Table, roles: Mapping[str, Role], *, condition: bool) -> None:
+        """Raises what `test`, or else `column`, would raise, without going through the rows."""
+        with _computing(self.text):
+            value = Evaluation(table, roles, has_rows=False).value(self._root)
+            if condition:
+                value.truth()
+
+
+@contextmanager
+def _computing(text: str) -> Iterator[None]:
+    try:
+        with np.errstate(all="ignore"):
+            yield
+    except FormulaError as error:
+        raise error.within(text) from None

@@ -1,0 +1,159 @@
+"""The functions that a formula can call."""
+
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial, reduce
+
+import numpy as np
+
+from engine.core.features import Role
+from engine.formulas import choosing, date_functions, text_functions
+from engine.formulas.arithmetic import computed
+from engine.formulas.columns import ColumnValue
+from engine.formulas.values import Condition, Kind, Number, Truth, Value, read_numbers
+
+_NOISE = 1 + 1e-14  # 2.675 is held as a little less, and 0.29 * 100 comes to less than 29.
+
+
+@dataclass(frozen=True)
+class Function:
+    signature: str  # Values in [brackets] can be left out, and … stands for any more.
+    help: str
+    compute: Callable[..., Value]
+
+    @property
+    def name(self) -> str:
+        return self.signature.partition("(")[0]
+
+    def takes(self, count: int) -> bool:
+        needed = self.signature.partition(", [")[0].removesuffix(", …)").count(",") + 1
+        return count >= needed and ("…" in self.signature or count <= self.signature.count(",") + 1)
+
+
+def _known(holds: np.ndarray) -> Value:
+    return Condition(Truth(holds, ~holds))
+
+
+def _number(value: Value) -> Value:
+    if isinstance(value, ColumnValue):
+        return Number(value.read(Role.NUMBER))
+    if value.kind is not Kind.TEXT:
+        return Number(value.numbers(), value.is_rounded)
+    words = value.words()
+    return Number(words.spread(read_numbers(words.shown())))
+
+
+def _is_number(value: Value) -> Value:
+    return _known(np.zeros(1, bool) if value.kind is Kind.DATE else ~_number(value).blanks())
+
+
+def _of_number(compute: np.ufunc, value: Value) -> Value:
+    return computed(compute(value.numbers()))
+
+
+def _denoised(sizes: np.ndarray) -> np.ndarray:
+    return np.minimum(sizes * _NOISE, sizes + 1e-4)
+
+
+def _round(value: Value, decimals: Value | None = None) -> Value:
+    """A half goes away from zero, as in a spreadsheet."""
+    numbers = value.numbers()
+    places = np.zeros(1) if decimals is None else np.clip(np.trunc(decimals.numbers()), -300, 300)
+    up, down = 10 ** np.maximum(places, 0), 10 ** np.maximum(-places, 0)
+    sizes = np.abs(numbers) * up / down
+    rounded = np.copysign(np.floor(_denoised(sizes) + 0.5) * down / up, numbers)
+    return computed(np.where(sizes >= 2.0**52, numbers, rounded))
+
+
+def _floor(numbers: np.ndarray) -> np.ndarray:
+    return np.floor(numbers + (_denoised(np.abs(numbers)) - np.abs(numbers)))
+
+
+def _remainder(value: Value, divisor: Value) -> Value:
+    numbers, divisors = value.numbers(), divisor.numbers()
+    rest = np.mod(numbers, divisors)
+    noise = _denoised(np.abs(numbers)) - np.abs(numbers)
+    # 0.3 is a multiple of 0.1, although neither is held exactly.
+    is_multiple = np.minimum(np.abs(rest), np.abs(divisors - rest)) <= noise
+    return computed(np.where(is_multiple, 0.0, rest))
+
+
+def _combined(combine: Callable[[Truth, Truth], Truth], *conditions: Value) -> Value:
+    return Condition(reduce(combine, (condition.truth() for condition in conditions)))
+
+
+def _date_part(name: str, what: str) -> Function:
+    return Function(f"{name}(date)", what, partial(date_functions.part, name))
+
+
+def _search(name: str, kernel: str, verb: str) -> Function:
+    what = f"Whether the text {verb} that part, in either case."
+    return Function(f"{name}(text, part)", what, partial(text_functions.search, kernel))
+
+
+_ALL = (
+    Function(
+        "if(condition, then, [otherwise])",
+        "One value where the condition holds, and another where it fails.",
+        choosing.either,
+    ),
+    Function("and(a, b, …)", "Whether all the conditions hold.", partial(_combined, operator.and_)),
+    Function("or(a, b, …)", "Whether any condition holds.", partial(_combined, operator.or_)),
+    Function("isblank(value)", "Whether it is blank.", lambda value: _known(value.blanks())),
+    Function("ifblank(value, instead)", "The value, or another if it is blank.", choosing.if_blank),
+    Function("isnumber(value)", "Whether it can be read as a number.", _is_number),
+    Function("number(text)", "The text read as a number, or a blank.", _number),
+    Function("abs(number)", "The number without its sign.", partial(_of_number, np.abs)),
+    Function("round(number, [decimals])", "Rounded, with a half away from zero.", _round),
+    Function(
+        "int(number)",
+        "Rounded down to a whole number.",
+        lambda value: computed(_floor(value.numbers())),
+    ),
+    Function("mod(number, divisor)", "What is left over after dividing.", _remainder),
+    Function("sqrt(number)", "The square root.", partial(_of_number, np.sqrt)),
+    Function("ln(number)", "The natural logarithm.", partial(_of_number, np.log)),
+    Function("log10(number)", "The logarithm to base 10.", partial(_of_number, np.log10)),
+    Function(
+        "min(a, b, …)",
+        "The least of these numbers or dates, in each row.",
+        partial(choosing.extreme, np.minimum),
+    ),
+    Function(
+        "max(a, b, …)",
+        "The greatest of these numbers or dates, in each row.",
+        partial(choosing.extreme, np.maximum),
+    ),
+    Function("len(text)", "The number of characters.", text_functions.length),
+    Function("lower(text)", "In small letters.", partial(text_functions.recased, "utf8_lower")),
+    Function("upper(text)", "In capitals.", partial(text_functions.recased, "utf8_upper")),
+    Function("left(text, count)", "The first characters.", text_functions.left),
+    Function("right(text, count)", "The last characters.", text_functions.right),
+    Function("mid(text, start, count)", "Characters from a start, from 1.", text_functions.middle),
+    _search("contains", "match_substring", "has"),
+    _search("startswith", "starts_with", "starts with"),
+    _search("endswith", "ends_with", "ends with"),
+    Function(
+        "substitute(text, old, new)",
+        "The text with each old part, in that very case, made the new one.",
+        text_functions.substitute,
+    ),
+    Function(
+        "date(text or year, [month, day])",
+        'A date from text such as "2024-01-31", or from three numbers.',
+        date_functions.date,
+    ),
+    Function("dateonly(date)", "The date without its time of day.", date_functions.without_time),
+    _date_part("year", "The year."),
+    _date_part("month", "The month, from 1 to 12."),
+    _date_part("day", "The day of the month."),
+    Function(
+        "weekday(date, [2])",
+        "From 1 for Sunday to 7 for Saturday. With 2, from 1 for Monday to 7 for Sunday.",
+        date_functions.weekday,
+    ),
+    _date_part("hour", "The hour, from 0 to 23."),
+    _date_part("minute", "The minute, from 0 to 59."),
+)
+FUNCTIONS = {function.name: function for function in _ALL}
