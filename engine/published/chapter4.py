@@ -1,132 +1,118 @@
-"""Section 4.2 of the thesis: scoring functions and other methods, on 1,000 points in one column."""
-
-from collections.abc import Callable, Mapping
+"""Chapter 4 of the thesis: scoring functions and other methods, on 1,000 points in one column."""
 
 import numpy as np
 
-from engine import samples
 from engine.core.arrays import Floats
 from engine.core.progress import Progress
 from engine.forest import grow_forest
-from engine.published.tables import (
-    Experiment,
-    MistakesExperiment,
-    ResultTable,
-    Scorer,
+from engine.published import data
+from engine.published.figures import decimals, random_figure
+from engine.published.mistakes import Line, MistakesExperiment
+from engine.published.scorers import (
     distance_to_origin,
-    each_seed,
-    mark,
+    forest,
     method,
     neighbour_distance,
     transformed,
 )
+from engine.published.tables import Experiment, ResultTable, Row, each_seed
+from engine.published.timing import computing_times
 from engine.studies.stability import tree_variances
 
-# The thesis does not say over how many data sets it averages. Its means are multiples of 1/20.
-_THEIR_DRAWS = 20
+# The thesis does not say. The 0.565 in Table 4.7 needs at least 10 on each of its 20 data sets.
+_THEIR_FORESTS = 10
 
-_LOF, _KMEANS = "Local Outlier Factor", "k-means"
-_F100, _F1000, _EXACT = "Forest, 100 trees", "Forest, 1,000 trees", "Exact forest"
-_VARIANCE = "Exact variance (4.3)"
-_EARLY2, _EARLY3, _EARLY4 = (f"Early splits (4.4), i = {most}" for most in (2, 3, 4))
-_SUM100, _SUM1000 = "Sum rule, all rows, 100 trees", "Sum rule, all rows, 1,000 trees"
-_METHODS = {
-    _LOF: method("lof"),
-    _KMEANS: method("kmeans", clusters=1),
-    _F100: method("forest"),
-    _F1000: method("forest", trees=1_000),
-    _EXACT: transformed(transform="column"),
-    _VARIANCE: transformed(transform="column", score="variance"),
-    _EARLY2: transformed(transform="column", score="early", early_splits=2),
-    _EARLY3: transformed(transform="column", score="early", early_splits=3),
-    _EARLY4: transformed(transform="column", score="early", early_splits=4),
-    _SUM100: method("forest", rule="sum", subsample_size=1_000),
-    _SUM1000: method("forest", rule="sum", subsample_size=1_000, trees=1_000),
-}
+_LOF = Line("Local Outlier Factor", method("lof", neighbours=20, scaling="none"))
+_KMEANS = Line("k-means", method("kmeans", clusters=1, scaling="none"))
+_F100, _F1000 = (Line(f"Forest, {n:,} trees", forest(n), is_random=True) for n in (100, 1_000))
+_SUM100, _SUM1000 = (
+    Line(f"Sum rule, all rows, {n:,} trees", forest(n, 1_000, "sum"), is_random=True)
+    for n in (100, 1_000)
+)
+_EXACT = Line("Exact forest", transformed("column"))
+_VARIANCE = Line("Exact variance (4.3)", transformed("column", score="variance"))
+_EARLY2, _EARLY3, _EARLY4 = (
+    Line(f"Early splits (4.4), i = {i}", transformed("column", score="early", early_splits=i))
+    for i in (2, 3, 4)
+)
 _FOUR_TOPS = {f"Top {top}": (distance_to_origin, top) for top in (5, 10, 15, 20)}
 _TOP_20 = {"Top 20": (distance_to_origin, 20)}
 
+# Table 4.9 by rank: the score, its variance and the variance of the depth.
+_VARIANCES = """
+    0.831  0.00397  2.068
+    0.811  0.00457  2.462
+    0.763  0.00345  2.116
+    0.760  0.00365  2.320
+    0.738  0.00498  3.304
+    0.701  0.00483  3.422
+    0.695  0.00482  3.765
+    0.689  0.00465  3.670
+    0.679  0.00494  3.702
+    0.652  0.00567  4.930
+    0.651  0.00396  3.310
+    0.649  0.00564  4.942
+    0.643  0.00469  4.294
+    0.641  0.00521  4.631
+    0.637  0.00430  3.725
+    0.635  0.00483  4.077
+    0.634  0.00416  3.609
+    0.627  0.00481  4.121
+    0.624  0.00496  4.273
+    0.614  0.00588  5.418
+"""
 
-def _normal(seed: int) -> Floats:
-    return np.random.default_rng(seed).normal(size=(1_000, 1))
 
-
-def _three_normals(seed: int) -> Floats:
-    return samples.three_normals(seed)[0]
-
-
-def _mixture(seed: int) -> Floats:
-    rng = np.random.default_rng(seed)
-    return rng.normal(rng.choice([-15.0, 0.0, 15.0], (1_000, 1), p=[0.01, 0.98, 0.01]))
+def _twenty_normal_sets() -> list[Floats]:
+    return [data.normal(1_000, 1, seed) for seed in data.SEEDS]
 
 
 def _low_density(points: Floats, seed: int) -> Floats:
     """Minus the density (4.5) of the three normals, but for a constant factor."""
-    return -np.exp(-((points - [-15, 0, 15]) ** 2) / 2) @ np.array([10, 980, 10])
-
-
-def _experiment(
-    title: str,
-    points: Callable[[int], Floats],
-    columns: Mapping[str, tuple[Scorer, int]],
-    theirs: Mapping[str, str],
-    their_draws: int = 1,
-    added: Mapping[str, Scorer] | None = None,
-) -> Experiment:
-    methods = {name: _METHODS[name] for name in theirs} | dict(added or {})
-    return MistakesExperiment(title, points, columns, methods, theirs, their_draws)
-
-
-# Every fifth line of Table 4.9 by rank: the score, its variance and the variance of the depth.
-_VARIANCES = {
-    1: (0.831, 0.00397, 2.068),
-    5: (0.738, 0.00498, 3.304),
-    10: (0.652, 0.00567, 4.930),
-    15: (0.637, 0.00430, 3.725),
-    20: (0.614, 0.00588, 5.418),
-}
+    return -np.exp(-((points - data.GROUP_MEANS) ** 2) / 2) @ np.array(data.GROUP_WEIGHTS)
 
 
 def _variances(seeds: int, progress: Progress) -> ResultTable:
-    draws = []
+    points, runs = data.normal(1_000, 1), []
+    printed = [line.split() for line in _VARIANCES.strip().splitlines()]
     for seed in each_seed(seeds, progress):
-        points = _normal(seed)
-        forest = grow_forest(points, 100, len(points), seed=seed)
-        scores = forest.score(points)
-        rows = np.argsort(-scores)[[rank - 1 for rank in _VARIANCES]]
-        draws.append(np.column_stack([scores[rows], *tree_variances(forest, points[rows])]))
-    lines = []
-    for (rank, theirs), ours in zip(_VARIANCES.items(), np.stack(draws, axis=2), strict=True):
+        grown = grow_forest(points, 100, len(points), "auto", seed)
+        scores = grown.score(points, "product")
+        top = np.argsort(-scores)[: len(printed)]
+        runs.append(np.column_stack([scores[top], *tree_variances(grown, points[top])]))
+    rows: list[Row] = []
+    for rank, (theirs, ours) in enumerate(zip(printed, np.stack(runs, axis=2), strict=True), 1):
         cells = [
-            f"{their:.{digits}f} / {our.mean():.{digits}f}{mark(their, our)}"
-            for their, our, digits in zip(theirs, ours, (3, 5, 3), strict=True)
+            [random_figure(their, our[None], 1, decimals(their), decimals(their))]
+            for their, our in zip(theirs, ours, strict=True)
         ]
-        lines.append([str(rank), *cells])
+        rows.append((str(rank), cells))
     return ResultTable(
-        "Table 4.9: variance between 100 trees on all rows, normal",
+        "Table 4.9",
+        "variance between 100 trees on all rows, normal",
         ["Rank", "Score", "Variance of the score", "Variance of the depth"],
-        lines,
+        rows,
     )
 
 
-EXPERIMENTS: dict[str, Experiment] = {
-    "4.2": _experiment(
-        "Table 4.2: the sum rule, normal",
-        _normal,
+EXPERIMENTS: dict[tuple[str, ...], Experiment] = {
+    ("4.1",): computing_times,
+    ("4.2",): MistakesExperiment(
+        "Table 4.2",
+        "the sum rule, 20 normal data sets",
+        _twenty_normal_sets,
         _FOUR_TOPS,
         {
             _SUM100: "1.35 (3.2), 1.45 (7.15), 2.1 (11.55), 2.85 (16.2)",
             _SUM1000: "1.25 (3.3), 1.3 (7.15), 2.25 (11.9), 2.95 (16.7)",
-        },
-        _THEIR_DRAWS,
-        {
-            "Product rule, all rows, 100 trees": method("forest", subsample_size=1_000),
-            "Sum rule, 256 rows, 100 trees": method("forest", rule="sum"),
+            Line("Product rule, all rows, 100 trees", forest(100, 1_000), is_random=True): "",
+            Line("Sum rule, 256 rows, 100 trees", forest(100, 256, "sum"), is_random=True): "",
         },
     ),
-    "4.3": _experiment(
-        "Tables 4.3 and 4.4: scoring functions, three normals",
-        _three_normals,
+    ("4.3", "4.4"): MistakesExperiment(
+        "Tables 4.3 and 4.4",
+        "scoring functions, three normals",
+        lambda: [data.three_normals()],
         _TOP_20,
         {
             _LOF: "0 (18)",
@@ -140,9 +126,10 @@ EXPERIMENTS: dict[str, Experiment] = {
             _VARIANCE: "0 (20)",
         },
     ),
-    "4.5": _experiment(
-        "Table 4.5: against the neighbour distance, three normals",
-        _three_normals,
+    ("4.5",): MistakesExperiment(
+        "Table 4.5",
+        "against the neighbour distance, three normals",
+        lambda: [data.three_normals()],
         # The published figures arise only if a point counts as one of its own neighbours.
         {f"Top 20 by {k} neighbours": (neighbour_distance(k - 1), 20) for k in (5, 10, 50)},
         {
@@ -156,9 +143,10 @@ EXPERIMENTS: dict[str, Experiment] = {
             _VARIANCE: "5 (19), 2 (18), 0 (20)",
         },
     ),
-    "4.6": _experiment(
-        "Table 4.6: against the density, a mixture of the three normals",
-        _mixture,
+    ("4.6",): MistakesExperiment(
+        "Table 4.6",
+        "against the density, a mixture of the three normals",
+        lambda: [data.mixture()],
         {"Top 20": (_low_density, 20)},
         {
             _LOF: "5 (20)",
@@ -171,9 +159,10 @@ EXPERIMENTS: dict[str, Experiment] = {
             _EARLY4: "3 (18)",
         },
     ),
-    "4.7": _experiment(
-        "Table 4.7: three methods, normal",
-        _normal,
+    ("4.7",): MistakesExperiment(
+        "Table 4.7",
+        "three methods, 20 normal data sets",
+        _twenty_normal_sets,
         _FOUR_TOPS,
         {
             _LOF: "1.15 (2.6), 1.95 (6.6), 2.8 (11.25), 3.3 (16.0)",
@@ -181,14 +170,15 @@ EXPERIMENTS: dict[str, Experiment] = {
             _F100: "0.74 (2.64), 1.0 (5.93), 1.49 (9.84), 1.15 (14.04)",
             _F1000: "0.565 (1.65), 0.87 (4.50), 1.32 (8.29), 0.95 (12.29)",
         },
-        _THEIR_DRAWS,
+        _THEIR_FORESTS,
     ),
-    "4.8": _experiment(
-        "Table 4.8: three methods, three normals",
-        _three_normals,
+    ("4.8",): MistakesExperiment(
+        "Table 4.8",
+        "three methods, 20 data sets of three normals",
+        lambda: [data.three_normals(seed) for seed in data.SEEDS],
         _TOP_20,
-        {_LOF: "0 (17.55)", _KMEANS: "0 (3.15)", _F100: "0 (17.32)", _F1000: "0 (15.49)"},
-        _THEIR_DRAWS,
+        {_LOF: "0.0 (17.55)", _KMEANS: "0.0 (3.15)", _F100: "0.0 (17.32)", _F1000: "0.0 (15.49)"},
+        _THEIR_FORESTS,
     ),
-    "4.9": _variances,
+    ("4.9",): _variances,
 }
