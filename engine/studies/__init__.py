@@ -2,6 +2,7 @@
 
 from engine.studies.convergence import Convergence, Estimate, study_convergence
 from engine.studies.height import HeightStudy, study_height_limit
+from engine.studies.splits import SplitChance, SplitsStudy, study_splits
 from engine.studies.stability import Stability, study_stability
 from engine.studies.studied_forest import StudiedForest
 from engine.studies.subsample import SubsampleStudy, study_subsample_size
@@ -10,11 +11,14 @@ __all__ = [
     "Convergence",
     "Estimate",
     "HeightStudy",
+    "SplitChance",
+    "SplitsStudy",
     "Stability",
     "StudiedForest",
     "SubsampleStudy",
     "study_convergence",
     "study_height_limit",
+    "study_splits",
     "study_stability",
     "study_subsample_size",
 ]

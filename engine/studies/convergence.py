@@ -1,21 +1,14 @@
 """How one row's path length settles as trees are added (thesis, 4.1.2)."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from engine.core.arrays import Floats, Integers
-from engine.core.parallel import row_blocks
 from engine.core.progress import SILENT, Progress
-from engine.exact import expected_path_length, split_probabilities
-from engine.exact.budget import OverBudget
+from engine.studies.one_row import FORESTS, OneRow
 from engine.studies.studied_forest import StudiedForest
-
-FORESTS = 10
-_MOST_EXACT_ROWS = 2_000
-_ROWS_IN_ALL_TREES = 3_000_000
-_ROWS_AT_ONCE = 500_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,46 +32,22 @@ class Convergence:
 
 
 def study_convergence(subject: StudiedForest, row: int, progress: Progress = SILENT) -> Convergence:
-    exact = _exact_moments(subject.matrix, row, progress.part(0, 0.1))
-    if exact:
-        subject = replace(subject, subsample_size=len(subject.matrix), height_limit=None)
-    most_trees = int(np.clip(_ROWS_IN_ALL_TREES // (FORESTS * subject.rows_per_tree), 200, 10_000))
-    lengths = _path_lengths(subject, row, FORESTS * most_trees, progress.part(0.1, 1))
-    counts = np.unique(np.geomspace(4, most_trees, 32).round().astype(np.intp))
-    mean, variance = exact or (None, None)
+    followed = OneRow.of(subject, row, progress.part(0, 0.1))
+    walks = followed.walks(progress.part(0.1, 1))
+    lengths = np.concatenate([forest.path_length_at(leaves) for forest, leaves in walks])
+    exact, counts = followed.exact, followed.tree_counts
+    mean, variance = (exact.path_length, exact.splits.variance) if exact else (None, None)
     return Convergence(
         row,
         counts,
-        subject.rows_per_tree,
+        followed.subject.rows_per_tree,
         exact is not None,
-        _estimate(lengths, counts, lambda groups: groups.mean(axis=1), mean),
-        _estimate(lengths, counts, lambda groups: groups.var(axis=1, ddof=1), variance),
+        estimate(lengths, counts, lambda groups: groups.mean(axis=1), mean),
+        estimate(lengths, counts, lambda groups: groups.var(axis=1, ddof=1), variance),
     )
 
 
-def _exact_moments(matrix: Floats, row: int, progress: Progress) -> tuple[float, float] | None:
-    if len(matrix) > _MOST_EXACT_ROWS:
-        return None
-    try:
-        chances = split_probabilities(matrix, row, progress=progress)
-        mean = expected_path_length(matrix, row, progress=progress.part(1, 1))
-    except OverBudget:
-        return None
-    splits = np.arange(len(chances))
-    return mean, float(chances @ (splits - chances @ splits) ** 2)
-
-
-def _path_lengths(subject: StudiedForest, row: int, trees: int, progress: Progress) -> Floats:
-    """(trees,) from many small forests, none of which is kept."""
-    lengths = np.empty(trees)
-    for k, block in enumerate(row_blocks(trees, max(_ROWS_AT_ONCE // subject.rows_per_tree, 1))):
-        step = progress.part(block.start / trees, block.stop / trees)
-        forest = replace(subject, trees=block.stop - block.start, seed=subject.seed + k).grow(step)
-        lengths[block] = forest.path_lengths(subject.matrix[[row]])[0]
-    return lengths
-
-
-def _estimate(
+def estimate(
     lengths: Floats, counts: Integers, measure: Callable[[Floats], Floats], exact: float | None
 ) -> Estimate:
     """Trees are independent, so every run of `count` of them is one more forest of that size."""

@@ -5,8 +5,9 @@ from engine import expected_path_length, samples, studies
 from engine.core.errors import AnalysisError
 from engine.core.progress import Cancelled, Progress
 from engine.core.thresholds import Rule, Threshold
-from engine.exact import depth_moments
+from engine.exact import depth_moments, isolate_row
 from engine.forest import average_path_length
+from engine.published.data import TEN_NORMAL
 from engine.studies import StudiedForest
 
 
@@ -82,6 +83,7 @@ def test_a_study_needs_a_few_rows():
     [
         lambda result, step: studies.study_subsample_size(StudiedForest.of(result), step),
         lambda result, step: studies.study_convergence(StudiedForest.of(result), 0, step),
+        lambda result, step: studies.study_splits(StudiedForest.of(result), 0, step),
         lambda result, step: studies.study_height_limit(StudiedForest.of(result), progress=step),
         lambda result, step: studies.study_stability(result, progress=step),
     ],
@@ -93,3 +95,34 @@ def test_every_study_can_be_cancelled_part_way(analysed, rng, study):
 
     with pytest.raises(Cancelled):
         study(analysed({"a": rng.normal(size=50)}, method="forest"), Progress(listen))
+
+
+def test_the_share_of_trees_with_s_splits_settles_on_the_thesiss_chance():
+    study = studies.study_splits(subject(TEN_NORMAL[:, None]), 5)
+    assert study.is_exact and study.likeliest == 4 and list(study.chances) == [2, 3, 4, 5, 6, 7]
+    for splits, published in (4, 0.32584), (5, 0.29613):  # Table 3.7
+        estimate = study.chances[splits].by_trees
+        assert estimate.target == pytest.approx(published, abs=1e-5)
+        assert estimate.values[:, -1] == pytest.approx(published, abs=0.02)
+        assert estimate.slope == pytest.approx(-0.5, abs=0.1)
+
+
+def test_a_height_limit_of_s_is_enough_to_count_s_splits_and_a_lower_one_is_not():
+    study = studies.study_splits(subject(TEN_NORMAL[:, None]), 5)
+    for splits, chance in study.chances.items():
+        assert chance.by_limit[splits - 1 :] == pytest.approx(chance.by_trees.target, abs=0.006)
+    # Two or three rows left at depth 4 add c(2) = 1 or c(3) = 5/3.
+    left = isolate_row(TEN_NORMAL, 5, height_limit=4).rows_left
+    assert study.chances[5].by_limit[3] == pytest.approx(left.at(2) + left.at(3), abs=0.006)
+
+
+def test_copies_of_a_row_add_no_splits():
+    study = studies.study_splits(subject(np.array([[0.0], [0], [0], [1]])), 0)
+    assert list(study.chances) == [1] and (study.chances[1].by_limit == 1).all()
+
+
+def test_splits_are_counted_in_fully_grown_trees_when_there_is_no_exact_value(rng):
+    points = np.vstack([np.zeros(3), rng.normal(size=(2_500, 3))])
+    study = studies.study_splits(subject(points, subsample_size=16, height_limit=2), 0)
+    assert not study.is_exact and study.rows_per_tree == 16 and study.likeliest > 4
+    assert sum(each.by_trees.target for each in study.chances.values()) > 0.98

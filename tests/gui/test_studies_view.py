@@ -1,6 +1,8 @@
 import pytest
 
 from engine.core.thresholds import Rule, Threshold
+from engine.exact import split_probabilities
+from gui.state.document import Edits
 
 
 def run(app, view, name):
@@ -70,3 +72,52 @@ def test_too_few_rows_get_a_message(app):
     view.run_button.click()
     app.settle()
     assert "at least 3 rows" in view.message.text()
+
+
+def test_every_study_explains_itself_before_it_is_run(app):
+    app.open("ten-points")
+    view = app.view("studies")
+    assert view.sentence.isVisible() and "random sample" in view.sentence.text()
+    run(app, view, "height")
+    assert view.sentence.isVisible() and "stay on top, and" in view.sentence.text()
+    app.document.set_method("tukey")
+    app.settle()
+    for name, page in view.pages.items():
+        view.chooser.choose(name)
+        assert view.sentence.isVisible() and view.sentence.text() == page.background
+    app.document.load(app.document.table, None, Edits(), "No usable column.")
+    app.settle()
+    assert not view.sentence.isVisible()
+
+
+def test_the_chance_of_any_usual_number_of_splits_is_drawn_by_trees_and_by_depth(app):
+    app.open("ten-points")
+    view = app.view("studies")
+    app.document.select([3])
+    page = run(app, view, "splits")
+    assert view.run_button.text() == "Run for line 5"
+    assert page.splits.isVisible() and page.splits.value == page.study.likeliest
+    exact = split_probabilities(app.document.result.features.values, 3)
+    for splits in 4, 5:
+        page.splits.choose(splits)
+        assert f"exactly {splits} splits in {exact[splits]:.1%} of trees" in view.sentence.text()
+        assert page.forests.getData()[1][-1] == pytest.approx(exact[splits], abs=0.02)
+        assert page.cut_back.getData()[1][-1] == pytest.approx(exact[splits], abs=0.01)
+    view.chooser.choose("seed")
+    assert not page.splits.isVisible()
+
+
+def test_the_sentence_follows_the_quantity_shown(app):
+    app.open("ten-points")
+    view = app.view("studies")
+    page = run(app, view, "trees")
+    of_the_mean = view.sentence.text()
+    page.quantity.choose("variance")
+    assert view.sentence.text() == page.sentence != of_the_mean
+
+
+def test_a_row_that_always_takes_the_same_splits_is_said_to(app):
+    app.open({"amount": [1.5, 1.5, 1.5, 2.25]})
+    view = app.view("studies")
+    run(app, view, "splits")
+    assert "takes exactly 1 split in every tree" in view.sentence.text()

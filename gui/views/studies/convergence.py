@@ -11,16 +11,15 @@ from engine.core.progress import Progress
 from engine.core.wording import show_number
 from engine.pictures.scale import Scale, padded_range
 from engine.studies import Convergence, Estimate, StudiedForest, study_convergence
-from engine.studies.convergence import FORESTS
+from engine.studies.one_row import FORESTS
 from gui.plots.band import Key
 from gui.plots.pens import line_pen
 from gui.plots.picture import Picture
 from gui.state.document import Document
-from gui.views.studies.page import StudyPage, draw_lines
+from gui.views.studies.page import TREES_AXIS, StudyPage, draw_lines
 from gui.widgets.controls import Chooser, row
 from gui.widgets.theme import colours, translucent
 
-_TREES = Scale(Field("Trees"), log_unit=0.1)
 _ERRORS = Scale(Field("Typical error"), log_unit=1e-9)
 _QUANTITIES = {"mean": "Mean path length", "variance": "Variance of the path length"}
 
@@ -28,12 +27,19 @@ _QUANTITIES = {"mean": "Mean path length", "variance": "Variance of the path len
 class ConvergencePage(StudyPage):
     title = "Number of trees"
     question = "How many trees are enough?"
-    background = "More trees steady a row's path length: the splits needed to isolate it."
+    background = (
+        "More trees steady a row's path length: the splits needed to isolate it. "
+        "This follows one row while ten forests grow."
+    )
+    is_of_one_row = True
     study: Convergence
 
     def __init__(self, document: Document) -> None:
         super().__init__(document)
-        self.quantity = Chooser(lambda _: self._redraw(), {"mean": "Mean", "variance": "Variance"})
+        self.quantity = Chooser(
+            lambda _: self.option_changed.emit(), {"mean": "Mean", "variance": "Variance"}
+        )
+        self.option = "Show", self.quantity
         self.values_picture = Picture(document, "Convergence")
         self.errors_picture = Picture(document, "Error")
         self._values, self._errors = self.values_picture.add_plot(), self.errors_picture.add_plot()
@@ -43,25 +49,20 @@ class ConvergencePage(StudyPage):
             (self._values, (self._forests, self._target)),
             (self._errors, (self._fitted, self._dots)),
         ):
-            plot.x_axis.set_scale(_TREES)
+            plot.x_axis.set_scale(TREES_AXIS)
             for item in items:
                 plot.addItem(item, ignoreBounds=True)
         self._errors.y_axis.set_scale(_ERRORS)
         self.setLayout(row(self.values_picture, self.errors_picture))
 
     def work(self, result: Result) -> Callable[[Progress], object]:
-        current = self.document.selection.current
-        chosen = int(result.ranking.order[0]) if current is None else current
+        chosen = self.chosen_row(result)
         return lambda progress: study_convergence(StudiedForest.of(result), chosen, progress)
-
-    def _redraw(self) -> None:
-        if self.study and self.document.result:
-            self.draw(self.document.result)
 
     def draw(self, result: Result) -> None:
         study, theme = self.study, colours()
         estimate = getattr(study, self.quantity.value)
-        x = _TREES.position(study.tree_counts.astype(float))
+        x = TREES_AXIS.position(study.tree_counts.astype(float))
         draw_lines(self._forests, x, estimate.values, line_pen(translucent(theme.accent, 0.6), 1))
         self._target.setData(x[[0, -1]], [estimate.target] * 2, pen=line_pen(theme.text, 1.5))
         self._values.y_axis.set_scale(Scale(Field(_QUANTITIES[self.quantity.value])))
@@ -86,7 +87,7 @@ class ConvergencePage(StudyPage):
             self.errors_picture.set_legend([])
             self.sentence = "Every tree gives this row the same path length."
             return
-        x, y = _TREES.position(counts.astype(float)), _ERRORS.position(estimate.errors)
+        x, y = TREES_AXIS.position(counts.astype(float)), _ERRORS.position(estimate.errors)
         self._dots.setData(x, y, brush=theme.accent)
         line = y.mean() + estimate.slope * (x - x.mean())
         self._fitted.setData(x, line, pen=line_pen(theme.text, 1.5, dotted=True))

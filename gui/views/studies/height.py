@@ -15,7 +15,7 @@ from gui.plots.band import Key
 from gui.plots.pens import line_pen
 from gui.plots.picture import Picture
 from gui.state.document import Document
-from gui.views.studies.page import RowLines, StudyPage, line_keys
+from gui.views.studies.page import DEPTH_AXIS, RowLines, StudyPage, line_keys
 from gui.widgets.controls import row
 from gui.widgets.theme import colours
 
@@ -23,7 +23,10 @@ from gui.widgets.theme import colours
 class HeightPage(StudyPage):
     title = "Tree depth"
     question = "Does it matter how deep the trees grow?"
-    background = "A forest stops its trees early, since unusual rows need few splits."
+    background = (
+        "A forest stops its trees early, since unusual rows need few splits. "
+        "This cuts full trees back, to see which rows stay on top."
+    )
     study: HeightStudy
 
     def __init__(self, document: Document) -> None:
@@ -35,7 +38,7 @@ class HeightPage(StudyPage):
         self._kept, self._isolated = pg.PlotCurveItem(), pg.PlotCurveItem()
         self._automatic = pg.InfiniteLine(), pg.InfiniteLine()
         for plot, line in zip((self._scores, self._shares), self._automatic, strict=True):
-            plot.x_axis.set_scale(Scale(Field("Tree depth (height limit)"), whole=True))
+            plot.x_axis.set_scale(DEPTH_AXIS)
             plot.addItem(line, ignoreBounds=True)
         self._shares.addItem(self._kept, ignoreBounds=True)
         self._shares.addItem(self._isolated, ignoreBounds=True)

@@ -5,31 +5,39 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF
+from PySide6.QtCore import QPointF, Signal
 from PySide6.QtWidgets import QWidget
 
 from engine.analysis.result import Result
 from engine.core.arrays import Floats, Integers
+from engine.core.features import Field
 from engine.core.progress import Progress
+from engine.pictures.scale import Scale
 from gui.plots.band import Key
 from gui.plots.pens import line_pen, sharpness
 from gui.plots.plot import Plot
 from gui.state.document import Document
 from gui.widgets.theme import colours, translucent
 
+TREES_AXIS = Scale(Field("Trees"), log_unit=0.1)
+DEPTH_AXIS = Scale(Field("Tree depth (height limit)"), whole=True)
 _REACH = 12  # Pixels from a line within which a click selects its row.
 
 
 class StudyPage(QWidget):
+    option_changed = Signal()
+
     title: ClassVar[str]
     question: ClassVar[str]  # What the study answers. Shown until it has been run.
-    background: ClassVar[str]  # What one must know to follow the question.
+    background: ClassVar[str]  # What one must know to follow it, and what a run does.
+    is_of_one_row: ClassVar[bool] = False
 
     def __init__(self, document: Document) -> None:
         super().__init__()
         self.document = document
         self.study: Any = None
         self.sentence = ""  # What it found. `draw` or `follow` sets it.
+        self.option: tuple[str, QWidget] | None = None  # A named control over what is drawn.
 
     def work(self, result: Result) -> Callable[[Progress], object]:
         """The calculation, for another thread. What it returns becomes `study`."""
@@ -37,6 +45,11 @@ class StudyPage(QWidget):
 
     def draw(self, result: Result) -> None:
         raise NotImplementedError
+
+    def chosen_row(self, result: Result) -> int:
+        """The selected row, or else the most unusual."""
+        current = self.document.selection.current
+        return int(result.ranking.order[0]) if current is None else current
 
     def follow(self, result: Result) -> None:
         """Catch up with the flags and the selection."""

@@ -31,7 +31,10 @@ _HEADINGS = {
 class StabilityPage(StudyPage):
     title = "Random seed"
     question = "Are some rows flagged only by chance?"
-    background = "A method's random choices start from a number, the seed. This tries others."
+    background = (
+        "A method's random choices start from a number, the seed. "
+        "This tries others, and counts how often each top row is flagged."
+    )
     study: Stability
 
     def __init__(self, document: Document) -> None:

@@ -22,7 +22,10 @@ _BAND_NAMES = f"Average below {_LOW}", f"{_LOW} to {_HIGH}", f"Above {_HIGH}"
 class SubsamplePage(StudyPage):
     title = "Rows per tree"
     question = "Does it matter how many rows each tree sees?"
-    background = "A forest grows each of its trees on a random sample of the rows."
+    background = (
+        "A forest grows each of its trees on a random sample of the rows. "
+        "This scores rows again with samples of many sizes."
+    )
     study: SubsampleStudy
 
     def __init__(self, document: Document) -> None:

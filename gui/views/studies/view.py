@@ -1,6 +1,8 @@
 """Chooses a study, runs it, and keeps its outcome for as long as that holds."""
 
-from PySide6.QtWidgets import QStackedWidget
+from typing import cast
+
+from PySide6.QtWidgets import QStackedWidget, QVBoxLayout
 
 from engine.analysis.result import Result
 from gui.state.document import Change, Document
@@ -8,6 +10,7 @@ from gui.views.base import View
 from gui.views.studies.convergence import ConvergencePage
 from gui.views.studies.height import HeightPage
 from gui.views.studies.page import StudyPage
+from gui.views.studies.splits import SplitsPage
 from gui.views.studies.stability import StabilityPage
 from gui.views.studies.subsample import SubsamplePage
 from gui.widgets.controls import Chooser, button, label
@@ -16,24 +19,29 @@ from gui.widgets.controls import Chooser, button, label
 class StudiesView(View):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
-        self._convergence = ConvergencePage(document)
         self.pages: dict[str, StudyPage] = {
             "subsample": SubsamplePage(document),
-            "trees": self._convergence,
+            "trees": ConvergencePage(document),
             "height": HeightPage(document),
+            "splits": SplitsPage(document),
             "seed": StabilityPage(document),
         }
         self._stack = QStackedWidget()
         for page in self.pages.values():
             self._stack.addWidget(page)
+            page.option_changed.connect(self._show)
         self.sentence = label(kind="note", wrap=True)
-        self.body.addWidget(self.sentence)
+        # Above the body, so that it is there before a run too.
+        cast(QVBoxLayout, self.layout()).insertWidget(1, self.sentence)
+        self.sentence.hide()
         self.body.addWidget(self._stack, 1)
         titles = {name: page.title for name, page in self.pages.items()}
         self.chooser = Chooser(lambda _: self._show(), titles)
         self.run_button = button("Run", self.run, "primary")
         self.controls.add("Vary", self.chooser, self.run_button)
-        self._quantity_part = self.controls.add("Show", self._convergence.quantity)
+        self._options = {
+            page: self.controls.add(*page.option) for page in self.pages.values() if page.option
+        }
         self._running: set[StudyPage] = set()
 
     @property
@@ -50,6 +58,7 @@ class StudiesView(View):
 
     def forget(self) -> None:
         self._running.clear()
+        self.sentence.hide()
         for page in self.pages.values():
             page.forget()
 
@@ -74,10 +83,10 @@ class StudiesView(View):
     def _end(self, page: StudyPage, study: object, problem: str = "") -> None:
         self._running.discard(page)
         page.study = study
-        if page is self.page and problem:
-            self.show_message(problem)
-        elif page is self.page:
+        if page is self.page:
             self._show()
+            if problem:
+                self.show_message(problem)
 
     def _is_showing(self, result: Result) -> bool:
         return self.page.is_current(result) and not self.message.isVisible()
@@ -87,10 +96,13 @@ class StudiesView(View):
         if result is None:
             return
         self._name_button(result)
-        self._quantity_part.setVisible(page is self._convergence and page.is_current(result))
+        self.sentence.show()
+        for owner, option in self._options.items():
+            option.setVisible(owner is page and page.is_current(result))
         if not page.is_current(result):
+            self.sentence.setText(page.background)
             state = "Working it out…" if page in self._running else "Press Run to find out."
-            self.show_message(f"{page.background}\n{state}", page.question)
+            self.show_message(state, page.question)
             return
         self._stack.setCurrentWidget(page)
         page.draw(result)
@@ -100,7 +112,7 @@ class StudiesView(View):
 
     def _name_button(self, result: Result) -> None:
         current = self.document.selection.current
-        if self.page is self._convergence and current is not None:
+        if self.page.is_of_one_row and current is not None:
             self.run_button.setText(f"Run for line {result.table.source_rows[current]:,}")
         else:
             self.run_button.setText("Run")
