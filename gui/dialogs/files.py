@@ -1,5 +1,6 @@
 """The file dialogs, which start in the folder last used."""
 
+import sys
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
@@ -10,14 +11,30 @@ from engine.core.paths import user_path
 from gui.dialogs.messages import tell
 from gui.files.preferences import preferences
 
+# There the dialog may be GTK's, which minds case and keeps a name's suffix when the type changes.
+_IS_LINUX = sys.platform == "linux"
+
 
 def ask_to_open(
     parent: QWidget, title: str, suffixes: Iterable[str], then: Callable[[Path], object]
 ) -> None:
-    dialog = _dialog(parent, title, then)
-    dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
-    patterns = " ".join(f"*{suffix}" for suffix in suffixes)
-    dialog.setNameFilters([f"Files that Isoscope reads ({patterns})", "All files (*)"])
+    dialog = _dialog(parent, title, QFileDialog.FileMode.ExistingFile, lambda paths: then(paths[0]))
+    dialog.setNameFilters(_readable(suffixes))
+    dialog.open()
+
+
+def ask_files_to_open(
+    parent: QWidget, title: str, suffixes: Iterable[str], then: Callable[[list[Path]], object]
+) -> None:
+    """`then` gets one path or more, sorted, since each system has its own order."""
+    dialog = _dialog(parent, title, QFileDialog.FileMode.ExistingFiles, then)
+    dialog.setNameFilters(_readable(suffixes))
+    dialog.open()
+
+
+def ask_folder(parent: QWidget, title: str, then: Callable[[Path], object]) -> None:
+    dialog = _dialog(parent, title, QFileDialog.FileMode.Directory, lambda paths: then(paths[0]))
+    dialog.setOption(QFileDialog.Option.ShowDirsOnly)
     dialog.open()
 
 
@@ -25,42 +42,66 @@ def ask_to_save(
     parent: QWidget, title: str, stem: str, kinds: Mapping[str, str], then: Callable[[Path], object]
 ) -> None:
     """`kinds` maps each suffix to its name, with the default first."""
-    suffixes = {f"{name} (*{suffix})": suffix for suffix, name in kinds.items()}
-    chosen = [next(iter(kinds))]
+    suffixes = {_filter(name, [suffix]): suffix for suffix, name in kinds.items()}
+    offered = next(iter(kinds))  # The suffix that the name was last given, unless one was typed.
 
-    def on_filter(name_filter: str) -> None:
-        chosen[0] = suffixes[name_filter]
-        dialog.setDefaultSuffix(chosen[0])
+    def chosen() -> str:
+        return suffixes.get(dialog.selectedNameFilter(), offered)  # GTK starts with no filter.
 
-    def on_path(path: Path) -> None:
-        if path.suffix.lower() in kinds:
-            then(path)
+    def on_filter() -> None:
+        nonlocal offered
+        if chosen() == offered:
             return
-        # A name such as "spend 2025.01" gets no suffix from the dialog, nor its question.
-        full = path.with_name(path.name + chosen[0])
-        if full.exists():
-            question = f"{full.name} already exists."
-            tell(parent, question, "", {"Replace": lambda: then(full)}, closing="Cancel")
-        else:
-            then(full)
+        offered = chosen()
+        for path in map(Path, dialog.selectedFiles() if _IS_LINUX else ()):
+            if path.suffix.lower() in kinds.keys() - {offered}:
+                dialog.selectFile(str(path.with_suffix(offered)))
 
-    dialog = _dialog(parent, title, on_path)
+    def on_paths(paths: list[Path]) -> None:
+        path = named = paths[0]
+        if named.suffix.lower() not in kinds:
+            path = named.with_name(named.name + chosen())
+        elif named.suffix.lower() == offered != chosen():  # A portal tells the type only now.
+            path = named.with_suffix(chosen())
+        if path != named and path.exists():  # The dialog asked only about the name that it showed.
+            question = f"{path.name} already exists."
+            tell(parent, question, "", {"Replace": lambda: then(path)}, closing="Cancel")
+        else:
+            then(path)
+
+    # No default suffix: Qt would add it after GTK has found that the bare name replaces nothing.
+    dialog = _dialog(parent, title, QFileDialog.FileMode.AnyFile, on_paths)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setNameFilters(list(suffixes))
-    dialog.setDefaultSuffix(chosen[0])
-    dialog.selectFile(stem + chosen[0])
+    dialog.selectFile(stem + offered)
     dialog.filterSelected.connect(on_filter)
     dialog.open()
 
 
-def _dialog(parent: QWidget, title: str, then: Callable[[Path], object]) -> QFileDialog:
-    def on_selected(name: str) -> None:
-        preferences().setValue("folder", str(Path(name).parent))
-        then(user_path(name))
+def _dialog(
+    parent: QWidget, title: str, mode: QFileDialog.FileMode, then: Callable[[list[Path]], object]
+) -> QFileDialog:
+    def on_selected(names: list[str]) -> None:
+        if names:
+            preferences().setValue("folder", str(Path(names[0]).parent))
+            then(sorted(map(user_path, names)))
 
     dialog = QFileDialog(
         parent.window(), title, str(preferences().value("folder", str(Path.home())))
     )
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    dialog.fileSelected.connect(on_selected)
+    dialog.setFileMode(mode)
+    dialog.setOption(QFileDialog.Option.HideNameFilterDetails, _IS_LINUX)
+    dialog.filesSelected.connect(on_selected)
     return dialog
+
+
+def _readable(suffixes: Iterable[str]) -> list[str]:
+    return [_filter("Files that Isoscope reads", list(suffixes)), "All files (*)"]
+
+
+def _filter(name: str, suffixes: list[str]) -> str:
+    """The plain patterns come first, because dialogs take a new name's suffix from there."""
+    in_any_case = ["." + "".join(f"[{c}{c.upper()}]" for c in suffix[1:]) for suffix in suffixes]
+    endings = suffixes + in_any_case if _IS_LINUX else suffixes
+    return f"{name} ({' '.join(f'*{ending}' for ending in endings)})"
