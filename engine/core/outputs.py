@@ -17,12 +17,13 @@ from engine.core.errors import ReadError, WriteError
 from engine.core.progress import SILENT, Progress
 
 PROJECT_SUFFIX, PROJECT_INDEX = ".isoscope", "project.json"
+PACKED_SUFFIXES = (".gz", ".bz2", ".xz", ".zip")
 PAGE_START = "<!DOCTYPE html>"
 _HASH_BLOCK_BYTES = 1 << 22
 
 
 class Kind(Enum):
-    TABLE = (".csv", ".xlsx", ".parquet", ".tsv", ".txt", ".xls", ".xlsm")
+    TABLE = (".csv", ".xlsx", ".parquet", ".tsv", ".txt", ".xls", ".xlsm", ".dat", *PACKED_SUFFIXES)
     PROJECT = (PROJECT_SUFFIX,)
     REPORT = (".html", ".htm")
     PICTURE = (".png", ".svg")

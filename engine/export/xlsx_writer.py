@@ -36,7 +36,7 @@ _DATE_FORMATS = {10: "yyyy-mm-dd", 16: "yyyy-mm-dd hh:mm", 19: "yyyy-mm-dd hh:mm
 Cell = str | tuple[float | datetime, str]  # Text, or a value with its number format.
 
 
-class _Exact(float):
+class Exact(float):
     """XlsxWriter formats numbers to 16 digits, and some need 17 to read back the same."""
 
     def __format__(self, spec: str) -> str:
@@ -110,7 +110,7 @@ class XlsxWriter:
             self._write_header([])
         self._sheet.autofilter(0, 0, self._row, len(self._headings) - 1)
         if self._dressing:  # Second, since programs read the first sheet.
-            write_summary(self._book, self._dressing.summary(), _write_text)
+            write_summary(self._book, self._dressing.summary(), write_text)
         self._file.progress = progress
         try:
             self._book.close()
@@ -144,7 +144,7 @@ class XlsxWriter:
                 f"and a sheet's cell holds at most {MOST_CHARACTERS:,}. {_ADVICE}"
             )
         else:
-            _write_text(sheet, row, column, cell, self._format("", tint) if tint else None)
+            write_text(sheet, row, column, cell, self._format("", tint) if tint else None)
 
     def _format(self, code: str, tint: str) -> Any:
         if (code, tint) not in self._formats:
@@ -153,7 +153,7 @@ class XlsxWriter:
         return self._formats[code, tint]
 
 
-def _write_text(sheet: Any, row: int, column: int, text: str, style: Any) -> None:
+def write_text(sheet: Any, row: int, column: int, text: str, style: Any) -> None:
     if text.startswith("<r>") and text.endswith("</r>"):
         # XlsxWriter would take this for its own markup, and write it unescaped.
         sheet.write_rich_string(row, column, text[0], text[1], text[2:], *filter(None, [style]))
@@ -173,7 +173,7 @@ def _cells(values: pa.Array, heading: Heading) -> list[Cell]:
     if heading.source is None:
         if values.type == pa.string():
             return cells
-        return [(_Exact(value), "") if math.isfinite(value) else str(value) for value in cells]
+        return [(Exact(value), "") if math.isfinite(value) else str(value) for value in cells]
     if heading.role is Role.DATE:
         return [_date_cell(cell) for cell in cells]
     if heading.role is not Role.NUMBER:
@@ -199,7 +199,7 @@ def _number_cell(text: str, number: float, mark: str) -> Cell:
     if shape.count("0") > 15 and float.__repr__(number) != text.strip().replace(",", "."):
         return text
     code = _number_format(shape, mark)
-    return text if code is None else (_Exact(number), code)
+    return text if code is None else (Exact(number), code)
 
 
 @lru_cache(1024)

@@ -16,6 +16,7 @@ from engine.cells.numbers import MarkVotes
 from engine.cells.options import DECIMAL_MARKS, ImportOptions
 from engine.cells.spelling import FileHabits, Spelling
 from engine.core.arrays import read_only
+from engine.core.drafts import stamp_of
 from engine.core.errors import ReadError
 from engine.core.features import Role
 from engine.core.libraries import load_library
@@ -110,6 +111,7 @@ class TableAssembler:
     ) -> None:
         progress(0)
         self._path, self._asked, self._earlier = path, options, earlier
+        self._stamp = stamp_of(path)
         self._source = source or open_source(path, options, earlier, progress.part(0, 0.9))
         self._progress = progress.part(0.9, 1) if self._source.sheets else progress
         self._layout = find_layout(self._source)
@@ -161,7 +163,7 @@ class TableAssembler:
         origin = Origin(
             self._path, self._asked, source.options, source.row_noun, source.sheets, merged, names
         )
-        return Table(columns, Places.in_one(origin, rows), starts)
+        return Table(columns, Places.in_one(replace(origin, stamp=self._stamp), rows), starts)
 
     def with_roles(self, table: Table, progress: Progress) -> Table:
         roles = map_threads(lambda column: column.infer()[0], table.columns, progress)

@@ -59,7 +59,7 @@ class DelimitedText(Source):
             stated[1] if stated else find_delimiter(self._head_text)
         )
         start = self._head_text[:_QUOTE_SAMPLE].encode()
-        self._has_single_quotes = b"'" in start and uses_single_quotes(start, self._delimiter)
+        self.has_single_quotes = b"'" in start and uses_single_quotes(start, self._delimiter)
         encoding = self._file.encoding
         self.options = replace(options, encoding=encoding, delimiter=self._delimiter, sheet=None)
         if options.encoding is None and not encoding.startswith("utf"):
@@ -116,7 +116,7 @@ class DelimitedText(Source):
         return text
 
     def _conventional(self, data: bytes) -> bytes:
-        if self._has_single_quotes:
+        if self.has_single_quotes:
             data = with_double_quotes(data, self._delimiter)
         # Where spaces separate the cells, several in a row only line them up.
         return _SPACE_RUNS.sub(rb"\1\2", data) if self._delimiter == " " else data

@@ -60,7 +60,7 @@ class Parquet(Source):
                 batch.validate(full=True)
                 rows = done + 1 + np.arange(len(batch))
                 done += len(batch)
-                columns = map_threads(_as_text, batch.columns)
+                columns = map_threads(as_text, batch.columns)
                 yield Block(
                     columns, rows, np.zeros(len(rows), bool), done / max(self._row_count, done, 1)
                 )
@@ -78,7 +78,7 @@ class Parquet(Source):
                 raise ReadError(f"It is a damaged Parquet file ({cause}).") from None
 
 
-def _as_text(values: pa.Array) -> arrow.Strings:
+def as_text(values: pa.Array) -> arrow.Strings:
     if pa.types.is_timestamp(values.type):
         # In UTC, which needs no time zone database.
         text = values.cast(pa.timestamp(values.type.unit)).cast(pa.string())

@@ -12,6 +12,7 @@ from python_calamine import CalamineSheet, CellError
 
 from engine.cells import arrow
 from engine.cells.clocks import spell_duration
+from engine.core.arrays import Integers
 from engine.core.progress import Progress
 from engine.reading.sheet_xml import SheetSurvey
 from engine.reading.source import Block
@@ -31,18 +32,14 @@ class SheetCells:
 def spell_sheet(
     sheet: CalamineSheet, survey: SheetSurvey, paddings: dict[int, str], progress: Progress
 ) -> SheetCells:
-    (top, left), (bottom, right) = sheet.start or (0, 0), sheet.end or (0, 0)
-    numbers, columns = (
-        np.arange(first, last + 1) if used is None else np.array(used[first : last + 1])
-        for used, first, last in ((survey.rows, top, bottom), (survey.columns, left, right))
-    )
+    numbers, columns = places_in_sheet(sheet, survey)
     merged: dict[int, list[int]] = defaultdict(list)
-    rows = _filled_rows(sheet, survey, numbers.tolist(), columns.tolist(), merged)
+    rows = filled_rows(sheet, survey, numbers.tolist(), columns.tolist(), merged)
     blocks, real_numbers, done = [], set(), 0
     while some := list(islice(rows, max(_BLOCK_CELLS // sheet.width, 1))):
         texts = []
         for k, values in enumerate(zip(*some, strict=True)):
-            texts.append(arrow.strings(_as_cells(values, paddings.get(columns[k]))))
+            texts.append(arrow.strings(as_cells(values, paddings.get(columns[k]))))
             if any(type(value) is float and not value.is_integer() for value in values):
                 real_numbers.add(k)
         own, done = numbers[done : done + len(some)] + 1, done + len(some)
@@ -51,7 +48,16 @@ def spell_sheet(
     return SheetCells(blocks, frozenset(real_numbers), dict(merged))
 
 
-def _filled_rows(
+def places_in_sheet(sheet: CalamineSheet, survey: SheetSurvey) -> tuple[Integers, ...]:
+    """The rows and the columns that were loaded, from 0."""
+    (top, left), (bottom, right) = sheet.start or (0, 0), sheet.end or (0, 0)
+    return tuple(
+        np.arange(first, last + 1) if used is None else np.array(used[first : last + 1])
+        for used, first, last in ((survey.rows, top, bottom), (survey.columns, left, right))
+    )
+
+
+def filled_rows(
     sheet: CalamineSheet,
     survey: SheetSurvey,
     rows: list[int],
@@ -84,7 +90,7 @@ def _filled_rows(
         yield cells
 
 
-def _as_cells(values: Sequence[Any], padding: str | None) -> list[str]:
+def as_cells(values: Sequence[Any], padding: str | None) -> list[str]:
     if not {date, datetime}.isdisjoint(map(type, values)):
         values = _with_long_times(values)
     cells = [value if type(value) is str else _as_text(value) for value in values]

@@ -2,10 +2,12 @@
 
 import zipfile
 import zlib
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
+from typing import Any
 from xml.etree import ElementTree
 
 from python_calamine import (
@@ -24,7 +26,7 @@ from engine.core.parallel import call_in_process
 from engine.core.progress import Progress
 from engine.core.wording import counted, listed, quoted
 from engine.reading import limits
-from engine.reading.sheet_cells import SheetCells, spell_sheet
+from engine.reading.sheet_cells import SheetCells, filled_rows, places_in_sheet, spell_sheet
 from engine.reading.sheet_xml import SheetSurvey, is_zip, survey_sheet, zero_paddings
 from engine.reading.source import HEAD_ROWS, Block, Record, Source
 
@@ -99,6 +101,15 @@ def sheet_names(path: Path) -> tuple[str, ...]:
             return _worksheets(book)
     except (CalamineError, ReadError, OSError):
         return ()
+
+
+def sheet_values(path: Path, name: str) -> tuple[list[int], Iterator[tuple[int, list[Any]]]]:
+    """A sheet's columns from 0, and its rows from 1 with their cells as they are stored."""
+    with _opened(path) as book:
+        sheet, survey = _first_table(book, path, (name,))
+    rows, columns = (places.tolist() for places in places_in_sheet(sheet, survey))
+    cells = filled_rows(sheet, survey, rows, columns, defaultdict(list))
+    return columns, zip((row + 1 for row in rows), cells, strict=False)
 
 
 def _worksheets(book: CalamineWorkbook, visible_only: bool = False) -> tuple[str, ...]:

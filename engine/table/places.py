@@ -23,6 +23,7 @@ class Origin:
     merged: Mapping[str, Sequence[int]] = field(default_factory=dict, compare=False)
     # The table's name for each of this file's own columns, in the file's order.
     names: Mapping[str, str] = field(default_factory=dict, compare=False)
+    stamp: object = field(default=None, compare=False)  # Its `stamp_of`, before it was read.
 
 
 @dataclass(frozen=True, eq=False)
