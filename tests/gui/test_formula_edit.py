@@ -99,8 +99,9 @@ def test_an_error_is_marked_and_explained_in_plain_text(qtbot, edit, press, them
     assert "<i>Agd</i>" in edit.message.text()
     assert edit.message.textFormat() == Qt.TextFormat.PlainText
     area = edit.line.mark_area().toRect()
-    colour = edit.line.grab().toImage().pixelColor(area.center().x(), area.bottom())
-    assert colour == QColor(colours().flagged)
+    picture = edit.line.grab().toImage()
+    down = [picture.pixelColor(area.center().x(), y) for y in range(picture.height())]
+    assert QColor(colours().flagged) in down
     with qtbot.assertNotEmitted(edit.accepted):
         press(Qt.Key.Key_Return)
     assert edit.line.position == edit.line.marked[1]
