@@ -1,16 +1,17 @@
 """Every command of the window, declared once with its text, shortcut and enabling rule."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
-from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QLineEdit
 
 from engine.review import Verdict
 from engine.review.shortlist import Shortlist
+from engine.table.places import Origin
+from gui.command import Command, Key, Menu
+from gui.data_commands import data_menu, finding_fixes
 from gui.dialogs.about import show_about, show_log_folder, show_tips
 from gui.state import finding_edits
 from gui.state.document import Document
@@ -19,30 +20,15 @@ from gui.views import VIEWS
 if TYPE_CHECKING:
     from gui.window import MainWindow
 
-Key = QKeySequence.StandardKey
 Edit = Callable[[Document], object]
 
 
-@dataclass(frozen=True)
-class Command:
-    name: str
-    text: str
-    run: Callable[..., object]  # A checkable command is told whether it is now checked.
-    is_enabled: Callable[[], object] = lambda: True
-    shortcut: str | Key = ""
-    icon: str = ""
-    is_checkable: bool = False
-
-
-# None is a dividing line, and a string names a submenu that the window fills.
-Menus = dict[str, list[Command | str | None]]
-
-
-def menus(window: "MainWindow") -> Menus:
+def menus(window: "MainWindow") -> dict[str, Menu]:
     return {
         "&File": _file_menu(window),
         "&Edit": _edit_menu(window),
         "&View": _view_menu(window),
+        "&Data": data_menu(window),
         "F&inding": _finding_menu(window),
         "&Analysis": _analysis_menu(window),
         "&Help": [
@@ -60,18 +46,39 @@ def _type_in(window: "MainWindow", field: QLineEdit) -> None:
     field.setFocus()
 
 
-def _file_menu(window: "MainWindow") -> list[Command | str | None]:
+def _file_menu(window: "MainWindow") -> Menu:
     document, opener, export = window.document, window.opener, window.exporter.ask_to_export
 
     def has_table() -> bool:
         return document.table is not None
 
+    def sources() -> tuple[Origin, ...]:
+        return () if document.table is None else document.table.places.sources
+
     return [
         Command("open", "&Open…", opener.ask_to_open, shortcut=Key.Open),
+        Command("open_folder", "Open a &folder…", opener.ask_for_folder),
         "Open &recent",
         "Open a sa&mple",
         Command(
             "import_options", "&Import options…", opener.ask_import_options, has_table, "Ctrl+I"
+        ),
+        None,
+        Command("add_files", "Add files to t&his table…", opener.ask_to_add, has_table),
+        Command(
+            "choose_sheets",
+            "Choose the workboo&k's sheets…",
+            opener.ask_for_sheets,
+            lambda: any(len(source.sheets) > 1 for source in sources()),
+        ),
+        Command(
+            "choose_files", "Take files o&ut…", opener.ask_for_files, lambda: len(sources()) > 1
+        ),
+        Command(
+            "match_columns",
+            "Match re&named columns…",
+            opener.ask_to_match,
+            lambda: len({frozenset(source.names.values()) for source in sources()}) > 1,
         ),
         None,
         Command("save", "&Save project", window.saver.save, lambda: document.result, Key.Save),
@@ -112,6 +119,12 @@ def _file_menu(window: "MainWindow") -> list[Command | str | None]:
             lambda: document.result and len(document.selection),
         ),
         Command(
+            "export_cleaned",
+            "Export cleaned file…",
+            window.exporter.ask_to_clean,
+            lambda: document.recipe.fixes or document.recipe.missing,
+        ),
+        Command(
             "conclusion",
             "&Write your conclusion…",
             window.exporter.ask_for_conclusion,
@@ -130,7 +143,7 @@ def _file_menu(window: "MainWindow") -> list[Command | str | None]:
     ]
 
 
-def _edit_menu(window: "MainWindow") -> list[Command | str | None]:
+def _edit_menu(window: "MainWindow") -> Menu:
     document = window.document
 
     def select_flagged() -> None:
@@ -174,7 +187,7 @@ def _edit_menu(window: "MainWindow") -> list[Command | str | None]:
     ]
 
 
-def _view_menu(window: "MainWindow") -> list[Command | str | None]:
+def _view_menu(window: "MainWindow") -> Menu:
     document = window.document
 
     def has_result() -> object:
@@ -231,7 +244,7 @@ def _view_menu(window: "MainWindow") -> list[Command | str | None]:
     ]
 
 
-def _finding_menu(window: "MainWindow") -> list[Command | str | None]:
+def _finding_menu(window: "MainWindow") -> Menu:
     document = window.document
 
     def judging(name: str, text: str, verdict: Verdict, key: str) -> Command:
@@ -267,10 +280,11 @@ def _finding_menu(window: "MainWindow") -> list[Command | str | None]:
             "flag", "&Flag it, or take that back", finding_edits.toggle_flag, finding_edits.can_flag
         ),
         editing("mute", "&Mute it", finding_edits.mute, finding_edits.can_mute),
+        *finding_fixes(window),
     ]
 
 
-def _analysis_menu(window: "MainWindow") -> list[Command | str | None]:
+def _analysis_menu(window: "MainWindow") -> Menu:
     document, opener = window.document, window.opener
 
     def has_selection() -> object:

@@ -23,7 +23,6 @@ from engine.analysis.run import analyse
 from engine.analysis.settings import Settings
 from engine.cli import run_command
 from engine.cli.terminal import say
-from engine.core.outputs import file_hash
 from engine.detectors import METHOD_NAMES
 from engine.export.formats import SUFFIXES as EXPORT_SUFFIXES
 from engine.export.report import write_report
@@ -180,7 +179,7 @@ class _SelfTest:
     def _project(self) -> None:
         table, path = self._result().table, self._scratch / "work.isoscope"
         result = analyse(table, Settings(seed=1))
-        save_project(Project.of(result, file_hash(table.path)), path)
+        save_project(Project.of(result), path)
         _require(load_project(path).work.settings == result.settings, "The settings changed.")
         self._document.edit(Settings())  # Or the window would ask about saving first.
         self._window.opener.open_path(path)
@@ -195,7 +194,7 @@ class _SelfTest:
     def _report(self) -> None:
 
         result, path = self._result(), self._scratch / "report.html"
-        write_report(result, path, file_hash(result.table.path))
+        write_report(result, path)
         _require(b"<svg" in path.read_bytes(), "The report has no pictures.")
 
     def _open(self, sample: str) -> None:

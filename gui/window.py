@@ -21,7 +21,8 @@ from engine.core.errors import IsoscopeError
 from engine.core.progress import Progress
 from engine.detectors import METHOD_NAMES, find_method
 from engine.samples import SAMPLES
-from gui.actions import Command, menus
+from gui.actions import menus
+from gui.command import Command
 from gui.dialogs.messages import tell
 from gui.files.exporting import Exporter
 from gui.files.opening import Opener
@@ -89,13 +90,13 @@ class MainWindow(QMainWindow):
         self.document.changed.emit(Change.THEME)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if _dropped_file(event.mimeData()):
+        if _dropped_paths(event.mimeData()):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        if path := _dropped_file(event.mimeData()):
+        if paths := _dropped_paths(event.mimeData()):
             event.acceptProposedAction()
-            self.opener.open_path(path)
+            self.opener.open_paths(paths)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if not self._may_close and (
@@ -205,9 +206,10 @@ class MainWindow(QMainWindow):
         self._show_title()
 
     def _show_title(self) -> None:
-        table = self.document.table
-        paths = None if table is None else table.path, self.saver.project_path
-        names = " in ".join(path.name for path in paths if path)
+        table, project = self.document.table, self.saver.project_path
+        names = (
+            "" if table is None else table.title + f" in {project and project.name}" * bool(project)
+        )
         self.setWindowTitle(f"{names}[*] – Isoscope" if names else "Isoscope[*]")
         self.setWindowModified(self.saver.has_unsaved_work)
 
@@ -230,5 +232,5 @@ def _preload(progress: Progress) -> None:
             load(name)
 
 
-def _dropped_file(data: QMimeData) -> Path | None:
-    return next((Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()), None)
+def _dropped_paths(data: QMimeData) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]

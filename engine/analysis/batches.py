@@ -3,8 +3,8 @@
 The first pass keeps what is known about the rows, and later passes fetch those that are asked for.
 """
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -58,16 +58,24 @@ def analyse_in_batches(
     model: SavedModel,
     progress: Progress = SILENT,
     visit: Callable[[Table, int], object] = lambda table, start: None,
+    prepare: Callable[[Iterator[Table]], Iterator[Table]] = iter,
+    derived: Collection[str] = (),
 ) -> BatchedResult:
-    """`visit` sees each batch of the first pass, with the place of its first row."""
-    stamp, forms = stamp_of(path), list[Table]()
+    """`visit` sees each batch of the first pass, with the place of its first row.
+
+    `prepare` changes the batches of each pass, and adds the `derived` columns.
+    """
+    stamp, forms, notes = stamp_of(path), list[Table](), list[str]()
+    fields = [field for field in model.fields if field.name not in derived]
 
     def batches(progress: Progress) -> Iterator[tuple[Table, int]]:
         start = 0
-        for table in read_batches(path, options, model.fields, progress, model.options):
+        for table in prepare(read_batches(path, options, fields, progress, model.options)):
             if stamp_of(path) != stamp:
                 raise ReadError(f"{path.name} changed while it was being scored.")
-            yield table, start
+            notes[:] = table.notes
+            if len(table):
+                yield table, start
             start += len(table)
 
     def first_pass() -> Iterator[Cells]:
@@ -77,5 +85,6 @@ def analyse_in_batches(
             forms[:] = [table.subset(np.arange(1))]
 
     judgement = judge(model.fitted, first_pass(), settings)
-    roles = roles_in(forms[0], model.roles)
-    return BatchedResult(forms[0], settings, roles, model.fitted, judgement, model, batches)
+    form = replace(forms[0], notes=tuple(notes))
+    roles = roles_in(form, model.roles)
+    return BatchedResult(form, settings, roles, model.fitted, judgement, model, batches)

@@ -91,8 +91,8 @@ class FittedChecks:
 
     def taught_by(self, surveys: Surveys) -> "FittedChecks":
         """With what the checks learnt from the whole of the fitted file."""
-        checks = (surveys[c.key].learnt() if c.key in surveys else c for c in self.checks)
-        return replace(self, checks=tuple(checks))
+        learnt = {key: survey.learnt() for key, survey in surveys.items()}
+        return replace(self, checks=tuple(learnt.get(c.key) or c for c in self.checks))
 
     def numbers_of(self, keys: Iterable[str]) -> list[int]:
         wanted = set(keys)

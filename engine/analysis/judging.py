@@ -76,7 +76,8 @@ def judge(
     every = Hits.join([row_by_row.hits, compared])
     for survey in surveys.values():
         every = survey.overruled(every, fitted.checks.checks)
-    is_asked = selected(every, settings.flag, fitted)
+    asked = *settings.flag, *(check.key for check in fitted.checks.checks if check.is_stated)
+    is_asked = selected(every, asked, fitted)
     every = replace(every, levels=np.where(is_asked, np.int8(Level.CERTAIN), every.levels))
     is_kept = ~selected(every, settings.mute, fitted)
     every, is_asked = every.where(is_kept), is_asked[is_kept]
@@ -89,7 +90,7 @@ def judge(
         checks,
         fitted.all_fields,
         money,
-        lambda own: heeds or bool(selected(own, settings.flag, fitted).any()),
+        lambda own: heeds or bool(selected(own, asked, fitted).any()),
         surveys,
     )
     amount = None if choices.amount is None else fitted.fields[choices.amount]
@@ -138,7 +139,7 @@ def _choices(fields: Sequence[Field], settings: Settings) -> Choices:
         keys.append(key)
     series_by = None if settings.series_by is None else tuple(keys)
     amount = None if settings.amount == "" else amount
-    return Choices(amount, match_on, settings.time != "", time, series_by)
+    return Choices(amount, match_on, settings.time != "", time, series_by, settings.rules)
 
 
 class _Notes:

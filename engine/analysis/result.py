@@ -159,7 +159,7 @@ class Result(Outcome):
         if self.judged_by:
             return replace(self.judged_by, cut=self.cut.score, settings=self.settings)
         return SavedModel(
-            source_name=self.table.path.name,
+            source_name=self.table.title,
             options=self.table.source.options,
             settings=self.settings,
             roles=self.roles,

@@ -31,6 +31,7 @@ class Settings:
     series_by: tuple[str, ...] | None = None  # The columns that tell series apart. None infers.
     flag: tuple[str, ...] = ()  # Checks or findings that are flagged too. See `selectors`.
     mute: tuple[str, ...] = ()  # Checks or findings that are left out.
+    rules: tuple[str, ...] = ()  # Formulas that should hold in every row.
     conclusion: str = ""  # The analyst's own words on this file, for the report.
 
     def __post_init__(self) -> None:
@@ -38,7 +39,7 @@ class Settings:
 
     def judges_like(self, other: "Settings") -> bool:
         """Whether both give the same scores and findings from the same model."""
-        names = "match_on", "amount", "time", "series_by", "flag", "mute"
+        names = "match_on", "amount", "time", "series_by", "flag", "mute", "rules"
         return all(getattr(self, name) == getattr(other, name) for name in names)
 
     def fits_like(self, other: "Settings") -> bool:

@@ -5,9 +5,10 @@ from enum import Enum, auto
 from functools import lru_cache
 
 RESULT_COLUMNS = ("source_row", "outlier_score", "outlier_rank", "outlier_flag", "outlier_reason")
+FILE_COLUMN = "source_file"  # Exports of several files have it too.
 
 _EARLIER_RESULT = re.compile(
-    r"(source_row|outlier_(score|rank|flag|reason|verdict|note))(_previous)*"
+    r"(source_(row|file)|outlier_(score|rank|flag|reason|verdict|note))(_previous)*"
 )
 _LABEL = re.compile(r"(is ?)?(outlier|anomaly|anomalous|fraud)( label)?|label|ground truth")
 

@@ -87,6 +87,11 @@ def is_number(text: Strings) -> Flags:
     return matches(trimmed(text), f"{_pattern('.', '')}|{_pattern(',', '')}")
 
 
+def swapped_marks(text: Strings) -> Strings:
+    """1.234,5 as 1,234.5, and the reverse."""
+    return arrow.translated(text, bytes.maketrans(b".,", b",."))
+
+
 def parse_numbers(
     text: Strings, mark: Callable[[], str], unit: Callable[[], str], insist: bool = False
 ) -> Parsed:

@@ -40,6 +40,7 @@ class ImportOptions:
     date_order: str | None = None
     sheet: str | None = None
     skip_malformed: bool | None = None  # Otherwise, one such row has the file refused.
+    renames: tuple[tuple[str, str], ...] | None = None  # A file's name for a column, and ours.
 
     def __post_init__(self) -> None:
         if self.encoding is not None:

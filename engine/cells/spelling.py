@@ -4,8 +4,10 @@ It is decided once, from the top of the column, so a file reads the same whole o
 """
 
 import operator
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -38,6 +40,18 @@ class FileHabits:
     row_noun: str
     decimal_mark: str | None  # As the first rows of all columns show it.
     date_order: str | None
+    files: tuple[str, ...] = ()  # Their names, if the table has several.
+
+    @property
+    def place_words(self) -> tuple[str, tuple[str, ...]]:
+        return self.row_noun, self.files
+
+
+class Form(NamedTuple):
+    """What makes the same cell another number or date in another file."""
+
+    reading: object  # The decimal mark, the order of a date's parts, or a `NumericDate`.
+    is_guess: bool
 
 
 @dataclass
@@ -60,7 +74,7 @@ class Spelling:
         holds_real_numbers: bool = False,
     ) -> None:
         """`chunks` goes through the whole column anew. It is followed only as far as needed."""
-        self._name, self._chunks, self._habits = name, chunks, habits
+        self._name, self._chunks, self.habits = name, chunks, habits
         self._sample: Strings | None = None
         self._unit: str | None = None
         self._found_first_year: int | None = None
@@ -72,6 +86,27 @@ class Spelling:
         self.guessed_mark = False
         self._order_doubt = ""
         self.in_numbers, self.in_dates = Irregularities(), Irregularities()
+
+    def for_cells(self, chunks: Sequence[Strings]) -> "Spelling":
+        """For the column once some cells have changed. They are read as the others were."""
+        self.unit(), self.numeric_date(), self._mark()
+        changed = copy(self)
+        changed._sample = _first_filled(_pieces_of(chunks))
+        changed.in_numbers, changed.in_dates = Irregularities(), Irregularities()
+        return changed
+
+    def number_form(self) -> Form | None:
+        """None if no cell has a mark."""
+        mark = self._mark()
+        marked = (arrow.all_bytes(piece) for piece in self._pieces())
+        has_marks = any(b"." in data or b"," in data for data in marked)
+        return Form(mark, self.guessed_mark) if has_marks else None
+
+    def date_form(self) -> Form | None:
+        """None if the dates read one way in any file."""
+        self.parse_dates(self.sample())
+        reading = self.numeric_date() or self.found_order
+        return Form(reading, bool(self._order_doubt)) if reading else None
 
     def is_yes_or_no(self) -> bool:
         if self._is_yes_or_no is None:
@@ -108,12 +143,7 @@ class Spelling:
     def sample(self) -> Strings:
         """The first cells that are not blank."""
         if self._sample is None:
-            found = [arrow.strings([])]
-            for k, piece in enumerate(self._pieces()):
-                found.append(trimmed(arrow.where(piece, ~is_blank(piece))[:_SAMPLE_CELLS]))
-                if sum(map(len, found)) >= (1 if k else _SAMPLE_CELLS // 10):
-                    break
-            self._sample = pa.concat_arrays(found)
+            self._sample = _first_filled(self._pieces())
         return self._sample
 
     def unit(self) -> str:
@@ -144,13 +174,13 @@ class Spelling:
             other = DECIMAL_MARKS["," if self.found_mark == "." else "."]
             notes.append(
                 f"{name} mixes decimal marks. Read with a decimal {other}: "
-                f"{found.contrary.places(self._habits.row_noun)}."
+                f"{found.contrary.places(*self.habits.place_words)}."
             )
         if found.annotated.count:
             notes.append(
                 f"In {name}, bounds such as <5 count as numbers, multiples such as K or kg are "
                 "converted, and footnotes are passed over: "
-                f"{found.annotated.places(self._habits.row_noun)}."
+                f"{found.annotated.places(*self.habits.place_words)}."
             )
         if found.affixes & LEDGER_SIDES:
             notes.append(f"In {name}, amounts marked CR count as negative, and DR as positive.")
@@ -161,14 +191,16 @@ class Spelling:
             notes.append(f"Only some cells of {name} have a percent sign. 5% was read as 0.05.")
         return notes
 
+    def order_notes(self) -> list[str]:
+        return [self._order_doubt] if self._order_doubt else []
+
     def date_notes(self) -> list[str]:
-        found = self.in_dates
-        notes = [self._order_doubt] if self._order_doubt else []
+        found, notes = self.in_dates, self.order_notes()
         if found.contrary.count:
             notes.append(
                 f"{quoted(self._name)} mixes day-first and month-first dates. It was read "
                 f"{DATE_ORDERS[self._order()]}, except where that is impossible: "
-                f"{found.contrary.places(self._habits.row_noun)}."
+                f"{found.contrary.places(*self.habits.place_words)}."
             )
         return notes + self._stray_notes(found, "a date")
 
@@ -178,19 +210,14 @@ class Spelling:
         return [
             f"In {quoted(self._name)}, {counted(found.strays.count, 'cell')} could not be read as "
             f"{kind}: "
-            f"{found.strays.places(self._habits.row_noun)}."
+            f"{found.strays.places(*self.habits.place_words)}."
         ]
 
     def _is_all_percent(self) -> bool:
         return bool(arrow.matches(self.sample(), "%|^[^1-9]*$").all())
 
     def _pieces(self) -> Iterator[Strings]:
-        """The first is small, because it is nearly always enough."""
-        for k, chunk in enumerate(self._chunks()):
-            if k == 0 and len(chunk) > _SAMPLE_CELLS:
-                yield chunk[:_SAMPLE_CELLS]
-                chunk = chunk[_SAMPLE_CELLS:]
-            yield chunk
+        return _pieces_of(self._chunks())
 
     def _mark(self) -> str:
         if self.found_mark is None:
@@ -198,7 +225,7 @@ class Spelling:
         return self.found_mark
 
     def _decide_mark(self) -> str:
-        habits, votes = self._habits, MarkVotes()
+        habits, votes = self.habits, MarkVotes()
         for piece in self._pieces():
             data = arrow.all_bytes(piece)
             if b"." in data or b"," in data or len(piece) <= _SAMPLE_CELLS:
@@ -232,8 +259,26 @@ class Spelling:
 
     def _order(self) -> str:
         if self.found_order is None:
-            habits = self._habits
+            habits = self.habits
             self.found_order, self._order_doubt = decide_order(
                 self._name, self._pieces(), habits.date_order, habits.earlier.date_order
             )
         return self.found_order
+
+
+def _pieces_of(chunks: Iterable[Strings]) -> Iterator[Strings]:
+    """The first is small, because it is nearly always enough."""
+    for k, chunk in enumerate(chunks):
+        if k == 0 and len(chunk) > _SAMPLE_CELLS:
+            yield chunk[:_SAMPLE_CELLS]
+            chunk = chunk[_SAMPLE_CELLS:]
+        yield chunk
+
+
+def _first_filled(pieces: Iterable[Strings]) -> Strings:
+    found = [arrow.strings([])]
+    for k, piece in enumerate(pieces):
+        found.append(trimmed(arrow.where(piece, ~is_blank(piece))[:_SAMPLE_CELLS]))
+        if sum(map(len, found)) >= (1 if k else _SAMPLE_CELLS // 10):
+            break
+    return pa.concat_arrays(found)

@@ -7,7 +7,9 @@ from engine.findings.check import Check
 
 # Where one cell fails several, the earliest here describes it.
 CHECK_KEYS = (
+    "rule",
     "unreadable",
+    "files",
     "placeholder",
     "spelling",
     "key",

@@ -11,6 +11,7 @@ from engine.findings.cells import Cells
 from engine.findings.check import Check, Clause
 from engine.findings.hits import Hit, Hits, Level
 from engine.findings.phrases import Phrases
+from engine.formulas import spell_name
 from engine.norms.blame import Witnesses
 from engine.norms.equation import Equation
 from engine.norms.norms import Norms, pattern_rows
@@ -63,12 +64,27 @@ class Arithmetic(Check):
         expected = round(expected, round(-math.log10(rounding))) if rounding else expected
         shown = say.words(hit.column).cell(expected)
         text = f"{say.cell(hit.row, hit.column)} is not {formula(equation, say.names)}"
-        suggestion = shown.replace(",", "") if hit.detail % 2 else ""
+        suggestion = say.as_cell(hit.column, shown) if hit.detail % 2 else ""
         return Clause(f"{text}, which is {shown}", suggestion)
 
     def expected(self, hit: Hit, cells: Cells) -> Floats:
         with np.errstate(all="ignore"):
             return self.equations[hit.detail // 2].solved_for(hit.column).expected(cells.values)
+
+    def as_rule(self, hit: Hit, cells: Cells) -> str:
+        equation = self.equations[hit.detail // 2]
+        misses, values = equation.misses(cells.values)[0], cells.values
+        is_obeyed = np.isfinite(misses)
+        is_obeyed[equation.breaches(values)[0]] = False
+        names = [spell_name(field.name) for field in cells.fields]
+        if equation.proviso or not is_obeyed.any():
+            return ""
+        target, slack = names[equation.target], float(f"{1.1 * misses[is_obeyed].max() + 1e-9:.2g}")
+        if equation.blank_is_zero:
+            names = [f"ifblank({name}, 0)" for name in names]
+        expected = formula(equation, names, is_exact=True)
+        miss = f"{target} / ({expected}) - 1" if equation.is_product else f"{target} - ({expected})"
+        return f"abs({miss}) <= {slack:g}"
 
     def related(self, hit: Hit) -> list[int]:
         return [k for k in self.equations[hit.detail // 2].columns if k != hit.column]

@@ -11,6 +11,7 @@ from engine.findings.cells import Cells
 from engine.findings.check import Check, Clause
 from engine.findings.hits import Hit, Hits
 from engine.findings.phrases import Phrases
+from engine.formulas import spell_name
 from engine.norms.norms import Norms
 from engine.norms.rarity import SIMILAR, handful, rare_columns
 
@@ -54,6 +55,9 @@ class Blank(Check):
         if count:
             return Clause(f"{name} is blank, which happens {times(count)} in {say.fitted_count}")
         return Clause(f"{name} is blank, unlike in all {say.fitted_count} fitted rows")
+
+    def as_rule(self, hit: Hit, cells: Cells) -> str:
+        return f"not isblank({spell_name(cells.fields[hit.column].name)})"
 
 
 def _blank_rows(cells: Cells, column: int) -> Integers:

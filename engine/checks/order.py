@@ -14,6 +14,7 @@ from engine.findings.cells import Cells
 from engine.findings.check import Check, Clause
 from engine.findings.hits import Hit, Hits, Level
 from engine.findings.phrases import Phrases
+from engine.formulas import spell_name
 from engine.norms.norms import Norms
 
 _MOST_COLUMNS = 24  # Of each kind.
@@ -82,6 +83,10 @@ class Order(Check):
 
     def expected(self, hit: Hit, cells: Cells) -> Floats:
         return cells.values[:, hit.detail]
+
+    def as_rule(self, hit: Hit, cells: Cells) -> str:
+        later, earlier = (spell_name(cells.fields[k].name) for k in (hit.column, hit.detail))
+        return f"{later} >= {earlier}"
 
     def related(self, hit: Hit) -> list[int]:
         return [hit.detail]

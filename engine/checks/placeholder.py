@@ -85,6 +85,9 @@ class Placeholder(Check):
         often = f", in {share} of rows" * bool(share)
         return Clause(f"{cell} looks like a placeholder{often} (usually {usual})")
 
+    def means_missing(self, hit: Hit) -> bool:
+        return True
+
     def _new_codes(self, cells: Cells, norms: Norms) -> Hits:
         """Well-known codes that the fitted rows did not have, and that no real value is near."""
         rows, columns = cells.read_by(norms).suspects

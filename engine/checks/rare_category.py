@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from engine.core.arrays import Integers
+from engine.core.arrays import Floats, Integers
 from engine.core.wording import times
 from engine.findings.cells import Cells
 from engine.findings.check import Check, Clause
@@ -18,6 +18,7 @@ from engine.norms.rarity import FEWEST_ROWS, SIMILAR, handful
 
 _RARE, _NEW, _IN_GROUP = range(3)
 _LONG_TAIL = 6
+_NEW_STRENGTH = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,10 +30,13 @@ class RareCategory(Check):
 
     @classmethod
     def fit(cls, cells: Cells, norms: Norms) -> Self | None:
-        return cls() if norms.levels else None
+        return cls() if norms.levels or norms.peers else None
 
     def find(self, cells: Cells, norms: Norms) -> Hits:
         hits = [_rare(levels, cells) for levels in norms.levels]
+        hits += [_unseen(cells.values[:, s.column], s.column, s.level_count) for s in norms.levels]
+        if norms.peers and (groups := cells.features.groups) is not None:
+            hits.append(_unseen(groups, len(cells.features.fields), len(norms.peers.field.levels)))
         slots = cells.read_by(norms).slots
         for levels in norms.peers.levels if norms.peers else ():
             rare = _rare(levels, cells, slots)
@@ -54,6 +58,12 @@ class RareCategory(Check):
         size = say.norms.peers.levels[0].group_sizes[say.readings.slots[hit.row]]
         often = f"occurs {times(hit.detail)} in" if hit.detail else "never occurs in"
         return Clause(f"{cell} {often} {size:,} rows{say.among(hit.row)}")
+
+
+def _unseen(codes: Floats, column: int, level_count: int) -> Hits:
+    """Even where new levels are routine, as suppliers are, the analyst wants to see them."""
+    rows = np.flatnonzero(codes >= level_count)
+    return Hits.of(rows, column, _NEW_STRENGTH, Level.NOTED, cause=_NEW)
 
 
 def _rare(levels: LevelCounts, cells: Cells, slots: Integers | None = None) -> Hits:

@@ -86,6 +86,7 @@ class Spelling(Check):
     """A hit's detail is twice the right name's place, plus 1 if another is as near."""
 
     key = "spelling"
+    suggests_by_text = True
     label = "Misspelling"
     help = "A rare name differs by a letter or two from a common one."
     titles = ("Misspellings in {}",)

@@ -65,5 +65,8 @@ class Unreadable(Check):
             return Clause(f"{cell} is not a number, and is probably {digits}", digits)
         return Clause(f"{cell} is not a {kind}")
 
+    def means_missing(self, hit: Hit) -> bool:
+        return hit.cause == _WORD
+
 
 CHECK = Unreadable

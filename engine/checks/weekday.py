@@ -12,6 +12,7 @@ from engine.findings.cells import Cells
 from engine.findings.check import Check, Clause
 from engine.findings.hits import Hit, Hits
 from engine.findings.phrases import Phrases
+from engine.formulas import spell_name
 from engine.norms.norms import Norms
 from engine.norms.rarity import handful, rarity_strength
 
@@ -75,6 +76,11 @@ class Weekday(Check):
         often = f"occurs {times(hit.detail)} in {say.fitted_count}"
         which = often if hit.detail else "no fitted row has"
         return Clause(f"{say.cell(hit.row, hit.column)} is a {day}, which {which}")
+
+    def as_rule(self, hit: Hit, cells: Cells) -> str:
+        rare = np.flatnonzero(self.strengths[self.columns.index(hit.column)]) + 1
+        days = ", ".join(map(str, rare))
+        return f"weekday({spell_name(cells.fields[hit.column].name)}, 2) not in ({days})"
 
 
 def _weekdays(dates: Floats) -> Integers:

@@ -28,7 +28,15 @@ def add_import_options(parser: ArgumentParser) -> None:
 
 
 def import_options(arguments: Namespace) -> ImportOptions:
-    return ImportOptions(**{f.name: getattr(arguments, f.name) for f in fields(ImportOptions)})
+    return ImportOptions(**{f.name: vars(arguments).get(f.name) for f in fields(ImportOptions)})
+
+
+def name_and_value(text: str, option: str, at_first: bool = False) -> tuple[str, str]:
+    """A name may hold =, unless the text is split `at_first` because the value may."""
+    name, equals, value = text.partition("=") if at_first else text.rpartition("=")
+    if not equals:
+        raise SettingsError(f"{option} takes NAME=VALUE; got {text!r}.")
+    return name, value
 
 
 def _delimiter(text: str) -> str:
@@ -49,6 +57,12 @@ def add_output_options(parser: ArgumentParser) -> None:
     )
     parser.add_argument(
         "--cells", type=user_path, metavar="CELLS", help="also write each cell of each finding"
+    )
+    parser.add_argument(
+        "--cleaned",
+        type=user_path,
+        metavar="CLEAN",
+        help="also write the file with its fixes, and their log; a folder for several files",
     )
     checks = parser.add_argument_group("checks", ", ".join(CHECK_KEYS))
     for option, does in ("--flag", "flag its noted findings too"), ("--mute", "leave it out"):
@@ -79,6 +93,7 @@ def with_choices(settings: Settings, arguments: Namespace) -> Settings:
         threshold=_threshold(arguments),
         flag=tuple(dict.fromkeys([*(key for key in settings.flag if key not in mute), *flag])),
         mute=tuple(dict.fromkeys([*(key for key in settings.mute if key not in flag), *mute])),
+        rules=tuple(dict.fromkeys([*settings.rules, *arguments.rule])),
         amount=settings.amount if arguments.amount is None else arguments.amount,
         time=settings.time if arguments.time is None else arguments.time,
         series_by=settings.series_by if arguments.series_by is None else tuple(arguments.series_by),

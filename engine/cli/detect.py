@@ -5,17 +5,19 @@ from argparse import ArgumentParser, Namespace
 from engine.analysis.result import Result
 from engine.analysis.run import analyse
 from engine.analysis.settings import Settings
-from engine.cli.arguments import (
-    add_import_options,
-    add_output_options,
-    import_options,
-    with_choices,
+from engine.cli.arguments import add_output_options, name_and_value, with_choices
+from engine.cli.inputs import add_input_options, check_names, parts_from, recipe_from, rename_hints
+from engine.cli.outputs import (
+    check_outputs,
+    examples_of,
+    print_findings,
+    write_cleaned_file,
+    write_exports,
 )
-from engine.cli.outputs import check_outputs, examples_of, print_findings, write_exports
 from engine.cli.terminal import say
 from engine.core.errors import SettingsError
 from engine.core.features import Role
-from engine.core.outputs import Input, file_hash
+from engine.core.outputs import Input
 from engine.core.parameters import resolve
 from engine.core.paths import user_path
 from engine.core.progress import Progress
@@ -24,13 +26,15 @@ from engine.detectors import METHOD_NAMES, find_method
 from engine.evaluation.measures import evaluate
 from engine.findings.twins import find_repeats
 from engine.norms.group_advice import suggest_group
-from engine.reading.files import read_table
+from engine.preparing.prepare import prepare, review_in
+from engine.preparing.recipe import Recipe
+from engine.reading.several import read_parts
 from engine.review import Review
 from engine.review.shortlist import Shortlist
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("file", type=user_path, metavar="FILE")
+    add_input_options(parser)
     add_output_options(parser)
 
     parser.add_argument(
@@ -59,14 +63,14 @@ def add_arguments(parser: ArgumentParser) -> None:
     columns.add_argument(
         "--role", action="append", default=[], metavar="COLUMN=ROLE", help=", ".join(Role)
     )
-    add_import_options(parser)
 
 
 def run(arguments: Namespace, progress: Progress) -> None:
     settings = _settings(arguments)
     if arguments.all_rows and arguments.repeats is not None:
         raise SettingsError("Choose either --all-rows or --repeats.")
-    inputs = [Input(arguments.file)]
+    parts, recipe = parts_from(arguments), recipe_from(arguments, Recipe())
+    inputs = [Input(part.path) for part in parts]
     check_outputs(arguments, inputs)
     review = Review()
     if arguments.save:
@@ -76,25 +80,30 @@ def run(arguments: Namespace, progress: Progress) -> None:
         if earlier := work_to_keep(arguments.save):
             review, inputs = earlier.review, [*inputs, *earlier.inputs]
             check_outputs(arguments, inputs)
-    table = read_table(arguments.file, import_options(arguments), progress.part(0, 0.4, "Reading"))
+    is_kept = bool(arguments.save or arguments.report)
+    whole = read_parts(parts, progress.part(0, 0.4, "Reading"), is_hashed=is_kept)
+    check_names(arguments, whole)
+    table, review = prepare(whole, recipe, settings.roles), review.on(whole.as_read)
     for name in filter(
         None, [*settings.match_on, settings.amount, settings.time, *(settings.series_by or ())]
     ):
         table.column(name)
     result = analyse(table, settings, progress.part(0.4, 0.8))
-    shortlist = Shortlist(result.ranking, result.cut, review.on(table))
-    lines, rows = _measures(result), None
+    shortlist = Shortlist(result.ranking, result.cut, review_in(table, review))
+    lines, rows = [*rename_hints(whole), *_measures(result)], None
     if arguments.repeats is not None:
         repeats = find_repeats(table, settings.match_on, progress.part(0.8, 0.8, "Comparing rows"))
         rows = repeats.rows
         lines.append(f"Repeats: {repeats.summary}")
     exporting = progress.part(0.8, 1, "Exporting")
     lines += write_exports(result, shortlist, arguments, inputs, exporting, rows)
+    lines += write_cleaned_file(whole, recipe, settings.roles, arguments, inputs, progress)
     _print_summary(result, shortlist)
     for line in lines:
         say(line)
-    if arguments.save or arguments.report:
-        _save_and_report(result, shortlist.review, arguments, inputs, progress.part(1, 1, "Saving"))
+    if is_kept:
+        saving = progress.part(1, 1, "Saving")
+        _save_and_report(result, shortlist.review, recipe, arguments, inputs, saving)
 
 
 def _measures(result: Result) -> list[str]:
@@ -106,13 +115,17 @@ def _measures(result: Result) -> list[str]:
 
 
 def _save_and_report(
-    result: Result, review: Review, arguments: Namespace, inputs: list[Input], progress: Progress
+    result: Result,
+    review: Review,
+    recipe: Recipe,
+    arguments: Namespace,
+    inputs: list[Input],
+    progress: Progress,
 ) -> None:
     from engine.project.file import Project, save_project
 
-    source_hash = file_hash(result.table.path, progress)
     if arguments.save:
-        project = Project.of(result, source_hash, review)
+        project = Project.of(result, review, recipe=recipe)
         count = len(save_project(project, arguments.save, progress, base=review).review)
         kept = f", with its review of {counted(count, 'row')}" * bool(count)
         say(f"Saved the project as {arguments.save}{kept}")
@@ -121,12 +134,12 @@ def _save_and_report(
     if arguments.report:
         from engine.export.report import write_report
 
-        write_report(result, arguments.report, source_hash, review, progress, inputs)
+        write_report(result, arguments.report, review, progress, inputs)
         say(f"Saved the report as {arguments.report}")
 
 
 def _settings(arguments: Namespace) -> Settings:
-    parameters = dict(_pair(text, "--set") for text in arguments.set)
+    parameters = dict(name_and_value(text, "--set") for text in arguments.set)
     checked = resolve(find_method(arguments.method).parameters, parameters)
     settings = Settings(
         method=arguments.method,
@@ -141,7 +154,7 @@ def _settings(arguments: Namespace) -> Settings:
 
 def _roles(arguments: Namespace) -> dict[str, Role]:
     by_word = {role.lower(): role for role in Role}
-    asked = [_pair(text, "--role") for text in arguments.role]
+    asked = [name_and_value(text, "--role") for text in arguments.role]
     asked += [(name, Role.IGNORED) for name in arguments.ignore]
     asked += [(arguments.group, Role.GROUP), (arguments.label, Role.LABEL)]
     roles: dict[str, Role] = {}
@@ -154,15 +167,8 @@ def _roles(arguments: Namespace) -> dict[str, Role]:
     return roles
 
 
-def _pair(text: str, option: str) -> tuple[str, str]:
-    name, equals, value = text.rpartition("=")
-    if not equals:
-        raise SettingsError(f"{option} takes NAME=VALUE; got {text!r}.")
-    return name, value
-
-
 def _print_summary(result: Result, shortlist: Shortlist) -> None:
-    say(f"{result.table.path.name}: {shortlist.summary}.")
+    say(f"{result.table.title}: {shortlist.summary}.")
     say(f"Method: {find_method(result.settings.method).label}, cut at {result.cut.score:.6g}")
     for role in Role:
         if names := [name for name, its_role in result.roles.items() if its_role is role]:

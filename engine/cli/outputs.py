@@ -1,7 +1,7 @@
 """The files and the lines that `detect` and `score` both give."""
 
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,13 +10,16 @@ from engine.analysis.result import Outcome
 from engine.cli.terminal import say
 from engine.core.arrays import Integers
 from engine.core.errors import SettingsError
+from engine.core.features import Role
 from engine.core.outputs import Input, Kind, check_destination
 from engine.core.progress import Progress
 from engine.core.wording import counted, show_amount
 from engine.export.cells import export_cells
 from engine.export.formats import check_export
 from engine.export.rows import export_rows
+from engine.preparing.recipe import Recipe
 from engine.review.shortlist import Shortlist
+from engine.table.table import Table
 
 _MOST_LISTED = 20
 
@@ -29,7 +32,7 @@ def check_outputs(arguments: Namespace, inputs: Sequence[Input]) -> None:
     for kind, other in others.items():
         if other:
             check_destination(other, kind, inputs)
-    paths = [*exports, *filter(None, others.values())]
+    paths = [*exports, *filter(None, [*others.values(), arguments.cleaned])]
     if len({path.resolve() for path in paths}) < len(paths):
         raise SettingsError("The files that are written each need their own name.")
 
@@ -57,6 +60,22 @@ def write_exports(
         count = export_cells(result, arguments.cells, progress.part(share, 1), inputs)
         lines.append(f"Wrote {counted(count, 'cell')} of the findings to {arguments.cells}")
     return lines
+
+
+def write_cleaned_file(
+    table: Table,
+    recipe: Recipe,
+    roles: Mapping[str, Role],
+    arguments: Namespace,
+    inputs: Sequence[Input],
+    progress: Progress,
+) -> list[str]:
+    if not arguments.cleaned:
+        return []
+    from engine.export.cleaning import export_cleaned
+
+    kept = [*inputs, *map(Input, filter(None, [arguments.output, arguments.cells]))]
+    return [export_cleaned(table, recipe, roles, arguments.cleaned, kept, progress.part(1, 1))]
 
 
 def print_findings(result: Outcome, examples: Sequence[str] = ()) -> None:

@@ -1,53 +1,74 @@
-"""`isoscope score`: judge a new file against a saved project."""
+"""`isoscope score`: judge new files against a saved project."""
 
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
+from functools import partial
 
 from engine.analysis.batches import analyse_in_batches
-from engine.cli.arguments import (
-    add_import_options,
-    add_output_options,
-    import_options,
-    with_choices,
+from engine.analysis.result import Outcome, SavedModel
+from engine.analysis.run import analyse
+from engine.analysis.settings import Settings
+from engine.cli.arguments import add_output_options, with_choices
+from engine.cli.inputs import (
+    add_input_options,
+    check_names,
+    offering_renames,
+    parts_from,
+    recipe_from,
+    rename_hints,
 )
-from engine.cli.outputs import check_outputs, print_findings, write_exports
+from engine.cli.outputs import check_outputs, print_findings, write_cleaned_file, write_exports
 from engine.cli.terminal import say
 from engine.core.errors import ReadError
 from engine.core.outputs import Input
 from engine.core.paths import user_path
 from engine.core.progress import Progress
 from engine.detectors import find_method
+from engine.preparing.prepare import prepare_batches, prepare_for, review_in
+from engine.preparing.recipe import Recipe
 from engine.project.file import load_project
-from engine.review.review import BatchFinder
+from engine.reading.several import Part, read_parts
+from engine.review.review import BatchFinder, Review
 from engine.review.shortlist import Shortlist
+from engine.table.table import Table
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("project", type=user_path, metavar="PROJECT")
-    parser.add_argument("file", type=user_path, metavar="FILE")
+    add_input_options(parser)
     add_output_options(parser)
-    add_import_options(parser)
 
 
 def run(arguments: Namespace, progress: Progress) -> None:
-    inputs = [Input(arguments.file), Input(arguments.project)]
+    parts = parts_from(arguments)
+    inputs = [*(Input(part.path) for part in parts), Input(arguments.project)]
     check_outputs(arguments, inputs)
     project = load_project(arguments.project)
     if (model := project.model) is None:
         raise ReadError(f"{project.problem} Open the project in the window to fit it again.")
-    inputs += project.work.inputs
+    work = project.work
+    inputs += work.inputs
     check_outputs(arguments, inputs)
-    settings, finder = (
-        replace(with_choices(project.work.settings, arguments), conclusion=""),  # Of another file.
-        BatchFinder(project.work.review),
-    )
-    scoring = progress.part(0, 0.6, "Scoring")
-    result = analyse_in_batches(
-        arguments.file, import_options(arguments), settings, model, scoring, finder.visit
-    )
-    shortlist = Shortlist(result.ranking, result.cut, finder.review())
-    lines = write_exports(result, shortlist, arguments, inputs, progress.part(0.6, 1, "Exporting"))
-    say(f"{arguments.file.name}: {shortlist.summary}.")
+    settings = replace(with_choices(work.settings, arguments), conclusion="")  # Of another file.
+    recipe, scoring, lines = recipe_from(arguments, work.recipe), progress.part(0, 0.6), []
+    result: Outcome
+    with offering_renames():
+        if len(parts) > 1 or recipe.names_rows or arguments.cleaned:
+            whole = read_parts(parts, scoring.part(0, 0.5, "Reading"), model.options)
+            check_names(arguments, whole)
+            table = prepare_for(model, whole, recipe)
+            result = analyse(table, settings, scoring.part(0.5, 1), model=model)
+            review = review_in(table, work.review.on(whole.as_read))
+            lines = rename_hints(whole)
+        else:
+            scoring = scoring.part(0, 1, "Scoring")
+            result, review = _in_batches(parts[0], recipe, settings, model, work.review, scoring)
+            check_names(arguments, result.table)
+    shortlist = Shortlist(result.ranking, result.cut, review)
+    lines += write_exports(result, shortlist, arguments, inputs, progress.part(0.6, 1, "Exporting"))
+    if arguments.cleaned:
+        lines += write_cleaned_file(whole, recipe, model.roles, arguments, inputs, progress)
+    say(f"{result.table.title}: {shortlist.summary}.")
     method = find_method(model.settings.method)
     say(f"Method: {method.label}, fitted on {model.source_name}, cut at {result.cut.score:.6g}")
     for note in result.notes:
@@ -55,3 +76,24 @@ def run(arguments: Namespace, progress: Progress) -> None:
     print_findings(result)
     for line in lines:
         say(line)
+
+
+def _in_batches(
+    part: Part,
+    recipe: Recipe,
+    settings: Settings,
+    model: SavedModel,
+    review: Review,
+    progress: Progress,
+) -> tuple[Outcome, Review]:
+    finder = BatchFinder(review)
+
+    def visit(batch: Table, start: int) -> None:
+        rows = batch.original_rows
+        if len(review):
+            finder.visit(batch.as_read if rows is None else batch.as_read.subset(rows), start)
+
+    preparing = partial(prepare_batches, recipe=recipe, roles=model.roles)
+    derived = [name for name, _ in recipe.derived]
+    result = analyse_in_batches(*part, settings, model, progress, visit, preparing, derived)
+    return result, finder.review()

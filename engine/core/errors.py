@@ -23,3 +23,11 @@ class SettingsError(IsoscopeError, ValueError):
 
 class AnalysisError(IsoscopeError, ValueError):
     """The data does not suit what was asked of it."""
+
+
+class MissingColumns(AnalysisError):
+    """A file lacks columns that a model or a formula needs."""
+
+    def __init__(self, message: str, offers: tuple[tuple[str, str], ...] = ()) -> None:
+        super().__init__(message)
+        self.offers = offers  # The file's name for a column that may be one of them, and ours.

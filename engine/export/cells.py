@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.analysis.result import Outcome
 from engine.cells import arrow
+from engine.cells.headers import FILE_COLUMN
 from engine.core.outputs import Input
 from engine.core.parallel import row_blocks
 from engine.core.progress import SILENT, Progress
@@ -27,7 +28,8 @@ def export_cells(
     every = Hits.join(finding.hits for finding in findings)
     numbers = np.repeat(np.arange(len(findings)), [len(finding.hits) for finding in findings])
     are_flagged = np.array([finding.is_flagged for finding in findings], np.int64)
-    headings = list(map(Heading, _HEADINGS))
+    has_files = len((origins := result.judgement.places).sources) > 1
+    headings = list(map(Heading, [*_HEADINGS, *[FILE_COLUMN] * has_files]))
     with open_writer(path, headings, result.table, len(every), inputs, progress) as writer:
         for part, places in result.parts(every.rows, progress):
             for block in row_blocks(len(part), _BLOCK_HITS):
@@ -42,12 +44,14 @@ def export_cells(
                     arrow.from_numpy(own + 1),
                     arrow.strings([findings[k].check.key for k in own.tolist()]),
                     arrow.from_numpy(are_flagged[own]),
-                    arrow.from_numpy(result.judgement.places.lines[hits.rows].astype(np.int64)),
+                    arrow.from_numpy(origins.lines[hits.rows].astype(np.int64)),
                     arrow.strings(columns),
                     arrow.strings(_values(cells, hits)),
                     arrow.strings([clause.suggestion for clause in clauses]),
                     arrow.strings([clause.text for clause in clauses]),
                 ]
+                if has_files:
+                    lines.append(arrow.strings(origins.labels_of(hits.rows)))
                 writer.write(lines, SILENT)
     return len(every)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.analysis.result import Outcome
 from engine.cells import arrow
-from engine.cells.headers import RESULT_COLUMNS
+from engine.cells.headers import FILE_COLUMN, RESULT_COLUMNS
 from engine.core.arrays import Integers
 from engine.core.features import Role
 from engine.core.outputs import Input
@@ -35,15 +35,17 @@ def export_rows(
     If that is every row of the file, only the flagged ones get a reason.
     """
     extra, rows = extra or {}, np.asarray(rows, dtype=np.intp)
+    if len((places := result.judgement.places).sources) > 1:
+        extra = {FILE_COLUMN: places.labels_of, **extra}
     headings = _headings(result.table, result.roles, list(extra))
     offences = Offences(result)
     dressing = Dressing(
         lambda: Summary.of(result, review or Review()), lambda lines: offences.in_rows(rows[lines])
     )
     with open_writer(path, headings, result.table, len(rows), inputs, progress, dressing) as writer:
-        for part, places in result.parts(rows, progress):
+        for part, at in result.parts(rows, progress):
             for block in row_blocks(len(part), result.block_rows()):
-                cells, some = part.take(block), rows[places][block]
+                cells, some = part.take(block), rows[at][block]
                 assert cells.table is not None
                 scores = result.scores[some]
                 flags = scores > result.cut.score

@@ -34,10 +34,11 @@ class Summary:
         names = [
             s.path.name + f", sheet {s.options.sheet}" * bool(s.options.sheet) for s in sources
         ]
+        left_out = len(result.table.as_read) - len(result.table)
         muted = [Selector.read(selector).title for selector in result.settings.mute]
         facts = {
             "Source": listed(names, 10),
-            "Rows": f"{count:,}",
+            "Rows": f"{count:,}" + f", and {left_out:,} left out" * bool(left_out),
             "Control total": _control_total(result),
             "Review": f"{counted(flagged.row_count, 'flagged row')}: {flagged.text}"
             * bool(flagged.row_count),

@@ -13,7 +13,7 @@ from engine.cells import arrow
 from engine.cells.arrow import Strings
 from engine.cells.blanks import is_blank
 from engine.cells.categories import find_categories, level_keys
-from engine.core.arrays import Floats, Integers
+from engine.core.arrays import Flags, Floats, Integers
 from engine.core.features import Features, Field, Role
 from engine.core.hashing import Hashes, bits_of
 from engine.core.wording import show_value
@@ -129,6 +129,29 @@ class Cells:
         if rows is None and isinstance(self._rows, slice):
             return pa.concat_arrays([arrow.strings([]), *source.text[self._rows].chunks])
         return source.take(self.rows if rows is None else self.rows[rows])
+
+    def decimal_mark(self, column: int) -> str:
+        source, table = self._whole.columns[column], self.table
+        if source is None or table is None:
+            return "."
+        return source.spelling.found_mark or table.decimal_mark
+
+    def blanks(self, column: int) -> Flags:
+        return is_blank(self.text(column))
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        """The columns by the table's own names."""
+        return {c.name: k for k, c in enumerate(self._whole.columns) if c is not None}
+
+    @cached_property
+    def roles(self) -> dict[str, Role]:
+        return {name: self.fields[k].role for name, k in self.places.items()}
+
+    def whole(self) -> "Cells":
+        """All the rows of the table, or the batch, that these are some of."""
+        features = self._whole.features
+        return Cells(features, self._whole, slice(0, len(features)))
 
     def unreadable(self, column: int) -> Integers:
         """The rows of a number or date column whose cell is neither that nor a blank."""

@@ -34,6 +34,9 @@ class Check(ABC):
     version: ClassVar[int] = 1
     is_about_size: ClassVar[bool] = False  # Then a part's hit also explains its total's.
     is_in_reasons: ClassVar[bool] = True  # Or else a hit's sentence is its row's whole reason.
+    is_stated: ClassVar[bool] = False  # By the user, so it flags under any method.
+    lists_all: ClassVar[bool] = False  # Its findings keep a cell that another describes better.
+    suggests_by_text: ClassVar[bool] = False  # A cell's text alone decides what it should be.
 
     def __init_subclass__(cls) -> None:
         if "key" in vars(cls):
@@ -64,6 +67,14 @@ class Check(ABC):
         """For the picture: what each row's cell should equal, or keep to one side of."""
         return None
 
+    def means_missing(self, hit: Hit) -> bool:
+        """Whether the cell's text stands for "no value"."""
+        return False
+
+    def as_rule(self, hit: Hit, cells: Cells) -> str:
+        """A formula that is false for such hits, where their cells' values alone do not say it."""
+        return ""
+
     def novelties(self, cells: Cells, norms: Norms) -> Hits:
         """Hits of kinds that no fitted row had, which count under every method."""
         return Hits.join()
@@ -82,6 +93,7 @@ class Choices:
     has_time: bool = True  # False if the table is not to be read as a series.
     time: int | None = None  # None leaves this, and the next, as they were inferred.
     series_by: tuple[int, ...] | None = None
+    rules: tuple[str, ...] = ()
 
 
 class TableCheck(Check):

@@ -59,10 +59,12 @@ class Findings:
         surveys: Surveys,
     ) -> "Findings":
         """`flagging` says whether a finding's sure hits flag their rows."""
-        hits = one_for_each_cell(hits, len(fields))
+        whole = [number for number, check in enumerate(checks) if check.lists_all]
+        kept, hits = hits.where(np.isin(hits.checks, whole)), one_for_each_cell(hits, len(fields))
+        failed = Hits.join([kept, hits.where(hits.fail & ~np.isin(hits.checks, whole))])
         sizes = None if amounts is None else np.nan_to_num(np.abs(amounts), posinf=0)
         typical, weighed = _typical(sizes), []
-        for title, own in _titled(hits.where(hits.fail), checks, fields, surveys):
+        for title, own in _titled(failed, checks, fields, surveys):
             weights = np.minimum(own.strengths, _MOST_TELLING_STRENGTH)
             weight = weights.max()
             if sizes is not None:

@@ -87,6 +87,10 @@ class Phrases:
         own, other = told_apart([own, other], _LONGEST_CELL)
         return f"{self.names[column]} {quoted(own, _LONGEST_CELL)}", quoted(other, _LONGEST_CELL)
 
+    def as_cell(self, column: int, number: str) -> str:
+        """A number from a sentence, as the column would spell it."""
+        return number.replace(",", "").replace(".", self.cells.decimal_mark(column))
+
     def cells_of(self, row: int, columns: list[int]) -> str:
         return listed([self.cell(row, column) for column in columns])
 

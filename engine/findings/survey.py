@@ -21,17 +21,17 @@ class Survey(ABC):
     def split(self, hits: Hits, fields: Sequence[Field]) -> list[tuple[str, Hits]]:
         """Some of its hits as findings, each with a title."""
 
-    @abstractmethod
     def overruled(self, hits: Hits, checks: Sequence["Check"]) -> Hits:
         """All checks' hits, with those that it knows better only noted."""
+        return hits
 
-    @abstractmethod
     def notes(self, fields: Sequence[Field]) -> tuple[str, ...]:
         """What it assumed."""
+        return ()
 
-    @abstractmethod
-    def learnt(self) -> "Check":
-        """Its check as a project is to keep it, if this is the fitted file."""
+    def learnt(self) -> "Check | None":
+        """Its check as a project is to keep it, if that differs and this is the fitted file."""
+        return None
 
 
 Surveys = Mapping[str, Survey]  # By the check's key.

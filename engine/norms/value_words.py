@@ -71,24 +71,29 @@ class ValueWords:
         return show_number(value, min(digits, 15)) + self._suffix * math.isfinite(value)
 
 
-def formula(equation: Equation, names: list[str]) -> str:
-    """Such as "net + fee - discount", or "the sum of Jan to Dec"."""
+def formula(equation: Equation, names: list[str], is_exact: bool = False) -> str:
+    """Such as "net + fee - discount", or "the sum of Jan to Dec". An exact one can be computed."""
+
+    def number(value: float, digits: int = 6) -> str:
+        return f"{value:.12g}" if is_exact else show_number(value, digits)
+
+    times = "*" if is_exact else "×"
     terms = [(names[k], w) for k, w in zip(equation.terms, equation.weights, strict=True)]
-    if len(terms) > _MOST_TERMS:
+    if len(terms) > _MOST_TERMS and not is_exact:
         is_sum = not equation.is_product and all(weight == 1 for _, weight in terms)
         return f"{'the sum of' if is_sum else 'what follows from'} {terms[0][0]} to {terms[-1][0]}"
     if equation.is_product:
-        text = show_number(math.exp(min(equation.constant, 700)), 4) if equation.constant else "1"
+        text = number(math.exp(min(equation.constant, 700)), 4) if equation.constant else "1"
         for name, weight in sorted(terms, key=lambda term: term[1] < 0):
-            power = "" if abs(weight) == 1 else f"^{show_number(abs(weight), 3)}"
-            text += f" {'×' if weight > 0 else '/'} {name}{power}"
-        return text.removeprefix("1 × ")
+            power = "" if abs(weight) == 1 else f"^{number(abs(weight), 3)}"
+            text += f" {times if weight > 0 else '/'} {name}{power}"
+        return text.removeprefix(f"1 {times} ")
     parts = [
-        (weight, name if abs(weight) == 1 else f"{show_number(abs(weight), 4)} × {name}")
+        (weight, name if abs(weight) == 1 else f"{number(abs(weight), 4)} {times} {name}")
         for name, weight in terms
     ]
     if equation.constant:
-        parts.append((equation.constant, show_number(abs(equation.constant))))
+        parts.append((equation.constant, number(abs(equation.constant))))
     parts.sort(key=lambda part: part[0] < 0)
     return " ".join(f"{'+' if weight > 0 else '-'} {text}" for weight, text in parts).removeprefix(
         "+ "

@@ -18,10 +18,11 @@ from engine.core.errors import ReadError, WriteError
 from engine.core.outputs import PROJECT_INDEX, Input, Kind, atomic_write
 from engine.core.progress import SILENT, Cancelled, Progress
 from engine.detectors import find_method
+from engine.preparing.recipe import Fix, Recipe
 from engine.project.migration import migrate_model, migrate_work
 from engine.project.model import model_json, read_model
 from engine.project.parts import Json, UnknownPart
-from engine.project.work import SourceFile, Work, read_work, work_json
+from engine.project.work import Work, read_work, source_files, work_json
 from engine.review import Review
 from engine.review.merging import merge
 
@@ -43,14 +44,17 @@ class Project:
     def of(
         cls,
         result: Result,
-        source_hash: str,
         review: Review | None = None,
         earlier_files: Sequence[Input] = (),
+        recipe: Recipe | None = None,
     ) -> "Project":
-        table = result.table
-        source = SourceFile(table.path.absolute(), source_hash, table.source.asked)
         work = Work(
-            (source,), result.settings, result.roles, review or Review(), tuple(earlier_files)
+            source_files(result.table),
+            result.settings,
+            result.roles,
+            review or Review(),
+            tuple(earlier_files),
+            recipe=recipe or Recipe(),
         )
         return cls(work, result.saved_model(), result.judged_by is None)
 
@@ -74,11 +78,15 @@ def source_places(source: Input, project_path: Path, folders: Sequence[Path] = (
 
 
 def save_project(
-    project: Project, path: Path, progress: Progress = SILENT, base: Review | None = None
+    project: Project,
+    path: Path,
+    progress: Progress = SILENT,
+    base: Review | None = None,
+    base_fixes: Sequence[Fix] = (),
 ) -> Work:
-    """Returns the work as saved, which includes the verdicts that were already in the file.
+    """Returns the work as saved, which includes the verdicts and fixes already in the file.
 
-    `base` is the review that the caller last read from this file or wrote to it.
+    `base` and `base_fixes` are what the caller last read from this file or wrote to it.
     """
     while True:
         stamp, work = stamp_of(path), project.work
@@ -87,6 +95,9 @@ def save_project(
             cleared = frozenset({*saved.cleared, *saved.review.by_key}.difference(review.by_key))
             earlier = other_files(work.sources, [*work.earlier_files, *saved.inputs])
             work = replace(work, review=review, cleared=cleared, earlier_files=earlier)
+            known = {*work.recipe.fixes, *base_fixes}
+            if others := tuple(fix for fix in saved.recipe.fixes if fix not in known):
+                work = replace(work, recipe=work.recipe.with_fixes(others))
         with suppress(Overtaken):
             _write(replace(project, work=work), path, stamp, progress)
             return work

@@ -12,6 +12,7 @@ from pathlib import Path
 from engine.project.file import FORMAT_VERSION
 from engine.project.migration import migrate_journal
 from engine.project.parts import Json
+from engine.project.recipe import read_recipe, recipe_json
 from engine.project.work import (
     Work,
     marks_json,
@@ -32,12 +33,12 @@ class Recovered:
     base: Review  # The verdicts that the project had when it was last read or saved.
 
     @property
-    def subject(self) -> Path:
-        """The project, or else the table."""
+    def subjects(self) -> list[Path]:
+        """The project, or else the table's files."""
         if self.project:
-            return self.project
+            return [self.project]
         assert self.work is not None
-        return self.work.source.path
+        return [source.path for source in self.work.sources]
 
 
 class Journal:
@@ -57,11 +58,13 @@ class Journal:
         gone = [key for key in old if key not in new]
         settings = settings_json(work.settings)
         lines.append({"settings": settings, "review": marks_json(changed), "cleared": gone})
+        if is_revised := work.recipe != before.recipe:
+            lines[-1]["recipe"] = recipe_json(work.recipe)
         self._written = None  # Should this write fail, the next one starts afresh.
         with self.path.open("a", encoding="ascii") as file:
             file.write("".join(f"\n{json.dumps(line)}" for line in lines))
             file.flush()
-            if changed or gone:  # Dragging the cut must not wait for the disk.
+            if changed or gone or is_revised:  # Dragging the cut must not wait for the disk.
                 os.fsync(file.fileno())
         self._written = work
 
@@ -89,6 +92,8 @@ def read_journal(path: Path) -> Recovered | None:
         review = Review(elsewhere=tuple(marks.values()))
         if work:
             work = replace(work, settings=read_settings(changes[-1]["settings"]), review=review)
+            if recipes := [change["recipe"] for change in changes if "recipe" in change]:
+                work = replace(work, recipe=read_recipe(recipes[-1]))
         return Recovered(
             Path(head["project"]) if head["project"] or not work else None, work, review, base
         )

@@ -162,6 +162,7 @@ def _checks(norms: Json) -> list[Json]:
         for relation in norms["relations"]
     ]
     return [
+        _part("check.rule"),
         _part("check.unreadable", words=np.empty(0, np.uint64)),
         _part(
             "check.placeholder",
@@ -170,6 +171,7 @@ def _checks(norms: Json) -> list[Json]:
             shares=zeros.astype(float),
             causes=zeros,
         ),
+        _part("check.files"),
         _part("check.sign"),
         _part("check.extreme"),
         _part("check.arithmetic", equations=norms["equations"]),

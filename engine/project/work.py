@@ -7,18 +7,20 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
 
 from engine.analysis.settings import Settings
 from engine.cells.options import ImportOptions
 from engine.core.features import Role
-from engine.core.outputs import Input
+from engine.core.outputs import Input, file_hash
+from engine.core.progress import SILENT, Progress
 from engine.core.thresholds import Rule, Threshold
+from engine.preparing.recipe import Recipe
 from engine.project.parts import Json
+from engine.project.recipe import read_recipe, recipe_json
+from engine.project.values import a, pairs, read_judged_row, texts
 from engine.review.marks import HashedRow, JudgedRow, Mark, Verdict
 from engine.review.review import Review
-
-_Kind = TypeVar("_Kind")
+from engine.table.table import Table
 
 _OPTIONS = {
     "encoding": str,
@@ -36,6 +38,13 @@ class SourceFile(Input):
     options: ImportOptions = field(default_factory=ImportOptions)  # As the user asked for them.
 
 
+def source_files(table: Table, progress: Progress = SILENT) -> tuple[SourceFile, ...]:
+    return tuple(
+        SourceFile(s.path.absolute(), s.sha256 or file_hash(s.path, progress), s.asked)
+        for s in table.places.sources
+    )
+
+
 @dataclass(frozen=True)
 class Work:
     sources: tuple[SourceFile, ...]  # The files that make up the open table.
@@ -44,6 +53,7 @@ class Work:
     review: Review = field(default_factory=Review)
     earlier_files: tuple[Input, ...] = ()  # Fitted on or reviewed before. No output replaces them.
     cleared: frozenset[str] = frozenset()  # Keys of verdicts that were saved, and then cleared.
+    recipe: Recipe = field(default_factory=Recipe)
 
     @property
     def source(self) -> SourceFile:
@@ -66,6 +76,7 @@ def work_json(work: Work, name: Callable[[Path], str]) -> Json:
         "roles": dict(work.roles),
         "review": marks_json(work.review.by_key.values()),
         "cleared": sorted(work.cleared),
+        "recipe": recipe_json(work.recipe),
     }
 
 
@@ -73,10 +84,10 @@ def read_work(data: Json, folder: Path) -> Work:
     """Raises ValueError, TypeError or LookupError if it is damaged."""
 
     def located(entry: Json) -> tuple[Path, str]:
-        path = folder / _a(str, entry["path"])
+        path = folder / a(str, entry["path"])
         if "last_seen" in entry and not os.path.exists(path):  # noqa: PTH110 (it never raises)
             path = next(filter(os.path.isfile, [Path(entry["last_seen"])]), path)
-        return path, _a(str, entry.get("sha256", ""))
+        return path, a(str, entry.get("sha256", ""))
 
     first, *others = (
         SourceFile(*located(entry), read_options(entry.get("options", {})))
@@ -88,17 +99,20 @@ def read_work(data: Json, folder: Path) -> Work:
         read_roles(data.get("roles", {})),
         Review(elsewhere=read_marks(data.get("review", []))),
         tuple(Input(*located(entry)) for entry in data.get("earlier_files", [])),
-        frozenset(_texts(data.get("cleared", []))),
+        frozenset(texts(data.get("cleared", []))),
+        read_recipe(data.get("recipe", {})),
     )
 
 
 def options_json(options: ImportOptions) -> Json:
-    return {key: getattr(options, key) for key in _OPTIONS if getattr(options, key) is not None}
+    values = {key: getattr(options, key) for key in (*_OPTIONS, "renames")}
+    return {key: value for key, value in values.items() if value is not None}
 
 
 def read_options(data: Json) -> ImportOptions:
     given = {key: kind for key, kind in _OPTIONS.items() if data.get(key) is not None}
-    return ImportOptions(**{key: _a(kind, data[key]) for key, kind in given.items()})
+    options: Json = {key: a(kind, data[key]) for key, kind in given.items()}
+    return ImportOptions(**options, renames=pairs(data.get("renames") or []) or None)
 
 
 def settings_json(settings: Settings) -> Json:
@@ -115,6 +129,7 @@ def settings_json(settings: Settings) -> Json:
         "series_by": settings.series_by,
         "flag": settings.flag,
         "mute": settings.mute,
+        "rules": settings.rules,
         "conclusion": settings.conclusion,
     }
 
@@ -123,22 +138,23 @@ def read_settings(data: Json) -> Settings:
     data = settings_json(Settings()) | data
     threshold, label = data["threshold"], data["outlier_label"]
     return Settings(
-        method=_a(str, data["method"]),
+        method=a(str, data["method"]),
         parameters={
-            name: value if isinstance(value, int | float) else _a(str, value)
+            name: value if isinstance(value, int | float) else a(str, value)
             for name, value in data["parameters"].items()
         },
-        seed=_a(int, data["seed"]),
+        seed=a(int, data["seed"]),
         roles=read_roles(data["roles"]),
         threshold=Threshold(Rule(threshold["rule"]), threshold["value"]),
-        outlier_label=None if label is None else _a(str, label),
-        match_on=_texts(data["match_on"]),
-        amount=None if data["amount"] is None else _a(str, data["amount"]),
-        time=None if data["time"] is None else _a(str, data["time"]),
-        series_by=None if data["series_by"] is None else _texts(data["series_by"]),
-        flag=_texts(data["flag"]),
-        mute=_texts(data["mute"]),
-        conclusion=_a(str, data["conclusion"]),
+        outlier_label=None if label is None else a(str, label),
+        match_on=texts(data["match_on"]),
+        amount=None if data["amount"] is None else a(str, data["amount"]),
+        time=None if data["time"] is None else a(str, data["time"]),
+        series_by=None if data["series_by"] is None else texts(data["series_by"]),
+        flag=texts(data["flag"]),
+        mute=texts(data["mute"]),
+        rules=texts(data["rules"]),
+        conclusion=a(str, data["conclusion"]),
     )
 
 
@@ -168,46 +184,26 @@ def marks_json(marks: Iterable[Mark]) -> Json:
 def read_marks(data: Json) -> tuple[Mark, ...]:
     marks = []
     for head in data:
-        columns = _texts(head.get("columns", []))
+        columns = texts(head.get("columns", []))
         for entry in head["rows"]:
-            row = _judged_row(head, columns, entry) if columns else _hashed_row(head, entry)
+            row = read_judged_row(head, columns, entry) if columns else _hashed_row(head, entry)
             overruled = tuple(map(_opinion, entry.get("overruled", [])))
-            marks.append(Mark(_a(str, entry["key"]), row, *_opinion(entry), overruled))
+            marks.append(Mark(a(str, entry["key"]), row, *_opinion(entry), overruled))
     return tuple(marks)
-
-
-def _judged_row(head: Json, columns: tuple[str, ...], entry: Json) -> JudgedRow:
-    cells, copy = _texts(entry["cells"]), _a(int, entry.get("copy", 0))
-    if len(cells) != len(columns) or not 0 <= copy < 2**31:
-        raise ValueError(entry["key"])
-    id_column, file = _texts([head.get("id_column", ""), head.get("file", "")])
-    return JudgedRow(columns, cells, copy, id_column, file)
 
 
 def _hashed_row(head: Json, entry: Json) -> HashedRow:
     if len(bytes.fromhex(entry["digest"])) != 16:
         raise ValueError(entry["digest"])
     return HashedRow(
-        _a(str, head["id_column"]),
-        tuple((_a(str, name), Role(role).value) for name, role in head["value_columns"]),
-        _texts(head["text_columns"]),
-        _a(str, entry["id"]),
+        a(str, head["id_column"]),
+        tuple((a(str, name), Role(role).value) for name, role in head["value_columns"]),
+        texts(head["text_columns"]),
+        a(str, entry["id"]),
         entry["digest"],
-        _a(int, entry["position"]),
+        a(int, entry["position"]),
     )
 
 
 def _opinion(entry: Json) -> tuple[Verdict, str]:
-    return Verdict(entry.get("verdict", "")), _a(str, entry.get("note", ""))
-
-
-def _texts(items: Json) -> tuple[str, ...]:
-    if not isinstance(items, list | tuple) or not set(map(type, items)) <= {str}:
-        raise TypeError(f"{items!r:.60} is not a list of text")
-    return tuple(items)
-
-
-def _a(kind: type[_Kind], value: Json) -> _Kind:
-    if not isinstance(value, kind):
-        raise TypeError(f"{value!r:.60} is not a {kind.__name__}")
-    return value
+    return Verdict(entry.get("verdict", "")), a(str, entry.get("note", ""))

@@ -1,7 +1,7 @@
 """Makes tables of a file's rows, and gathers the notes on how they were read."""
 
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from engine.cells import arrow
+from engine.cells.categories import name_key
 from engine.cells.dates import order_votes
 from engine.cells.numbers import MarkVotes
 from engine.cells.options import DECIMAL_MARKS, ImportOptions
@@ -115,6 +116,8 @@ class TableAssembler:
         self._source = source or open_source(path, options, earlier, progress.part(0, 0.9))
         self._progress = progress.part(0.9, 1) if self._source.sheets else progress
         self._layout = find_layout(self._source)
+        self._renames = (*(earlier.renames or ()), *(options.renames or ()))
+        self._names = _renamed(self._layout.names, dict(self._renames))
         self._body = Body(self._source, self._layout, self._progress)
         self._ahead = _Lookahead(self._body, self._progress)
         self._spellings: dict[int, Spelling] = {}
@@ -147,7 +150,7 @@ class TableAssembler:
         rooms = np.empty((len(self._spellings), len(rows)))  # Memory is taken only when written to.
         columns = tuple(
             Column(
-                self._layout.names[k],
+                self._names[k],
                 pa.chunked_array([block.columns[k] for block in blocks]),
                 rows,
                 starts,
@@ -158,8 +161,8 @@ class TableAssembler:
             for (k, spelling), room in zip(self._spellings.items(), rooms, strict=True)
         )
         source = self._source
-        merged = {self._layout.names[k]: lines for k, lines in source.merged.items()}
-        names = {column.name: column.name for column in columns}
+        merged = {self._names[k]: lines for k, lines in source.merged.items()}
+        names = {self._layout.names[k]: self._names[k] for k in self._spellings}
         origin = Origin(
             self._path, self._asked, source.options, source.row_noun, source.sheets, merged, names
         )
@@ -168,7 +171,7 @@ class TableAssembler:
     def with_roles(self, table: Table, progress: Progress) -> Table:
         roles = map_threads(lambda column: column.infer()[0], table.columns, progress)
         table = self.with_notes(table, zip(table.columns, roles, strict=True))
-        return replace(table, notes=(*table.notes, *_passed_over_notes(table)))
+        return replace(table, notes=(*table.notes, *passed_over_notes(table)))
 
     def with_notes(self, table: Table, read_as: Iterable[tuple[Column, Role]]) -> Table:
         """The table with its notes and resolved options, once its columns have been read."""
@@ -185,6 +188,7 @@ class TableAssembler:
         options = replace(
             source.options,
             header_row=None if source.names else layout.header_row,
+            renames=tuple(dict(self._renames).items()) or None,
             decimal_mark=self._asked.decimal_mark or mark,
             date_order=self._asked.date_order or (orders.pop() if len(orders) == 1 else None),
         )
@@ -192,9 +196,14 @@ class TableAssembler:
         notes = chain(
             source.notes,
             layout.notes,
+            (
+                f"The column {quoted(own)} counts as {quoted(name)}."
+                for own, name in zip(layout.names, self._names, strict=True)
+                if own != name
+            ),
             self._body.notes(),
             self._unnamed_notes(),
-            _guessed_mark_notes(numbers),
+            guessed_mark_notes(numbers),
             *self._column_notes.values(),
         )
         return replace(
@@ -209,7 +218,7 @@ class TableAssembler:
             partial(self._ahead.chunks, position),
             position in self._source.real_numbers,
         )
-        return Spelling(self._layout.names[position], chunks, habits, is_real)
+        return Spelling(self._names[position], chunks, habits, is_real)
 
     def _find_habits(self, first: Block) -> FileHabits:
         rows = max(_HABIT_CELLS // len(first.columns), 10)
@@ -241,7 +250,18 @@ class TableAssembler:
         return notes
 
 
-def _passed_over_notes(table: Table) -> list[str]:
+def _renamed(names: Sequence[str], renames: Mapping[str, str]) -> list[str]:
+    """A file that already has a column of the new name keeps both."""
+    wanted = {name_key(old): new for old, new in renames.items()}
+    taken, renamed = set(map(name_key, names)) if renames else set(), list(names)
+    for k, name in enumerate(names if renames else ()):
+        if (new := wanted.get(name_key(name))) and name_key(new) not in taken:
+            renamed[k] = new
+            taken.add(name_key(new))
+    return renamed
+
+
+def passed_over_notes(table: Table) -> list[str]:
     columns = [
         f"{quoted(c.name)} ({c.role}: {c.why})" for c in table.columns if passes_over_numbers(c)
     ]
@@ -252,7 +272,7 @@ def _passed_over_notes(table: Table) -> list[str]:
     return [note] * bool(columns)
 
 
-def _guessed_mark_notes(columns: list[Column]) -> list[str]:
+def guessed_mark_notes(columns: list[Column]) -> list[str]:
     notes = []
     for mark, word in DECIMAL_MARKS.items():
         guessed = [c for c in columns if c.spelling.guessed_mark and c.spelling.found_mark == mark]

@@ -42,6 +42,15 @@ def read_table(
         return assembler.with_roles(table, progress.part(0.6, 1))
 
 
+def read_text(
+    path: Path, options: ImportOptions, progress: Progress, earlier: ImportOptions
+) -> Table:
+    """The whole file, with no column read as anything yet."""
+    with _explained(path):
+        assembler = TableAssembler(path, options, earlier, progress)
+        return assembler.with_notes(assembler.table(list(assembler.blocks(keep=True))), ())
+
+
 def read_batches(
     path: Path,
     options: ImportOptions = _DETECT,

@@ -91,14 +91,14 @@ class Workbook(Source):
         return 0, 0  # Checked before it was loaded.
 
 
-def sheet_names(path: Path) -> tuple[str, ...]:
+def sheet_names(path: Path, visible_only: bool = False) -> tuple[str, ...]:
     """Empty if the file is no workbook."""
     try:
         if not path.is_file():
             return ()
         _unpacked_size(path)
         with _opened(path) as book:
-            return _worksheets(book)
+            return _worksheets(book, visible_only)
     except (CalamineError, ReadError, OSError):
         return ()
 

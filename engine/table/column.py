@@ -17,7 +17,7 @@ from engine.core.arrays import Flags, Floats, Integers, read_only
 from engine.core.features import Role
 from engine.core.progress import stop_if_cancelled
 from engine.core.wording import quoted
-from engine.table.roles import infer_role
+from engine.table.roles import ALL_BLANK, infer_role
 
 
 class Column:
@@ -143,6 +143,29 @@ class Column:
         stop_if_cancelled()
         ranks = arrow.to_numpy(pc.rank(keys, tiebreaker="dense"))
         return np.append(ranks, np.nan)[np.nan_to_num(found.codes, nan=-1).astype(np.intp)]
+
+    def part(self, rows: Integers, text: Strings, source_rows: Integers) -> "Column":
+        """Some rows, whose cells are `text`. They keep the whole's role, and are not read again."""
+        chunks, starts = pa.chunked_array([text]), np.zeros(1, int)
+        part = Column(self.name, chunks, source_rows, starts, self.spelling, self.stored_type)
+        part._numbers, part._dates = (
+            None if values is None else read_only(values[rows])
+            for values in (self._numbers, self._dates)
+        )
+        if self._inferred:
+            role = self.role
+            is_blank = role.is_analysed and np.isnan(self.values(role)[rows]).all()
+            part._inferred = ALL_BLANK if is_blank else self._inferred
+        return part
+
+    def with_text(self, chunks: list[Strings], keeps_role: bool = False) -> "Column":
+        """With other cells, chunked alike."""
+        spelling, text = self.spelling.for_cells(chunks), pa.chunked_array(chunks)
+        changed = Column(
+            self.name, text, self._source_rows, self._chunk_starts, spelling, self.stored_type
+        )
+        changed._inferred = self.infer() if keeps_role else None
+        return changed
 
     def _room(self) -> Floats:
         try:

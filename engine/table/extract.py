@@ -8,14 +8,14 @@ import numpy as np
 
 from engine.cells.categories import match_levels
 from engine.core.arrays import Floats, read_only
-from engine.core.errors import AnalysisError, SettingsError
+from engine.core.errors import AnalysisError, MissingColumns, SettingsError
 from engine.core.features import Features, Field, Role
 from engine.core.parallel import map_threads
 from engine.core.progress import SILENT, Progress
 from engine.core.scales import coarse
 from engine.core.wording import listed, quoted
 from engine.table.column import Column
-from engine.table.names import names_in
+from engine.table.names import likely_renames, names_in, offer_sentence
 from engine.table.table import Table
 
 
@@ -63,11 +63,15 @@ def match_features(
 def find_columns(table: Table, fields: Sequence[Field]) -> list[Column]:
     """By name or, failing that, by a name that differs only in case or spacing."""
     found = names_in(table, [field.name for field in fields])
-    missing = [quoted(field.name) for field in fields if field.name not in found]
-    if missing:
-        raise AnalysisError(
-            f"{table.path.name} lacks the column{'s' * (len(missing) > 1)} {listed(missing, 10)}, "
-            "which the model was fitted on."
+    if missing := [field.name for field in fields if field.name not in found]:
+        spare = [name for name in table.names if name not in found.values()]
+        offers = likely_renames(spare, missing)
+        raise MissingColumns(
+            f"{table.title} lacks the column{'s' * (len(missing) > 1)} "
+            f"{listed(list(map(quoted, missing)), 10)}, which the model was fitted on."
+            + f" {offer_sentence(offers)}"
+            * bool(offers),
+            offers,
         )
     return [table.column(found[field.name]) for field in fields]
 

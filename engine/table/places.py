@@ -1,13 +1,21 @@
 """The files that a table's rows come from, and each row's place in them."""
 
+import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
+from engine.cells.categories import name_key
 from engine.cells.options import ImportOptions
+from engine.cells.tally import FILE_STRIDE
 from engine.core.arrays import Integers
+from engine.core.wording import told_apart
+
+_LONGEST_LABEL = 16
 
 
 @dataclass(frozen=True)
@@ -24,6 +32,13 @@ class Origin:
     # The table's name for each of this file's own columns, in the file's order.
     names: Mapping[str, str] = field(default_factory=dict, compare=False)
     stamp: object = field(default=None, compare=False)  # Its `stamp_of`, before it was read.
+    swapped: frozenset[str] = frozenset()  # Columns whose decimal mark is not the table's.
+    sha256: str = ""  # If it was asked for when the file was read.
+
+    def was_renamed(self, name: str) -> bool:
+        return any(
+            name_key(own) == name_key(name) != name_key(new) for own, new in self.names.items()
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,8 +69,39 @@ class Places:
     def take(self, rows: Integers) -> "Places":
         return Places(self.sources, self.source_numbers[rows], self.lines[rows])
 
+    @cached_property
+    def labels(self) -> tuple[str, ...]:
+        """Each source's name, with its folder or its sheet where that tells it from another."""
+        paths = Counter(source.path for source in self.sources)
+        names = Counter(path.name for path in paths)
+        return tuple(
+            f"{s.path.absolute().parent.name}/" * (names[s.path.name] > 1)
+            + s.path.name
+            + f" [{s.options.sheet}]" * (paths[s.path] > 1)
+            for s in self.sources
+        )
+
+    @cached_property
+    def short_labels(self) -> list[str]:
+        """Without the start and the end that they all share, such as "spend-" and ".csv"."""
+        words = [re.findall(r"[^\W_]+|[\W_]", label) for label in self.labels]
+        for end in -1, 0:
+            while min(map(len, words)) > 1 and len({own[end] for own in words}) == 1:
+                words = [own[:-1] if end else own[1:] for own in words]
+        return told_apart(["".join(own) for own in words], _LONGEST_LABEL)
+
+    @cached_property
+    def keys(self) -> Integers:
+        """A number for each row that ascends through all the sources, as a `Tally` needs."""
+        if len(self.sources) == 1:
+            return self.lines
+        return self.source_numbers.astype(np.int64) * FILE_STRIDE + self.lines
+
+    def labels_of(self, rows: Integers) -> list[str]:
+        return [self.labels[number] for number in self.source_numbers[rows].tolist()]
+
     def name(self, row: int) -> str:
         """ "line 12", or among several files "line 12 of may.csv"."""
-        source = self.sources[self.source_numbers[row]]
-        file = f" of {source.path.name}" * (len(self.sources) > 1)
-        return f"{source.row_noun} {self.lines[row]:,}{file}"
+        number = self.source_numbers[row]
+        file = f" of {self.labels[number]}" * (len(self.sources) > 1)
+        return f"{self.sources[number].row_noun} {self.lines[row]:,}{file}"

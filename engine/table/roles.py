@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from engine.table.column import Column
 
 Verdict = tuple[Role, str]
+ALL_BLANK: Verdict = Role.IGNORED, "every cell is blank"
 
 _SPREAD_CELLS = 500
 _REPEAT_SAMPLE = 20_000
@@ -41,7 +42,7 @@ def infer_role(column: "Column") -> Verdict:
         return Role.IGNORED, "a result of an earlier analysis"
     top = column.spelling.sample()
     if not len(top):
-        return Role.IGNORED, "every cell is blank"
+        return ALL_BLANK
     if headers.names_a_label(column.name) and len(column.levels().levels) == 2:
         return Role.LABEL, "two values, and named like known answers"
     sample = top if len(column) <= len(top) else _spread_sample(column, top)

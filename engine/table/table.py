@@ -14,6 +14,7 @@ from engine.cells import arrow
 from engine.cells.arrow import RowPicker, Strings
 from engine.core.arrays import Flags, Integers
 from engine.core.errors import SettingsError
+from engine.core.features import Role
 from engine.core.outputs import Input
 from engine.core.parallel import map_threads
 from engine.core.progress import SILENT, Progress, stop_if_cancelled
@@ -29,6 +30,9 @@ class Table:
     chunk_starts: Integers  # The first row of each chunk. All columns are chunked alike.
     decimal_mark: str = "."  # The one to write numbers with beside these cells.
     notes: tuple[str, ...] = ()
+    # Where its cells or rows are not simply those of its files:
+    original: "Table | None" = None
+    original_rows: Integers | None = None  # Ascending. None if it has them all.
 
     def __len__(self) -> int:
         return len(self.source_rows)
@@ -43,8 +47,29 @@ class Table:
         return self.source.path
 
     @property
+    def title(self) -> str:
+        """ "may.csv", or "may.csv and 11 more"."""
+        return listed(list(self.places.labels), 2)
+
+    @property
+    def as_read(self) -> "Table":
+        """Every row and cell as its file has it. Verdicts and fixes are about these."""
+        return self if self.original is None else self.original
+
+    def rows_as_read(self, rows: Integers) -> Integers:
+        return rows if self.original_rows is None else self.original_rows[rows]
+
+    def rows_here(self, rows_as_read: Integers) -> Integers:
+        """-1 for a row that is left out."""
+        if self.original_rows is None:
+            return rows_as_read
+        places = np.searchsorted(self.original_rows, rows_as_read)
+        found = self.original_rows.take(places, mode="clip")
+        return np.where(found == rows_as_read, places, -1)
+
+    @property
     def inputs(self) -> list[Input]:
-        return [Input(source.path) for source in self.places.sources]
+        return [Input(source.path, source.sha256) for source in self.places.sources]
 
     @property
     def source_rows(self) -> Integers:
@@ -65,7 +90,7 @@ class Table:
         near = [quoted(lowered[other]) for other in get_close_matches(name.lower(), lowered)]
         have = listed([quoted(other) for other in self._by_name], 8)
         advice = f"Did you mean {' or '.join(near)}?" if near else f"It has {have}."
-        raise SettingsError(f"{self.path.name} has no column {quoted(name)}. {advice}")
+        raise SettingsError(f"{self.title} has no column {quoted(name)}. {advice}")
 
     def take(self, rows: Integers, columns: Sequence[Column] | None = None) -> list[Strings]:
         """These rows of each column."""
@@ -74,15 +99,25 @@ class Table:
 
     def subset(self, rows: Integers) -> "Table":
         """A copy of some rows, which lets the rest of a batch be freed."""
-        return self._with_cells([[text] for text in self.take(rows)], self.places.take(rows))
+        pick, places = RowPicker(self.chunk_starts, rows), self.places.take(rows)
+        parts = map_threads(lambda c: c.part(rows, pick(c.text), places.keys), self.columns)
+        return Table(tuple(parts), places, np.zeros(1, int), self.decimal_mark, self.notes)
 
-    def _with_cells(self, chunks: list[list[Strings]], places: Places) -> "Table":
-        starts = np.cumsum([0, *map(len, chunks[0][:-1])])
-        columns = tuple(
-            Column(c.name, pa.chunked_array(text), places.lines, starts, c.spelling, c.stored_type)
-            for c, text in zip(self.columns, chunks, strict=True)
+    def only(self, rows: Integers) -> "Table":
+        """A subset that knows which of the rows as read it has. `rows` ascend."""
+        original_rows = self.rows_as_read(rows)
+        return replace(self.subset(rows), original=self.as_read, original_rows=original_rows)
+
+    def with_column(self, column: Column) -> "Table":
+        """In place of the one of that name, whose notes go with it, or else last."""
+        old = self._by_name.get(column.name)
+        outdated = {note for role in Role for note in old.notes(role)} if old is not None else set()
+        return replace(
+            self,
+            columns=tuple((self._by_name | {column.name: column}).values()),
+            notes=tuple(note for note in self.notes if note not in outdated),
+            original=self.as_read,
         )
-        return replace(self, columns=columns, places=places, chunk_starts=starts)
 
     def rows_containing(self, text: str, progress: Progress = SILENT) -> Integers:
         """The rows that have `text` in some cell, in either case."""
@@ -106,6 +141,12 @@ class Table:
 
 def concatenate(tables: Sequence[Table]) -> Table:
     """Batches of one file, or subsets of them, as one table with the notes of the last."""
+    last, places = tables[-1], Places.join([table.places for table in tables])
     same_columns = zip(*(table.columns for table in tables), strict=True)
     chunks = [[chunk for c in columns for chunk in c.text.chunks] for columns in same_columns]
-    return tables[-1]._with_cells(chunks, Places.join([t.places for t in tables]))
+    starts = np.cumsum([0, *map(len, chunks[0][:-1])])
+    columns = tuple(
+        Column(c.name, pa.chunked_array(text), places.keys, starts, c.spelling, c.stored_type)
+        for c, text in zip(last.columns, chunks, strict=True)
+    )
+    return Table(columns, places, starts, last.decimal_mark, last.notes)

@@ -10,10 +10,12 @@ from engine.analysis.result import Result
 from engine.core.arrays import Integers
 from engine.core.progress import Progress
 from engine.core.wording import counted
+from engine.export.cleaned import cleaned_suffix
+from engine.export.cleaning import export_cleaned
 from engine.export.rows import export_rows
 from engine.review.shortlist import Shortlist
 from gui.dialogs.conclusion import ConclusionDialog
-from gui.dialogs.files import ask_to_save
+from gui.dialogs.files import ask_folder, ask_to_save
 from gui.state.document import Document
 
 _KINDS = {".csv": "CSV", ".xlsx": "Excel workbook", ".parquet": "Parquet"}
@@ -34,6 +36,26 @@ class Exporter:
                 self._window, title, stem, _KINDS, lambda path: self.export(path, pick_rows)
             )
 
+    def ask_to_clean(self) -> None:
+        """In the source's own form. Several sources go into a folder."""
+        if (table := self._document.shown.source) is None:
+            return
+        if len(table.places.sources) > 1:
+            ask_folder(self._window, "Export the cleaned files to a folder", self.write_cleaned)
+        else:
+            kinds, stem = (
+                {cleaned_suffix(table).lower(): "Like the source"},
+                f"{table.path.name.removesuffix(cleaned_suffix(table))}-cleaned",
+            )
+            ask_to_save(self._window, "Export cleaned file", stem, kinds, self.write_cleaned)
+
+    def write_cleaned(self, path: Path) -> None:
+        document, edits = self._document, self._document.history.state
+        if edits.source is not None:
+            roles = edits.known_roles(document.model)
+            work = partial(export_cleaned, edits.source, edits.recipe, roles, path, document.inputs)
+            document.jobs.start(path, work, self._announce, title="Exporting")
+
     def ask_for_conclusion(self) -> None:
         ConclusionDialog(self._window, self._document).open()
 
@@ -49,12 +71,12 @@ class Exporter:
         document = self._document
         if (result := document.result) is None:
             return
-        source_hash, review, inputs = document.source_hash, document.review, document.inputs
+        review, inputs = document.review, document.inputs
 
         def write(progress: Progress) -> None:
             from engine.export.report import write_report
 
-            write_report(result, path, source_hash, review, progress, inputs)
+            write_report(result, path, review, progress, inputs)
 
         document.jobs.start(
             path,

@@ -2,38 +2,57 @@
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from engine.analysis.result import Result, SavedModel
 from engine.analysis.run import analyse, restore, settings_for
 from engine.analysis.settings import Settings
 from engine.cells.options import ImportOptions
 from engine.core.errors import AnalysisError, IsoscopeError, SettingsError
-from engine.core.outputs import Input, file_hash
+from engine.core.outputs import Input
 from engine.core.progress import Progress
 from engine.core.thresholds import Threshold
-from engine.reading.files import read_table
+from engine.core.wording import listed
+from engine.preparing.recipe import Fix, Recipe
+from engine.reading.several import Part, read_parts
 from engine.review import Review
+from engine.table.names import Renames
 from engine.table.table import Table
+from gui.state.edits import Edits
 
 
 @dataclass(frozen=True)
 class Request:
-    """A file to open, and what to open it with."""
+    """Files to open as one table, and what to open them with."""
 
-    path: Path
-    options: ImportOptions = field(default_factory=ImportOptions)
+    parts: tuple[Part, ...]
     earlier: ImportOptions = field(default_factory=ImportOptions)  # Of a file like this one.
     settings: Settings = field(default_factory=Settings)
+    recipe: Recipe = field(default_factory=Recipe)
     model: SavedModel | None = None
     is_own_model: bool = False  # The model was fitted on this very file.
     review: Review = field(default_factory=Review)
     earlier_files: tuple[Input, ...] = ()
     project_path: Path | None = None
     base: Review = field(default_factory=Review)  # The verdicts that the project has on disk.
+    base_fixes: tuple[Fix, ...] = ()
+    can_undo: bool = False  # It is the open table with other files, or other names for columns.
     continues: bool = False  # It goes on with the open work, and takes over its verdicts.
     is_saved: bool = True
     journal: Path | None = None  # Where the work was recovered from.
     caveat: str = ""  # To tell once it is open.
+
+    @property
+    def title(self) -> str:
+        return listed(list(dict.fromkeys(part.path.name for part in self.parts)), 2)
+
+    def with_options(self, **options: Any) -> "Request":
+        parts = (Part(path, replace(own, **options)) for path, own in self.parts)
+        return replace(self, parts=tuple(parts))
+
+    def with_renames(self, renames: Renames) -> "Request":
+        known = (pair for part in self.parts for pair in part.options.renames or ())
+        return self.with_options(renames=tuple(dict([*known, *renames]).items()) or None)
 
     def judged_by(self, model: SavedModel) -> "Request":
         return replace(
@@ -46,25 +65,25 @@ class Request:
 @dataclass(frozen=True)
 class Opened:
     table: Table
-    source_hash: str
     outcome: Result | IsoscopeError
-    review: Review
+    edits: Edits
 
 
 def read_and_analyse(request: Request, progress: Progress) -> Opened:
-    reading = progress.part(0, 0.45, "Reading")
-    table = read_table(request.path, request.options, reading, request.earlier)
-    source_hash = file_hash(request.path, progress.part(0.45, 0.5, "Reading"))
-    settings, analysing = settings_for(table, request.settings), progress.part(0.5, 0.98)
+    reading, analysing = progress.part(0, 0.5, "Reading"), progress.part(0.5, 0.98)
+    table = source = read_parts(request.parts, reading, request.earlier, is_hashed=True)
+    edits, model = Edits(request.settings, request.review, request.recipe, source), request.model
     outcome: Result | IsoscopeError
     try:
-        if request.model and request.is_own_model:
-            outcome = restore(table, settings, request.model, analysing)
+        table = edits.prepared(None if request.is_own_model else model)
+        edits = replace(edits, settings=settings_for(table, edits.settings))
+        if model and request.is_own_model:
+            outcome = restore(table, edits.settings, model, analysing)
         else:
-            outcome = analyse(table, settings, analysing, model=request.model)
+            outcome = analyse(table, edits.settings, analysing, model=model)
     except (AnalysisError, SettingsError) as error:
-        if request.model:
+        if model:
             raise
         outcome = error
-    review = request.review.on(table, progress.part(0.98, 1, "Finding reviewed rows"))
-    return Opened(table, source_hash, outcome, review)
+    review = edits.review.on(source.as_read, progress.part(0.98, 1, "Finding reviewed rows"))
+    return Opened(table, outcome, replace(edits, review=review))

@@ -1,7 +1,7 @@
 """Keeps unsaved work on disk until it is saved or discarded."""
 
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -84,11 +84,16 @@ def abandoned_journals() -> Iterator[tuple[Path, Recovered]]:
                 yield path, recovered
 
 
-def journal_of(subject: Path) -> tuple[Path, Recovered] | None:
-    """The newest abandoned one for a project, or for a table that was open without one."""
-    subject = subject.resolve()
+def journal_of(paths: Sequence[Path]) -> tuple[Path, Recovered] | None:
+    """The newest abandoned one for a project, or for files that were open without one."""
+    wanted = {path.resolve() for path in paths}
     return next(
-        (each for each in abandoned_journals() if each[1].subject.resolve() == subject), None
+        (
+            each
+            for each in abandoned_journals()
+            if {p.resolve() for p in each[1].subjects} == wanted
+        ),
+        None,
     )
 
 

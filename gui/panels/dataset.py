@@ -76,13 +76,11 @@ class DatasetPanel(Panel):
     def refresh(self, changes: Change) -> None:
         table = self.document.table
         if Change.TABLE in changes and table is not None:
-            self.title.setText(table.path.name)
+            self.title.setText(table.title)
             parts = [counted(len(table), "row"), counted(len(table.columns), "column")]
-            self.shape.setText(
-                " · ".join(
-                    parts + [table.source.options.sheet or ""] * (len(table.source.sheets) > 1)
-                )
-            )
+            if len(table.places.sources) == 1 and len(table.source.sheets) > 1:
+                parts.append(table.source.options.sheet or "")
+            self.shape.setText(" · ".join(parts))
             self.search.clear()
             self.search.setVisible(len(table.columns) >= _SEARCH_FROM_COLUMNS)
             self.notes_fold.setChecked(bool(table.notes))  # A doubt about the file must be seen.

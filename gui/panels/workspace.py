@@ -14,6 +14,7 @@ from gui.panels.headline import Headline
 from gui.panels.method import MethodPanel
 from gui.panels.review import ReviewPanel
 from gui.panels.rows.panel import RowsPanel
+from gui.panels.steps import StepsBar
 from gui.panels.tabs import ViewTabs
 from gui.panels.why import WhyPanel
 from gui.state.document import Change, Document
@@ -34,11 +35,13 @@ class Workspace(QWidget):
             "export_all",
             "export_shown",
             "export_selected",
+            "export_cleaned",
             "save",
             "score",
         )
         exports = [actions[name] for name in others]
         self.headline = Headline(document, actions["open"], actions["export_flagged"], exports)
+        self.steps = StepsBar(document, actions)
         self.dataset, self.method = DatasetPanel(document), MethodPanel(document)
         self.tabs = ViewTabs(document, [actions[n] for n in ("lasso", "save_picture", "enlarge")])
         self.rows, self.why = RowsPanel(document, actions), WhyPanel(document)
@@ -65,7 +68,7 @@ class Workspace(QWidget):
         down.splitterMoved.connect(self._on_splitter_moved)
         self.tabs.view_changed.connect(self._share_height)
         self._share_height()
-        centre = frame(column(self.headline, down, spacing=_GAP))
+        centre = frame(column(self.headline, self.steps, down, spacing=_GAP))
         down.setSizePolicy(self.tabs.sizePolicy())
         widths = {left: _SIDE_WIDTH, centre: 740, right: _SIDE_WIDTH}
         across = self._across = _splitter(Qt.Orientation.Horizontal, widths)

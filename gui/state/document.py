@@ -1,7 +1,7 @@
 """The window's state. Panels edit it and redraw from it, and do not know each other."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from enum import Flag, auto
 from functools import partial
 
@@ -9,20 +9,24 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from engine.analysis.result import Result, SavedModel
-from engine.analysis.run import analyse, roles_for
+from engine.analysis.run import roles_for
 from engine.analysis.settings import Settings
 from engine.core.arrays import Integers
 from engine.core.errors import IsoscopeError
 from engine.core.features import Role
 from engine.core.outputs import Input
+from engine.core.progress import Progress
 from engine.core.thresholds import Rule, Threshold
 from engine.findings.listing import Finding
+from engine.preparing.prepare import review_in
+from engine.preparing.recipe import Recipe
 from engine.review import Review, Verdict
 from engine.review.agenda import HighScores, agenda_of, reading_order
 from engine.review.shortlist import Shortlist
 from engine.table.table import Table
+from gui.state.edits import Edits, with_latest, with_new_column, work_out
 from gui.state.history import History
-from gui.state.jobs import Jobs
+from gui.state.jobs import Jobs, Outcome
 from gui.state.selection import RowFilter, Selection
 
 _ANALYSIS = "analysis"
@@ -40,17 +44,10 @@ class Change(Flag):
     FILTER = auto()
     REVIEW = auto()
     THEME = auto()
+    RECIPE = auto()  # What the user asked for. TABLE follows if the analysed table changes.
 
 
 EVERYTHING = ~Change(0)
-
-
-@dataclass(frozen=True)
-class Edits:
-    """All that undo restores."""
-
-    settings: Settings = field(default_factory=Settings)
-    review: Review = field(default_factory=Review)
 
 
 class Document(QObject):
@@ -60,8 +57,10 @@ class Document(QObject):
         super().__init__(parent)
         self.jobs = Jobs(self)
         self.history = History(Edits())
-        self.table: Table | None = None
-        self.source_hash = ""
+        self.table: Table | None = None  # What is analysed: the source, after the recipe.
+        self.shown = Edits()  # The latest edits that `table` and `result` reflect.
+        self._review = Review()
+        self._placed: tuple[object, ...] = None, None  # What `_review` was made from.
         self.earlier_files: tuple[Input, ...] = ()  # Fitted on or reviewed before this one.
         self.model: SavedModel | None = None  # Set while judging against another file's model.
         self.result: Result | None = None  # Always of `table`.
@@ -77,12 +76,21 @@ class Document(QObject):
 
     @property
     def review(self) -> Review:
-        return self.history.state.review
+        """On the rows of `table`."""
+        return self._review
+
+    @property
+    def recipe(self) -> Recipe:
+        return self.history.state.recipe
 
     @property
     def roles(self) -> dict[str, Role]:
         """As the settings have them, which the result may not reflect yet."""
-        return {} if self.table is None else roles_for(self.table, self.settings, self.model)
+        if (table := self.table) is None:
+            return {}
+        present = set(table.names)  # A formula's column may be yet to come.
+        roles = {name: role for name, role in self.settings.roles.items() if name in present}
+        return roles_for(table, replace(self.settings, roles=roles), self.model)
 
     @property
     def finding(self) -> Finding | None:
@@ -103,15 +111,18 @@ class Document(QObject):
         table: Table | None,
         result: Result | None,
         edits: Edits,
-        source_hash: str = "",
         problem: str = "",
         earlier_files: tuple[Input, ...] = (),
+        can_undo: bool = False,
     ) -> None:
         self.jobs.drop(_ANALYSIS)
         self.table, self.result, self.problem = table, result, problem
-        self.source_hash, self.earlier_files = source_hash, earlier_files
-        self.model = result.judged_by if result else None
-        self.history = History(edits)
+        self.earlier_files, self.model = earlier_files, result.judged_by if result else None
+        if can_undo:
+            self.history.record(edits)
+        else:
+            self.history = History(edits)
+        self._keep_shown(edits)
         self.agenda = agenda_of(result) if result else ()
         self._turn_to(next(iter(self.agenda), None))
         self.changed.emit(EVERYTHING)
@@ -119,6 +130,10 @@ class Document(QObject):
     def edit(self, settings: Settings, gesture: object = None) -> None:
         """Successive edits with an equal `gesture` are one step to undo."""
         self._record(replace(self.history.state, settings=settings), gesture)
+
+    def revise(self, recipe: Recipe, settings: Settings | None = None) -> None:
+        settings = settings or self.settings
+        self._record(replace(self.history.state, recipe=recipe, settings=settings), None)
 
     def set_threshold(self, threshold: Threshold, gesture: object = None) -> None:
         self.edit(replace(self.settings, threshold=threshold), gesture)
@@ -147,15 +162,23 @@ class Document(QObject):
         gesture: object = None,
     ) -> None:
         """Give rows a verdict or a note. A few rows have it at once, and many by way of a job."""
-        table, roles, review = self.table, self.roles, self.review
-        if table is None:
-            return
+        if self.table is not None:
+            self._mark(self.table.rows_as_read(rows), verdict, note, gesture)
+
+    def _mark(
+        self, rows: Integers, verdict: Verdict | None, note: str | None, gesture: object
+    ) -> None:
+        if self.history.state.source is not self.shown.source:
+            self._on_cancelled()  # The verdict is about the files that are still on show.
+        source, roles, review = self.shown.source, self.roles, self.shown.review
+        assert source is not None
+        table = source.as_read
 
         def record(marked: Review) -> None:
-            if self.table is table and self.review is review:
+            if self.history.state.review is review:
                 self._record(replace(self.history.state, review=marked), gesture)
-            elif self.table is table:  # Other verdicts were given meanwhile.
-                self.mark(rows, verdict, note, gesture)
+            elif self.shown.source is source:  # Other verdicts were given meanwhile.
+                self._mark(rows, verdict, note, gesture)
 
         work = partial(review.marked, table, roles, rows, verdict, note)
         is_quick = len(rows) * len(roles) <= _CELLS_MARKED_AT_ONCE and len(table) <= _QUICK_TABLE
@@ -164,10 +187,11 @@ class Document(QObject):
         else:
             self.jobs.start(("mark", gesture or object()), work, record, title="Marking")
 
-    def take_over(self, review: Review) -> None:
-        """With verdicts from another window, which no undo may then take back."""
-        self.history = History(replace(self.history.state, review=review))
-        self.changed.emit(Change.REVIEW)
+    def take_over(self, review: Review, recipe: Recipe) -> None:
+        """With verdicts and fixes from another window, which no undo may then take back."""
+        before = self.history.state
+        self.history = History(replace(before, review=review, recipe=recipe))
+        self._follow_edits(before)
 
     def undo(self) -> None:
         before = self.history.state
@@ -209,31 +233,60 @@ class Document(QObject):
             self._follow_edits(before)
 
     def _follow_edits(self, before: Edits) -> None:
-        if self.review is not before.review:
-            self.changed.emit(Change.REVIEW)
-        settings, table = self.settings, self.table
-        if settings == before.settings or table is None:
-            return
-        if _as_now(before.settings, settings) == settings and self.result:
-            self._show(self.result)
-            return
-        previous, model, self.problem = self.result, self.model, ""
-        self.jobs.start(
-            _ANALYSIS,
-            lambda progress: analyse(table, settings, progress, previous, model),
-            self._show,
-            title="Analysing",
-            failed=self._on_failed,
-            cancelled=self._on_cancelled,
-        )
-        self.changed.emit(Change.SETTINGS)
+        edits, changes = self.history.state, Change(0)
+        if edits.source is self.shown.source:
+            self._keep_shown(replace(self.shown, review=edits.review))
+        changes |= Change.REVIEW if edits.review is not before.review else Change(0)
+        changes |= Change.RECIPE if edits.recipe != before.recipe else Change(0)
+        is_as_before = replace(before, review=edits.review) == edits
+        if is_as_before or self.table is None:
+            self.changed.emit(changes)
+        elif before.as_now(edits) == edits and self.result:
+            self._show(self.shown, self.result, changes)
+        else:
+            self.problem = ""
+            if (result := self.result) and edits.adds_a_column_to(self.shown):
+                self._start(lambda _: with_new_column(edits, result), partial(self._go_on, edits))
+            else:
+                self._analyse(edits)
+            self.changed.emit(changes | Change.SETTINGS)
 
-    def _show(self, result: Result) -> None:
+    def _analyse(self, edits: Edits) -> None:
+        assert self.table is not None
+        work = partial(work_out, edits, self.shown, self.table, self.result, self.model)
+        self._start(work, partial(self._show, edits))
+
+    def _go_on(self, edits: Edits, so_far: tuple[Edits, Result]) -> None:
+        self._show(*so_far)
+        self._analyse(edits)
+
+    def _start(
+        self, work: Callable[[Progress], Outcome], done: Callable[[Outcome], object]
+    ) -> None:
+        failed, cancelled = self._on_failed, self._on_cancelled
+        self.jobs.start(
+            _ANALYSIS, work, done, title="Analysing", failed=failed, cancelled=cancelled
+        )
+
+    def _keep_shown(self, edits: Edits) -> None:
+        key = edits.review, self.table
+        if any(now is not then for now, then in zip(key, self._placed, strict=True)):
+            self._review = (
+                edits.review if self.table is None else review_in(self.table, edits.review)
+            )
+        self.shown, self._placed = edits, key
+
+    def _show(self, edits: Edits, result: Result, changes: Change = Change.SETTINGS) -> None:
         # The threshold may have moved while this result was being worked out.
-        previous, listed = self.result, self.agenda
-        self.result = replace(result, settings=_as_now(result.settings, self.settings))
+        previous, listed, edits = self.result, self.agenda, edits.as_now(self.history.state)
+        if result.table is not self.table:
+            self.table, self.selection, changes = result.table, Selection(), EVERYTHING
+            self.row_filter = self.row_filter if self.finding else None
+            previous = previous if self.finding else None
+        self._keep_shown(edits)
+        self.result = replace(result, settings=with_latest(result.settings, self.settings))
         self.agenda = agenda_of(self.result)
-        changes = Change.SETTINGS | Change.FLAGS
+        changes |= Change.SETTINGS | Change.FLAGS
         if previous is None or previous.scores is not result.scores:
             changes |= Change.SCORES
         if previous is not result:
@@ -252,11 +305,12 @@ class Document(QObject):
         self.changed.emit(Change.SETTINGS)
 
     def _on_cancelled(self) -> None:
-        if self.result:
-            self.history.record(replace(self.history.state, settings=self.result.settings))
+        self.jobs.drop(_ANALYSIS)
+        if self.result or self.history.state.source is not self.shown.source:
+            self.history.record(self.shown)
         else:
             self.problem = "The analysis was cancelled. Change a setting to run it again."
-        self.changed.emit(Change.SETTINGS)
+        self.changed.emit(Change.SETTINGS | Change.RECIPE | Change.REVIEW)
 
     def _turn_to_successor(self, chosen: Finding | None, listed: tuple[Finding, ...]) -> None:
         """The same finding in a new result, or else the one that has taken its place."""
@@ -274,8 +328,3 @@ def _name(finding: Finding) -> str:
 
 def _filter_for(finding: Finding) -> RowFilter:
     return RowFilter(finding.title, reading_order(finding), keeps_order=True, finding=finding)
-
-
-def _as_now(settings: Settings, now: Settings) -> Settings:
-    """With the latest of what needs no analysis."""
-    return replace(settings, threshold=now.threshold, conclusion=now.conclusion)

@@ -20,6 +20,11 @@ def can_mute(document: Document) -> bool:
     return document.finding is not None and not isinstance(document.finding, HighScores)
 
 
+def is_by_a_check(document: Document) -> bool:
+    """And not by a rule that the user stated."""
+    return can_mute(document) and not (document.finding and document.finding.check.is_stated)
+
+
 def can_flag(document: Document) -> bool:
     """Or take back a flag that the user gave."""
     finding = document.finding
@@ -36,6 +41,12 @@ def toggle_flag(document: Document) -> None:
 
 
 def mute(document: Document) -> None:
+    """To mute a rule's breaches is to take the rule back."""
+    if (finding := document.finding) and finding.check.is_stated and (result := document.result):
+        gone = result.settings.rules[finding.hits.details[0]]
+        rules = tuple(rule for rule in document.settings.rules if rule != gone)
+        document.edit(replace(document.settings, rules=rules))
+        return
     muted = dict.fromkeys([*document.settings.mute, *_selectors(document, True)])
     document.edit(replace(document.settings, mute=tuple(muted)))
 

@@ -1,6 +1,6 @@
 """A bar of controls that wraps onto more lines when the window is narrow."""
 
-from PySide6.QtCore import QEvent, QSize
+from PySide6.QtCore import QCoreApplication, QEvent, QSize
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from gui.widgets.controls import frame, label, row
@@ -9,8 +9,9 @@ _GAP, _LINE_GAP = 12, 4
 
 
 class FlowBar(QWidget):
-    def __init__(self) -> None:
+    def __init__(self, gap: int = _GAP) -> None:
         super().__init__()
+        self._gap = gap
         self._parts: list[QWidget] = []
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         self.setFixedHeight(0)
@@ -24,7 +25,14 @@ class FlowBar(QWidget):
         part.setParent(self)
         part.show()
         self._parts.append(part)
+        QCoreApplication.postEvent(self, QEvent(QEvent.Type.LayoutRequest))
         return part
+
+    def clear(self) -> None:
+        while self._parts:
+            part = self._parts.pop()
+            part.hide()
+            part.deleteLater()
 
     def minimumSizeHint(self) -> QSize:
         return QSize(120, self.height())
@@ -43,5 +51,5 @@ class FlowBar(QWidget):
             if x and x + width > self.width():
                 x, y = 0, y + height + _LINE_GAP
             part.setGeometry(x, y, width, height)
-            x += width + _GAP
+            x += width + self._gap
         self.setFixedHeight(y + height)

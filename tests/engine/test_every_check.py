@@ -1,6 +1,7 @@
 """What every check has to pass. A new check adds one fault to `FAULTS`."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -70,9 +71,13 @@ class Fault(NamedTuple):
     copies: int | None = None  # The row that it first becomes a copy of.
     is_flagged: bool = True
     table: Callable[[], dict[str, list[str]]] = clean
+    rules: tuple[str, ...] = ()
 
 
 FAULTS = {
+    "rule": Fault(
+        {"freight": "59.99", "net": "200.0", "total": "259.99"}, rules=("freight <> 59.99",)
+    ),
     "unreadable": Fault({"hours": "2O.5"}, "20.5"),
     "placeholder": Fault({"hours": "-999"}),
     "spelling": Fault({"supplier": "Dunmere Toosl"}, "Dunmere Tools"),
@@ -115,8 +120,9 @@ def listing(result):
     return [(f.title, f.is_flagged, sorted(f.rows.tolist()), f.total) for f in result.findings]
 
 
-@pytest.fixture(scope="module", params=CHECK_KEYS)
+@pytest.fixture(scope="module", params=[key for key in CHECK_KEYS if key != "files"])
 def key(request):
+    """A file can differ only from others, so test_several_files.py has that check."""
     return request.param
 
 
@@ -127,7 +133,7 @@ def found(key, tmp_path_factory):
     path.write_text(
         "".join(",".join(row) + "\n" for row in [table, *zip(*table.values(), strict=True)])
     )
-    return analyse(read_table(path), Settings())
+    return analyse(read_table(path), Settings(rules=FAULTS[key].rules))
 
 
 def test_it_says_what_it_is(key):
@@ -168,7 +174,10 @@ def test_its_sentence_names_the_blamed_column_first_and_quotes_the_cell(key, fou
 
 def test_the_order_of_rows_and_columns_does_not_matter(key, found, analysed, rng):
     table, order = faulty(key), rng.permutation(COUNT)
-    result = analysed({name: np.array(table[name])[order] for name in rng.permutation(list(table))})
+    result = analysed(
+        {name: np.array(table[name])[order] for name in rng.permutation(list(table))},
+        rules=found.settings.rules,
+    )
     assert {(order[row], name) for row, name in cells_of(result, key)} == cells_of(found, key)
     assert sorted(order[result.flagged_rows]) == sorted(found.flagged_rows)
 
@@ -178,7 +187,7 @@ def test_a_file_in_batches_is_judged_as_it_is_whole(found, monkeypatch):
     parts = [whole.subset(rows) for rows in np.split(np.arange(COUNT), [100, ROW, ROW + 1])]
     monkeypatch.setattr(batches, "read_batches", lambda *_: iter(parts))
     result = batches.analyse_in_batches(
-        whole.path, ImportOptions(), Settings(), found.saved_model()
+        whole.path, ImportOptions(), found.settings, found.saved_model()
     )
     np.testing.assert_array_equal(result.scores, found.scores)
     assert listing(result) == listing(found)
@@ -186,7 +195,7 @@ def test_a_file_in_batches_is_judged_as_it_is_whole(found, monkeypatch):
 
 
 def test_a_row_check_judges_a_row_alone(key, found):
-    alone = analyse(found.table.subset(np.array([ROW])), Settings(), model=found.saved_model())
+    alone = analyse(found.table.subset(np.array([ROW])), found.settings, model=found.saved_model())
     if not issubclass(find_check(key), TableCheck):
         assert cells_of(alone, key) == {(0, name) for _, name in cells_of(found, key)}
     assert np.isfinite(alone.scores).all()
@@ -195,14 +204,14 @@ def test_a_row_check_judges_a_row_alone(key, found):
 def test_a_model_of_clean_data_finds_the_fault_in_a_later_file(key, found, analysed):
     table = FAULTS[key].table()
     model = analysed({name: table[name] for name in faulty(key)}).saved_model()
-    later = analyse(found.table, Settings(), model=model)
+    later = analyse(found.table, found.settings, model=model)
     assert ROW in {row for row, _ in cells_of(later, key)}
 
 
 def test_it_is_saved_and_reloaded(found, tmp_path):
-    save_project(Project.of(found, ""), tmp_path / "a.isoscope")
+    save_project(Project.of(found), tmp_path / "a.isoscope")
     again = restore(
-        read_table(found.table.path), Settings(), load_project(tmp_path / "a.isoscope").model
+        read_table(found.table.path), found.settings, load_project(tmp_path / "a.isoscope").model
     )
     np.testing.assert_array_equal(again.scores, found.scores)
     assert listing(again) == listing(found)
@@ -210,8 +219,10 @@ def test_it_is_saved_and_reloaded(found, tmp_path):
 
 
 def test_it_can_be_muted_and_flagged(key, found):
-    assert not cells_of(analyse(found.table, Settings(mute=(key,)), previous=found), key)
-    result = analyse(found.table, Settings(flag=(key,)), previous=found)
+    assert not cells_of(
+        analyse(found.table, replace(found.settings, mute=(key,)), previous=found), key
+    )
+    result = analyse(found.table, replace(found.settings, flag=(key,)), previous=found)
     assert result.fitted is found.fitted and result.flags[ROW]
 
 
@@ -220,5 +231,7 @@ def test_under_another_method_it_is_only_noted_until_it_is_flagged(key, found):
     assert not any(finding.is_flagged for finding in result.findings)
     np.testing.assert_array_equal(result.scores, result.fitted.model.score(result.features))
     rows = [row for row, _ in cells_of(result, key)]
-    asked = analyse(found.table, Settings(method="forest", flag=(key,)), previous=result)
-    assert asked.flags[rows].all() and (rows or key == "apart")
+    asked = analyse(
+        found.table, replace(found.settings, method="forest", flag=(key,)), previous=result
+    )
+    assert asked.flags[rows].all() and (rows or key in ("apart", "rule"))

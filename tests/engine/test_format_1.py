@@ -136,5 +136,5 @@ def test_saving_over_one_keeps_its_verdicts_once(tmp_path):
 )
 def test_a_format_1_journal_is_recovered(name, subject, more):
     recovered = read_journal(FOLDER / f"{name}.journal")
-    assert recovered.subject == Path(subject)
+    assert recovered.subjects == [Path(subject)]
     assert marks(recovered.review, read_table(FOLDER / "spend.csv")) == SPEND_MARKS | more

@@ -143,7 +143,7 @@ def test_a_save_that_is_overtaken_keeps_the_other_ones_verdicts(source):
 
     def project(row):
         review = Review().marked(result.table, result.roles, np.array([row]), Verdict.CONFIRMED)
-        return Project.of(result, "", review)
+        return Project.of(result, review)
 
     def overtake(step, done):
         if not path.exists():
@@ -154,7 +154,7 @@ def test_a_save_that_is_overtaken_keeps_the_other_ones_verdicts(source):
 
 
 def test_a_project_holds_no_absolute_path(source, tmp_path):
-    project = Project.of(analyse(read_table(source), Settings()), "")
+    project = Project.of(analyse(read_table(source), Settings()))
     far = replace(project.work.source, path=Path(tmp_path.anchor, "far", "alone", "jan.csv"))
     for work in project.work, replace(project.work, sources=(far,)):
         save_project(replace(project, work=work), Path("work.isoscope"))
@@ -183,7 +183,7 @@ def test_no_row_can_be_worked_out_from_a_default_project(analysed, rng, tmp_path
         "age": rng.uniform(20, 65, count).round(2),
     }
     result = analysed(table, roles=roles)
-    save_project(Project.of(result, ""), tmp_path / "a.isoscope")
+    save_project(Project.of(result), tmp_path / "a.isoscope")
     with zipfile.ZipFile(tmp_path / "a.isoscope") as archive:
         assert b"987654" not in archive.read("model.json")
         arrays = [np.load(io.BytesIO(archive.read(n))) for n in archive.namelist() if ".npy" in n]

@@ -16,7 +16,6 @@ from engine.analysis.settings import Settings
 from engine.cli import run_command
 from engine.core.errors import ReadError, WriteError
 from engine.core.features import Role
-from engine.core.outputs import file_hash
 from engine.core.thresholds import Rule, Threshold
 from engine.detectors import METHOD_NAMES
 from engine.export.rows import export_rows
@@ -36,7 +35,7 @@ def saved(analysed, tmp_path):
     result = analysed(short_ledger())
     review = Review().marked(result.table, result.roles, np.array([311]), Verdict.CONFIRMED, "=why")
     path = tmp_path / "week.isoscope"
-    save_project(Project.of(result, file_hash(result.table.path), review), path)
+    save_project(Project.of(result, review), path)
     return path
 
 
@@ -63,7 +62,7 @@ def scores_from(path):
 @pytest.mark.parametrize("method", METHOD_NAMES)
 def test_every_method_reloads_to_identical_scores(analysed, tmp_path, method, roles):
     result = analysed(short_ledger(), method=method, roles=roles, threshold=Threshold(Rule.TOP, 9))
-    save_project(Project.of(result, "hash"), tmp_path / "a.isoscope")
+    save_project(Project.of(result), tmp_path / "a.isoscope")
     project = load_project(tmp_path / "a.isoscope")
     again = restore(read_table(project.work.source.path), project.work.settings, project.model)
     assert project.work.settings == result.settings

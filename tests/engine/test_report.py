@@ -57,7 +57,7 @@ def test_problems_come_first_and_what_is_fine_comes_last(analysed, tmp_path):
     result = analysed(ledger(), conclusion="Two to chase.", mute=("weekday", "sign:0:sure:net"))
     review = Review().marked(result.table, result.roles, np.array([7]), Verdict.CONFIRMED, "fraud")
     review = review.marked(result.table, result.roles, np.array([874]), Verdict.DISMISSED, "agreed")
-    write_report(result, tmp_path / "r.html", "hash", review)
+    write_report(result, tmp_path / "r.html", review)
     text = Page(tmp_path / "r.html").text
     in_order = (
         *("Rows|3,000|", f"Control total|{ledger()['total'].astype(float).sum():,.2f}"),
@@ -71,7 +71,7 @@ def test_problems_come_first_and_what_is_fine_comes_last(analysed, tmp_path):
 def test_a_files_text_stays_text_and_nothing_is_fetched(analysed, tmp_path, rng):
     result = analysed({TRAP: [*rng.normal(size=99), 50], "kind": [TRAP, "plain"] * 50})
     review = Review().marked(result.table, result.roles, np.array([99, 0]), Verdict.CONFIRMED, TRAP)
-    write_report(result, tmp_path / "r.html", "hash", review)
+    write_report(result, tmp_path / "r.html", review)
     page = Page(tmp_path / "r.html")
     assert "script" not in page.tags and not {"src", "href"} & page.attributes
     assert page.text.count(f"Problem| {TRAP}|") == 2 and "2 confirmed" in page.text
@@ -90,7 +90,7 @@ def test_a_files_text_stays_text_and_nothing_is_fetched(analysed, tmp_path, rng)
     ],
 )
 def test_odd_tables_get_a_picture_for_each_finding(analysed, tmp_path, columns):
-    write_report(result := analysed(columns), tmp_path / "r.html", "hash")
+    write_report(result := analysed(columns), tmp_path / "r.html")
     assert Page(tmp_path / "r.html").tags.count("figure") == len(agenda_of(result)) + 1
     assert "nan" not in (tmp_path / "r.html").read_text("utf-8")
 
@@ -98,5 +98,5 @@ def test_odd_tables_get_a_picture_for_each_finding(analysed, tmp_path, columns):
 def test_a_judged_file_names_the_fitted_one(analysed, write_csv, tmp_path):
     model = analysed(ledger()).saved_model()
     result = analyse(read_table(write_csv(ledger(1), "later.csv")), Settings(), model=model)
-    write_report(result, tmp_path / "r.html", "hash")
+    write_report(result, tmp_path / "r.html")
     assert "The outline is table.csv" in Page(tmp_path / "r.html").text

@@ -77,9 +77,14 @@ class Driver:
         dialog.ok.click()
         self.choose_file(path)
 
-    def choose_file(self, path):
+    def dialog(self, kind):
+        self.settle()
+        return next(d for d in self.window.findChildren(kind) if d.isVisible())
+
+    def choose_file(self, *paths):
         dialog = next(d for d in self.window.findChildren(QFileDialog) if d.isVisible())
-        dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
+        names = str(paths[0]) if len(paths) == 1 else " ".join(f'"{path}"' for path in paths)
+        dialog.findChild(QLineEdit, "fileNameEdit").setText(names)
         dialog.accept()
         self.settle()
 

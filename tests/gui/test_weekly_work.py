@@ -175,7 +175,7 @@ def test_fitting_a_changed_source_again_keeps_the_chosen_header_row(app, tmp_pat
     path, project = tmp_path / "sizes.csv", tmp_path / "sizes.isoscope"
     path.write_text("a,b\nwidth,depth\n" + "".join(f"{k}.5,{k * k}.5\n" for k in range(30)))
     table = read_table(path, ImportOptions(header_row=2))
-    save_project(Project.of(analyse(table, Settings()), "an earlier hash"), project)
+    save_project(Project.of(analyse(table, Settings())), project)
     app.open(project)
     app.answer("Fit again")
     app.settle()

@@ -9,7 +9,7 @@ from engine import __version__
 from engine.analysis.result import Result
 from engine.core.errors import SettingsError
 from engine.core.features import Role
-from engine.core.outputs import PAGE_START, Input, Kind, atomic_write
+from engine.core.outputs import PAGE_START, Input, Kind, atomic_write, file_hash
 from engine.core.parameters import resolve
 from engine.core.progress import SILENT, Progress
 from engine.core.thresholds import Rule
@@ -30,12 +30,11 @@ _NOTHING_FROM_OUTSIDE = "default-src 'none'; style-src 'unsafe-inline'"
 def write_report(
     result: Result,
     path: Path,
-    source_hash: str,
     review: Review | None = None,
     progress: Progress = SILENT,
     inputs: Sequence[Input] = (),
 ) -> None:
-    review, name = review or Review(), result.table.path.name
+    review, name = review or Review(), result.table.title
     summary = Summary.of(result, review)
     head = tag(
         "head",
@@ -56,7 +55,7 @@ def write_report(
         *closing_sections(result, review, summary),
         _evaluation_section(result),
         section("Method", facts(_method_facts(result)), histogram(result)),
-        section("File", facts(_file_facts(result, source_hash))),
+        section("File", facts(_file_facts(result))),
     )
     progress(1)
     page = tostring(tag("html", head, body, lang="en"), encoding="unicode", method="html")
@@ -102,19 +101,23 @@ def _method_facts(result: Result) -> list[tuple[str, Child]]:
         ("Method", f"{method.label}. {method.help}"),
         ("Fitted on", saved.source_name if saved else "This file"),
         *((p.label, p.show(values[p.name])) for p in method.parameters if p.applies(values)),
+        *(("Rule", formula) for formula in settings.rules),
         ("Random seed", str(settings.seed)),
         ("Flagged", f"{rule}: scores above {show_number(result.cut.score)}"),
     ]
 
 
-def _file_facts(result: Result, source_hash: str) -> list[tuple[str, Child]]:
+def _file_facts(result: Result) -> list[tuple[str, Child]]:
     source = result.table
     by_role = {role: [n for n, its in result.roles.items() if its is role] for role in Role}
     notes = tag("ul", *(tag("li", note) for note in result.notes)) if result.notes else "None"
-    sheet = f", sheet {name}" if (name := source.source.options.sheet) else ""
+    files: list[tuple[str, Child]] = []
+    for each in source.places.sources:
+        sheet = f", sheet {each.options.sheet}" * bool(each.options.sheet)
+        files.append(("Name", each.path.name + sheet))
+        files.append(("SHA-256", tag("code", each.sha256 or file_hash(each.path))))
     return [
-        ("Name", source.path.name + sheet),
-        ("SHA-256", tag("code", source_hash)),
+        *files,
         ("Size", f"{counted(len(source), 'row')}, {counted(len(source.columns), 'column')}"),
         *(
             (f"{role} columns", listed(names, _MOST_NAMES))

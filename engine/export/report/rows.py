@@ -25,7 +25,8 @@ def rows_table(
     places = offences.leading_columns(finding, _COLUMNS)
     columns = [result.table.columns[k] for k in places]
     cells = [column.cells(rows) for column in columns]
-    lines = []
+    files, lines = result.table.places, []
+    has_files = len(files.sources) > 1
     for k, (row, reason, blamed) in enumerate(
         zip(
             rows.tolist(), reasons_under(result, rows, finding), offences.in_rows(rows), strict=True
@@ -40,7 +41,8 @@ def rows_table(
             for place, texts in zip(places, cells, strict=True)
         )
         line = _tinted(f"{result.table.source_rows[row]:,}", blamed.get(WHOLE_ROW))
-        lines.append([line, *own, tag("div", reason, verdict, class_="reason")])
+        file = [tag("div", name) for name in files.labels_of(rows[k : k + 1])] * has_files
+        lines.append([tag("div", line, *file), *own, tag("div", reason, verdict, class_="reason")])
     titles = [shortened(column.name, _LONGEST_TITLE) for column in columns]
     whole = [
         k + 1 for k, c in enumerate(columns) if result.roles[c.name] in (Role.NUMBER, Role.DATE)

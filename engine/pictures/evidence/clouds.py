@@ -39,29 +39,39 @@ def beside_other_groups(subject: Subject) -> Cloud | None:
     groups = [code for code in dict.fromkeys(codes[own].tolist()) if code >= 0]
     first = groups.index(codes[hit.row]) // _GROUPS * _GROUPS  # The next row keeps the picture.
     shown = np.array(groups[first : first + _GROUPS][::-1])
+    lanes = dict(zip(shown.tolist(), cells.level_texts(key, shown), strict=True))
+    cloud = in_lanes(subject, own, codes, lanes, f"for each {subject.field(key).name}")
+    caption = f"{len(shown)} of {len(groups):,} such groups. " * (len(groups) > _GROUPS)
+    return replace(cloud, caption=(caption + cloud.caption).strip())
+
+
+def in_lanes(
+    subject: Subject, own: Integers, codes: Integers, lanes: dict[int, str], title: str
+) -> Cloud:
+    """The blamed column, with a line for each code of `lanes` over one for all the others."""
+    field, values = subject.field(subject.hit.column), subject.numbers(subject.hit.column)
+    assert values is not None
+    shown = np.array(list(lanes))
     members = [np.flatnonzero(codes == code) for code in shown]
     others = sample_rows(len(values), _MOST_OTHERS // 2)
     drawn = [others, *(rows[sample_rows(len(rows), _MOST_IN_GROUP)] for rows in members)]
-    marked = _marked(subject, own[np.isin(codes[own], shown)])
-    rows = np.unique(np.concatenate([marked, *drawn]))
-    lanes = (codes[rows, None] == shown) @ np.arange(1.0, len(shown) + 1)
-    names = Field("", Role.CATEGORY, ("All others", *cells.level_texts(key, shown)))
+    rows = np.unique(np.concatenate([_marked(subject, own[np.isin(codes[own], shown)]), *drawn]))
+    heights = (codes[rows, None] == shown) @ np.arange(1.0, len(shown) + 1)
+    names = Field("", Role.CATEGORY, ("All others", *lanes.values()))
     up = Scale(names, longest_level=_LONGEST_GROUP)
-    field = subject.field(hit.column)
     sizes = np.abs(values[rows][np.abs(values[rows]) > 0])
     across = Scale.of(field, values[rows], bool(len(sizes) and sizes.max() / _WIDE > sizes.min()))
     x = across.position(values[rows])
-    caption = f"{len(shown)} of {len(groups):,} such groups. " * (len(groups) > _GROUPS)
     is_thinned = len(others) < len(values) or max(map(len, members)) > _MOST_IN_GROUP
     return Cloud(
-        f"{field.name} for each {subject.field(key).name}",
-        (caption + "The grey rows are a sample." * is_thinned).strip(),
+        f"{field.name} {title}",
+        "The grey rows are a sample." * is_thinned,
         across,
         up,
-        (padded_range(x), (-0.6, len(shown) + 0.6)),
+        (padded_range(x), (-0.6 + bool(heights.all()), len(shown) + 0.6)),
         rows,
         x,
-        up.spread(lanes),
+        up.spread(heights),
         np.isin(rows, subject.rows),
     )
 

@@ -41,7 +41,10 @@ def rival_values(subject: Subject) -> Tally | None:
         title += f" where {subject.field(key).name} is {quoted(group)}"
     faults = list(dict.fromkeys(codes[np.append(hit.row, own[:_MOST_READ])].tolist()))
     present, shown = np.flatnonzero(counts), _pairs(subject, own, faults) if key is None else []
-    if not shown:
+    if not shown and key is None and len(faults) > _MOST_MARKED:
+        shown = list(dict.fromkeys([faults[0], *sorted(faults, key=lambda k: -counts[k])]))
+        shown = shown[:_MOST_BARS]
+    elif not shown:
         commonest = present[np.argsort(-counts[present], kind="stable")[:_MOST_BARS]]
         commonest[commonest == len(levels.hashes)] = BLANK
         shown = list(dict.fromkeys([*faults[:_MOST_MARKED], *commonest.tolist()]))[:_MOST_BARS]

@@ -21,7 +21,12 @@ _BUTTONS = {
     "dismiss_finding": ("All fine", "Mark its rows that have no verdict yet (Shift+D)"),
     "flag_finding": ("Flag", "Flag its rows too, here and in later files (F)"),
     "mute_finding": ("Mute", "Leave it out, here and in later files (M)"),
+    "rule_finding": (
+        "Make a rule",
+        "State it as a rule or a missing value, for later files too (R)",
+    ),
 }
+_FIXES = "accept_finding", "blank_finding", "drop_finding"
 
 
 class FindingsPanel(Panel):
@@ -31,7 +36,7 @@ class FindingsPanel(Panel):
         super().__init__(document)
         self.list = FindingList()
         self._is_following = False
-        self._actions = [actions[name] for name in (*_BUTTONS, "unreview_finding")]
+        self._actions = [actions[name] for name in (*_BUTTONS, "unreview_finding", *_FIXES)]
         self.list.selectionModel().currentChanged.connect(self._on_current)
         self.list.clicked.connect(self._on_click)
         self.list.activated.connect(self._on_click)
@@ -43,8 +48,13 @@ class FindingsPanel(Panel):
             made = self.buttons[name] = button(text, actions[name].trigger, tip=tip)
             made.setEnabled(actions[name].isEnabled())
             actions[name].enabledChanged.connect(made.setEnabled)
-        every = list(self.buttons.values())
-        lines = (row(*pair, spacing=4) for pair in (every[:2], every[2:]))
+        self.fix = button(
+            "Fix…", self._offer_fixes, tip="Change its cells or rows in a cleaned file"
+        )
+        self.fix.setEnabled(actions[_FIXES[0]].isEnabled())
+        actions[_FIXES[0]].enabledChanged.connect(self.fix.setEnabled)
+        every = [*self.buttons.values(), self.fix]
+        lines = (row(*every[k : k + 2], spacing=4) for k in range(0, len(every), 2))
         self.setLayout(column(self.notes, self.list, frame(kind="rule"), *lines, spacing=4))
 
     @property
@@ -105,6 +115,10 @@ class FindingsPanel(Panel):
         is_shown = shown and shown.finding is entry.finding and not shown.is_comparison
         if entry.finding in self.document.agenda and not is_shown:
             self.document.choose(entry.finding)
+
+    def _offer_fixes(self) -> None:
+        below = self.fix.mapToGlobal(self.fix.rect().bottomLeft())
+        popup_menu(self, self._actions[-len(_FIXES) :], below)
 
     def _on_menu(self, position: QPoint) -> None:
         index = self.list.indexAt(position)

@@ -6,12 +6,15 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
-from PySide6.QtCore import QObject, QPoint, Qt
+from PySide6.QtCore import QModelIndex, QObject, QPoint, Qt
 from PySide6.QtGui import QAction, QGuiApplication
 
 from engine.core.features import Role
 from engine.core.wording import quoted
+from gui.dialogs.cells import CellDialog
+from gui.dialogs.column_filter import FilterDialog
 from gui.panels.rows.model import FIRST_OWN
+from gui.state import recipe_edits
 from gui.state.selection import RowFilter
 from gui.widgets.controls import MenuEntry, popup_menu
 
@@ -19,6 +22,7 @@ if TYPE_CHECKING:
     from gui.panels.rows.panel import RowsPanel
 
 _ROW_COMMANDS = "confirm", "dismiss", "unreview", "note", None, "copy", "export_selected"
+_FIX_COMMANDS = "accept", "drop", "leave_out"
 
 
 class TableMenus(QObject):
@@ -26,6 +30,8 @@ class TableMenus(QObject):
         super().__init__(panel)
         self._panel, self._document = panel, panel.document
         self._row_actions = [actions[name] if name else None for name in _ROW_COMMANDS]
+        self._fix_actions = [actions[name] for name in _FIX_COMMANDS]
+        panel.view.doubleClicked.connect(self._on_double_click)
         header = panel.view.horizontalHeader()
         for widget, show in (panel.view, self._on_cell), (header, self._on_header):
             widget.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
@@ -43,7 +49,24 @@ class TableMenus(QObject):
             title = f"{column.short_title} is {quoted(text) if text.strip() else 'blank'}"
             show = partial(self._show_alike, index.column(), row, title)
             entries.append((f"Show all rows where {title}", show))
+        entries += [None, *self._fix_actions]
+        if self._is_in_file(index.column()):
+            document, name = self._document, column.title
+            entries.append(("Type a value…", partial(self._on_double_click, index)))
+            entries.append(("Blank this cell", partial(recipe_edits.set_cells, document, name, "")))
+            if text.strip():
+                state = partial(recipe_edits.set_missing, document, text.strip(), [name])
+                entries.append((f"{quoted(text)} means missing in {column.short_title}", state))
         popup_menu(view, entries, view.viewport().mapToGlobal(position))
+
+    def _is_in_file(self, section: int) -> bool:
+        table, title = self._document.table, self._panel.model.columns[section].title
+        return section >= FIRST_OWN and table is not None and title in table.as_read.names
+
+    def _on_double_click(self, index: QModelIndex) -> None:
+        if self._is_in_file(index.column()) and self._document.selection.current is not None:
+            name = self._panel.model.columns[index.column()].title
+            CellDialog(self._panel, self._document, name).open()
 
     def _on_header(self, position: QPoint) -> None:
         header, document = self._panel.view.horizontalHeader(), self._document
@@ -62,6 +85,7 @@ class TableMenus(QObject):
 
     def _column_entries(self, name: str, role: Role) -> list[MenuEntry]:
         document, entries = self._document, list[MenuEntry]()
+        entries.append(("Filter…", lambda: FilterDialog(self._panel, document, name).open()))
         if role is Role.NUMBER:
             use = partial(document.edit, replace(document.settings, amount=name))
             entries.append(("Use as the amount", use))

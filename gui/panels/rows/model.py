@@ -14,8 +14,10 @@ from engine.core.features import Role
 from engine.core.wording import told_apart
 from engine.findings.hits import WHOLE_ROW
 from engine.pictures.offences import Offences
+from engine.preparing.pending import Pending
 from engine.review import Review
 from engine.table.column import Column
+from engine.table.places import Places
 from gui.state.document import Document
 from gui.widgets.controls import tooltip
 
@@ -43,7 +45,7 @@ def table_columns(document: Document) -> list[TableColumn]:
     result = document.result
     if result is None:
         return []
-    ranks, scores, lines = result.ranking.ranks, result.scores, result.table.source_rows
+    ranks, scores, places = result.ranking.ranks, result.scores, result.table.places
     own = [
         TableColumn("Rank", _numbers(ranks, ",d"), lambda: ranks, True, "1 is the most unusual."),
         TableColumn(
@@ -51,7 +53,7 @@ def table_columns(document: Document) -> list[TableColumn]:
         ),
         TableColumn("Verdict", partial(_verdicts, document.review), None),
         TableColumn("Reason", result.reasons, None),
-        TableColumn("Line", _numbers(lines, ",d"), lambda: lines, True, "Its place in the file."),
+        TableColumn("Line", _lines(places), lambda: places.keys, True, "Its place in the file."),
     ]
     titles = told_apart([name.replace("\n", " ") for name in result.table.names], _LONGEST_TITLE)
     return [replace(each, short_title=each.title, is_whole=each.is_number) for each in own] + [
@@ -78,6 +80,17 @@ def _verdicts(review: Review, rows: Integers) -> list[str]:
     return [": ".join(filter(None, (m.verdict.label, m.note))) if m else "" for m in marks]
 
 
+def _lines(places: Places) -> Callable[[Integers], list[str]]:
+    lines = _numbers(places.lines, ",d")
+    if len(places.sources) == 1:
+        return lines
+    files = places.short_labels
+    return lambda rows: [
+        f"{files[number]}  {line}"
+        for number, line in zip(places.source_numbers[rows].tolist(), lines(rows), strict=True)
+    ]
+
+
 def _numbers(values: Floats | Integers, spec: str) -> Callable[[Integers], list[str]]:
     return lambda rows: [format(value, spec).rstrip(".") for value in values[rows].tolist()]
 
@@ -93,6 +106,7 @@ class RowsModel(QAbstractTableModel):
         self.rows: Integers = np.empty(0, np.intp)
         self._page = lru_cache(512)(self._fetch_page)
         self.offences: Offences | None = None
+        self.pending = Pending()
         self._blame_page = lru_cache(16)(self._fetch_blame)
         self._reasons: dict[int, str] = {}
         self._wanted_reasons: dict[int, None] = {}
@@ -120,12 +134,19 @@ class RowsModel(QAbstractTableModel):
 
     def text(self, place: int, column: int) -> str:
         if column != REASON:
-            return self._page(column, place // _PAGE_ROWS)[place % _PAGE_ROWS]
+            text = self._page(column, place // _PAGE_ROWS)[place % _PAGE_ROWS]
+            fixed = self.fixed_text(place, column)
+            return text if fixed is None else f"{text} → {fixed or 'blank'}"
         row = int(self.rows[place])
         if row not in self._reasons:
             self._wanted_reasons[row] = None
             self._reason_timer.start()
         return self._reasons.get(row, "")
+
+    def fixed_text(self, place: int, column: int) -> str | None:
+        """What the cell is to become, if a fix of it is not analysed yet."""
+        fixed = self.pending.cells.get(self.columns[column].title) if column >= FIRST_OWN else None
+        return fixed.get(int(self.rows[place])) if fixed else None
 
     def blame(self, place: int) -> dict[int, bool]:
         """The row's offending columns, and whether each is flagged. LINE stands for all."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from enum import StrEnum
+from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Qt, QTimer, Slot
@@ -14,7 +15,9 @@ from engine.core.errors import IsoscopeError
 from engine.core.progress import Progress
 from engine.core.wording import counted
 from engine.export.clipboard import as_tabbed_text
+from engine.pictures.filtering import passing_rows
 from engine.pictures.search import MOST_REASONS, find_rows, has_unsearched_reasons
+from engine.preparing.pending import Pending
 from engine.review import Verdict
 from gui.panels.rows.menus import TableMenus
 from gui.panels.rows.model import RANK, VERDICT, RowsModel, table_columns
@@ -27,6 +30,7 @@ from gui.widgets.theme import icon
 
 MOST_COPIED_CELLS = 2_000_000
 _TYPING_PAUSE_MILLISECONDS = 200
+_PENDING_JOB = "pending fixes"
 
 
 class Show(StrEnum):
@@ -80,6 +84,7 @@ class RowsPanel(Panel):
         self._sort: tuple[int, bool] | None = None  # The column, and whether it descends.
         self._ordered: Integers = np.empty(0, np.intp)
         self._needs_fitting = self._selects_first = False
+        self._filters: tuple[tuple[str, str], ...] = ()
         document.changed.connect(self._forget_old_order)
 
     @property
@@ -93,7 +98,12 @@ class RowsPanel(Panel):
         if Change.FILTER in changes:
             self._needs_fitting = True
             self._show_filter(self.document.row_filter)
-        if changes & (Change.SCORES | Change.FILTER):
+        filters = self.document.shown.recipe.filters
+        is_filtered_anew, self._filters = filters != self._filters, filters
+        self._selects_first |= is_filtered_anew and bool(filters) and Change.TABLE not in changes
+        if changes & (Change.RECIPE | Change.TABLE):
+            self._find_pending(forgets=Change.TABLE in changes)
+        if changes & (Change.SCORES | Change.FILTER | Change.TABLE) or is_filtered_anew:
             self._order()
         elif changes & (Change.FLAGS | Change.REVIEW) or self.show_choice.value is Show.SELECTED:
             self._narrow(keep_place=True)
@@ -136,6 +146,25 @@ class RowsPanel(Panel):
         if Change.SCORES in changes:
             self.document.jobs.drop(id(self))
             self._ordered = np.empty(0, np.intp)
+
+    def _find_pending(self, forgets: bool) -> None:
+        document = self.document
+        edits, table, roles = (
+            document.shown,
+            document.table,
+            document.shown.known_roles(document.model),
+        )
+        document.jobs.drop(_PENDING_JOB)
+        is_waiting = len(edits.recipe.fixes) > edits.recipe.analysed_fixes
+        if forgets or not is_waiting:
+            self._show_pending(Pending())
+        if is_waiting and edits.source is not None and table is not None:
+            work = partial(Pending.of, edits.source, table, edits.recipe, roles)
+            document.jobs.start(_PENDING_JOB, lambda _: work(), self._show_pending)
+
+    def _show_pending(self, pending: Pending) -> None:
+        self.model.pending = pending
+        self.view.viewport().update()
 
     def _show_filter(self, row_filter: RowFilter | None) -> None:
         is_finding = bool(row_filter and row_filter.finding and not row_filter.is_comparison)
@@ -205,10 +234,12 @@ class RowsPanel(Panel):
         order = Qt.SortOrder.DescendingOrder if descending else Qt.SortOrder.AscendingOrder
         self.view.horizontalHeader().setSortIndicator(section if self._sort else -1, order)
         self.document.jobs.drop(id(self))
-        if result is None or not (self._sort or row_filter or text):
+        formulas = [formula for _, formula in self._filters]
+        is_narrowed = self._sort or text or formulas
+        if result is None or not (is_narrowed or row_filter):
             self._set_ordered(result.ranking.order if result else np.empty(0, np.intp))
             return
-        if row_filter and row_filter.keeps_order and not (self._sort or text):
+        if row_filter and row_filter.keeps_order and not is_narrowed:
             self._set_ordered(row_filter.rows)
             return
         if not (self.model.result and self.model.result.scores is result.scores):
@@ -216,7 +247,9 @@ class RowsPanel(Panel):
         keys = table_columns(self.document)[section].sort_keys if self._sort else None
         self.document.jobs.start(
             id(self),
-            lambda progress: _ordered_rows(result, row_filter, text, keys, descending, progress),
+            lambda progress: _ordered_rows(
+                result, row_filter, text, formulas, keys, descending, progress
+            ),
             self._set_ordered,
         )
 
@@ -272,6 +305,7 @@ def _ordered_rows(
     result: Result,
     row_filter: RowFilter | None,
     text: str,
+    formulas: list[str],
     sort_keys: Callable[[], Floats | Integers] | None,
     descending: bool,
     progress: Progress,
@@ -281,6 +315,8 @@ def _ordered_rows(
         rows = row_filter.rows
         if not row_filter.keeps_order:
             rows = rows[np.argsort(result.ranking.ranks[rows], kind="stable")]
+    if formulas:
+        rows = rows[passing_rows(result.table, formulas, result.roles)[rows]]
     if text:
         rows = rows[np.isin(rows, find_rows(result, text, progress), kind="table")]
     if sort_keys:

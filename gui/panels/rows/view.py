@@ -116,6 +116,10 @@ class RowsView(QTableView):
             self._is_by_mouse = True
             self._select(place, event.modifiers())
 
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if (index := self.indexAt(event.position().toPoint())).isValid():
+            self.doubleClicked.emit(index)
+
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         place = self.rowAt(int(event.position().y()))
         is_dragging = bool(event.buttons() & Qt.MouseButton.LeftButton)
@@ -212,6 +216,13 @@ class _CellPainter(QStyledItemDelegate):
                 Verdict.DISMISSED.label: theme.good,
             }
             colour = colours_of.get(text.partition(":")[0], theme.muted)
+        if model.fixed_text(place, column) is not None:
+            colour = theme.good
+        if row in model.pending.dropped:
+            painter.setPen(QColor(colour := theme.muted))
+            painter.drawLine(
+                area.left(), area.center().y() + 1, area.right(), area.center().y() + 1
+            )
         painter.setPen(QColor(colour))
         area, described = area.adjusted(PADDING, 0, -PADDING, 0), model.columns[column]
         if described.is_whole and len(text) <= _LONGEST_WHOLE:

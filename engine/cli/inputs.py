@@ -1,0 +1,89 @@
+"""The files that `detect` and `score` read, and what is done to their rows first."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from engine.cli.arguments import add_import_options, import_options, name_and_value
+from engine.core.errors import MissingColumns, SettingsError
+from engine.core.paths import user_path
+from engine.core.wording import quoted
+from engine.formulas import Formula
+from engine.preparing.recipe import Recipe
+from engine.reading.several import Part, each_sheet, parts_of
+from engine.table.names import Renames, offer_sentence, renames_among
+from engine.table.table import Table
+
+
+def add_input_options(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "files", type=user_path, nargs="+", metavar="FILE", help="or a folder; all are one table"
+    )
+    group = parser.add_argument_group("what you know of the table")
+    for option, metavar, does in (
+        ("--where", "FORMULA", "analyse only these rows"),
+        ("--derive", "NAME=FORMULA", "add a column"),
+        ("--rule", "FORMULA", "flag the rows for which it is false"),
+        ("--missing", "COLUMN=VALUE", "read that value as a blank"),
+        ("--rename", "OLD=NEW", "take a file's column for the one of that name"),
+    ):
+        group.add_argument(option, action="append", default=[], metavar=metavar, help=does)
+    group.add_argument(
+        "--sheets", nargs="*", metavar="NAME", help="these sheets, or all, as one table"
+    )
+    add_import_options(parser)
+
+
+def parts_from(arguments: Namespace) -> tuple[Part, ...]:
+    renames = tuple(name_and_value(text, "--rename") for text in arguments.rename)
+    parts = parts_of(arguments.files, replace(import_options(arguments), renames=renames or None))
+    if arguments.sheets is None:
+        return parts
+    if arguments.sheet:
+        raise SettingsError("Choose either --sheet or --sheets.")
+    return tuple(sheet for part in parts for sheet in each_sheet(part, arguments.sheets))
+
+
+def recipe_from(arguments: Namespace, saved: Recipe) -> Recipe:
+    """The command's steps after the `saved` ones. A mistyped formula fails before any reading."""
+    missing = [name_and_value(text, "--missing") for text in arguments.missing]
+    derived = [name_and_value(text, "--derive", at_first=True) for text in arguments.derive]
+    for formula in *(text for _, text in derived), *arguments.where, *arguments.rule:
+        Formula.parse(formula)
+    return replace(
+        saved,
+        missing=tuple(dict.fromkeys([*saved.missing, *missing])),
+        derived=tuple(dict.fromkeys([*saved.derived, *((n.strip(), f) for n, f in derived)])),
+        where=tuple(dict.fromkeys([*saved.where, *arguments.where])),
+    )
+
+
+def check_names(arguments: Namespace, table: Table) -> None:
+    """A saved step passes over a column that a file lacks, but a typed one is a slip."""
+    for text in arguments.missing:
+        table.column(name_and_value(text, "--missing")[0])
+    for text in arguments.rename:
+        old = name_and_value(text, "--rename")[0]
+        if not any(source.was_renamed(old) for source in table.places.sources):
+            raise SettingsError(f"No file has a column {quoted(old)} that could take that name.")
+
+
+def rename_hints(table: Table) -> list[str]:
+    offers = renames_among(table)
+    return [f"Hint: {offer_sentence(offers)} {_advice(offers)}"] if offers else []
+
+
+@contextmanager
+def offering_renames() -> Iterator[None]:
+    try:
+        yield
+    except MissingColumns as error:
+        if not error.offers:
+            raise
+        raise MissingColumns(f"{error} {_advice(error.offers)}") from None
+
+
+def _advice(offers: Renames) -> str:
+    options = " ".join(f'--rename "{old}={new}"' for old, new in offers)
+    return f"If so, add {options}."

@@ -1,0 +1,133 @@
+"""Finds the cells and rows that a recipe's blanks and fixes are about, and changes them."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from engine.cells import arrow
+from engine.cells.arrow import Strings
+from engine.cells.categories import level_keys
+from engine.cells.numbers import swapped_marks
+from engine.core.arrays import Integers
+from engine.core.features import Role
+from engine.core.progress import stop_if_cancelled
+from engine.core.wording import quoted
+from engine.preparing.recipe import Fix, Recipe
+from engine.review.marks import JudgedRow
+from engine.review.matching import find_rows
+from engine.table.changes import Change
+from engine.table.column import Column
+from engine.table.names import names_in
+from engine.table.table import Table
+
+
+def find_changes(table: Table, recipe: Recipe, roles: Mapping[str, Role]) -> list[Change]:
+    """One for each missing value and then each fix, in the table's own form. Some may be empty."""
+    wanted = [name for name, _ in recipe.missing] + [f.column for f in recipe.fixes if f.column]
+    names = names_in(table, list(dict.fromkeys(wanted)))
+    places = iter(place_rows(table, [row for fix in recipe.fixes for row in fix.rows]).tolist())
+    texts = {own: table.column(own).text.chunks for own in names.values()}
+    changes = []
+
+    def add(change: Change) -> None:
+        stop_if_cancelled()
+        changes.append(change)
+        if change.column:
+            texts[change.column] = _replaced(texts[change.column], table.chunk_starts, change)
+
+    for name, value in recipe.missing:
+        rows: Integers = np.empty(0, np.intp)
+        if own := names.get(name):
+            rows = _rows_with(table.column(own), roles.get(own), value)
+        blanks = pa.repeat(arrow.literal(""), len(rows))
+        add(Change(rows, own, blanks, f"{quoted(value)} means missing"))
+    for fix in recipe.fixes:
+        own = fix.column and names.get(fix.column)
+        rows = np.array([next(places) for _ in fix.rows], np.intp)
+        if fix.column and not own:
+            add(Change(rows[:0], None, None, fix.why))
+        elif own and fix.olds:
+            add(_change(fix, own, *_among(texts[own], fix.olds)))
+        else:
+            order = np.argsort(rows)[np.count_nonzero(rows < 0) :]
+            add(_change(fix, own, rows[order], order))
+    return changes
+
+
+def changed(table: Table, changes: Sequence[Change]) -> Table:
+    """With the new cells. No row is dropped."""
+    texts: dict[str, list[Strings]] = {}
+    for change in changes:
+        if (name := change.column) and len(change.rows):
+            chunks = texts.get(name) or table.column(name).text.chunks
+            texts[name] = _replaced(chunks, table.chunk_starts, change)
+    for name, chunks in texts.items():
+        table = table.with_column(table.column(name).with_text(chunks))
+    return table
+
+
+def as_in_files(table: Table, changes: Sequence[Change]) -> Iterator[Change]:
+    """With each new number in the decimal mark of its own file."""
+    places = table.places
+    for change in changes:
+        is_swapped = np.array([change.column in source.swapped for source in places.sources])
+        if is_swapped.any() and len(change.rows):
+            mask = arrow.from_numpy(is_swapped[places.source_numbers[change.rows]])
+            change = replace(
+                change, texts=pc.if_else(mask, swapped_marks(change.texts), change.texts)
+            )
+        if len(change.rows):
+            yield change
+
+
+def place_rows(table: Table, rows: Sequence[JudgedRow]) -> Integers:
+    """Where each is among the table's rows as read, or -1."""
+    places, alike = np.empty(len(rows), np.intp), defaultdict(list)
+    for k, row in enumerate(rows):
+        alike[row.columns].append(k)
+    for group in alike.values():
+        places[group] = find_rows(table.as_read, [rows[k] for k in group])[0]
+    return places
+
+
+def _change(fix: Fix, column: str | None, rows: Integers, entries: Integers) -> Change:
+    texts = arrow.strings(fix.texts).take(arrow.from_numpy(entries)) if column else None
+    return Change(rows, column, texts, fix.why)
+
+
+def _rows_with(column: Column, role: Role | None, value: str) -> Integers:
+    """0 also stands for 0.0, and 1900-01-01 for 01/01/1900."""
+    role, spelling, cell = role or column.role, column.spelling, arrow.strings([value])
+    if role in (Role.NUMBER, Role.DATE):
+        parse = spelling.parse_numbers if role is Role.NUMBER else spelling.parse_dates
+        if not np.isnan(meant := parse(cell).values[0]):
+            return np.flatnonzero(column.values(role) == meant)
+    return _among(column.text.chunks, [value])[0]
+
+
+def _among(chunks: Sequence[Strings], values: Sequence[str]) -> tuple[Integers, Integers]:
+    """The rows whose level is among `values`, and which one each has."""
+    wanted, found = level_keys(arrow.strings(values)), []
+    for piece in arrow.pieces(chunks):
+        stop_if_cancelled()
+        encoded = piece.dictionary_encode()
+        entries = pc.index_in(level_keys(encoded.dictionary), wanted)
+        entries = np.where(arrow.to_numpy(entries.is_valid()), arrow.to_numpy(entries), -1)
+        found.append(entries[arrow.to_numpy(encoded.indices)])
+    every = np.concatenate(found)
+    return np.flatnonzero(every >= 0), every[every >= 0]
+
+
+def _replaced(chunks: Sequence[Strings], starts: Integers, change: Change) -> list[Strings]:
+    assert change.texts is not None
+    bounds, new = np.append(np.searchsorted(change.rows, starts), len(change.rows)), list(chunks)
+    for k in np.flatnonzero(np.diff(bounds)).tolist():
+        mask = np.zeros(len(new[k]), bool)
+        mask[change.rows[bounds[k] : bounds[k + 1]] - starts[k]] = True
+        texts = change.texts[bounds[k] : bounds[k + 1]]
+        new[k] = pc.replace_with_mask(new[k], arrow.from_numpy(mask), texts)
+    return new

@@ -1,0 +1,118 @@
+"""From a table as it was read, by a recipe, to the table that is analysed."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from engine.analysis.result import SavedModel
+from engine.cells.categories import name_key
+from engine.core.arrays import Flags
+from engine.core.errors import AnalysisError, SettingsError
+from engine.core.features import Role
+from engine.core.progress import stop_if_cancelled
+from engine.core.wording import counted, listed, one_line, quoted
+from engine.formulas import Formula
+from engine.preparing.cleaning import changed, find_changes, place_rows
+from engine.preparing.recipe import Recipe
+from engine.review import Review
+from engine.table.extract import find_columns
+from engine.table.names import names_in
+from engine.table.table import Table
+
+_LONGEST_FORMULA = 200
+
+
+def prepare(table: Table, recipe: Recipe, roles: Mapping[str, Role]) -> Table:
+    """`roles` are the user's or a model's. The notes say all that was changed or left out."""
+    (prepared,) = prepare_batches([table], recipe, roles)
+    return prepared
+
+
+def prepare_for(model: SavedModel, table: Table, recipe: Recipe) -> Table:
+    """A column that the model lacks is named before a formula can stumble over it."""
+    derived = dict(recipe.derived)
+    find_columns(table, [field for field in model.fields if field.name not in derived])
+    return prepare(table, recipe, model.roles)
+
+
+def prepare_batches(
+    batches: Iterable[Table], recipe: Recipe, roles: Mapping[str, Role]
+) -> Iterator[Table]:
+    """Each has the notes of all so far, and may have no row."""
+    recipe, counts = recipe.in_effect, Counter[object]()
+    if recipe == Recipe():
+        yield from batches
+        return
+    for batch in batches:
+        own = {name: roles[known] for known, name in names_in(batch, roles).items()}
+        table, is_kept = _cleaned(batch, recipe, own, counts)
+        for name, formula in recipe.derived:
+            stop_if_cancelled()
+            table = with_formula(table, name, formula, own)
+        for formula in recipe.where:
+            stop_if_cancelled()
+            is_kept &= Formula.parse(formula).test(table, own).holds
+        is_kept[(places := place_rows(batch, recipe.left_out))[places >= 0]] = False
+        counts.update(rows=len(batch), kept=int(is_kept.sum()), chosen=int((places >= 0).sum()))
+        table = table if is_kept.all() else table.only(np.flatnonzero(is_kept))
+        yield replace(table, notes=(*_notes(recipe, counts), *table.notes))
+    if not counts["kept"]:
+        raise AnalysisError(f"No row is left to analyse. {_subset_note(recipe, counts)}")
+
+
+def with_formula(table: Table, name: str, formula: str, roles: Mapping[str, Role]) -> Table:
+    check_name(table, name)
+    return table.with_column(Formula.parse(formula).column(name, table, roles)[0])
+
+
+def check_name(table: Table, name: str) -> None:
+    """For a new column."""
+    if not name.strip():
+        raise SettingsError("A new column needs a name.")
+    if name_key(name) in map(name_key, table.names):
+        raise SettingsError(f"{table.title} already has a column {quoted(name)}.")
+
+
+def review_in(table: Table, review: Review) -> Review:
+    """A review of the rows as read, on the rows that are analysed."""
+    if table.original_rows is None:
+        return review
+    here = table.rows_here(np.array(list(review.marks), np.intp)).tolist()
+    pairs = list(zip(here, review.marks.values(), strict=True))
+    absent = tuple(mark for row, mark in pairs if row < 0)
+    marks = {row: mark for row, mark in pairs if row >= 0}
+    return replace(review, marks=marks, elsewhere=(*review.elsewhere, *absent))
+
+
+def _cleaned(
+    table: Table, recipe: Recipe, roles: Mapping[str, Role], counts: Counter[object]
+) -> tuple[Table, Flags]:
+    changes, is_kept = find_changes(table, recipe, roles), np.ones(len(table), bool)
+    for step, change in zip(recipe.missing, changes, strict=False):
+        counts[step] += len(change.rows)
+    for change in changes[len(recipe.missing) :]:
+        counts["fixed" if change.column else "dropped"] += len(change.rows)
+        is_kept[change.rows] &= change.column is not None
+    return changed(table, changes), is_kept
+
+
+def _notes(recipe: Recipe, counts: Counter[object]) -> Iterator[str]:
+    if recipe.where or counts["kept"] < counts["rows"]:
+        yield _subset_note(recipe, counts)
+    for value in dict.fromkeys(value for _, value in recipe.missing):
+        cells = [f"{n} ({counted(counts[n, v], 'cell')})" for n, v in recipe.missing if v == value]
+        yield f"{quoted(value)} is read as a blank in {listed(cells, 10)}."
+    if counts["fixed"]:
+        yield f"The cleaned table is analysed, with {counted(counts['fixed'], 'cell')} fixed."
+    for name, formula in recipe.derived:
+        yield f"The column {quoted(name)} is {one_line(formula, _LONGEST_FORMULA)}."
+
+
+def _subset_note(recipe: Recipe, counts: Counter[object]) -> str:
+    causes = [f"those that fail {one_line(where, _LONGEST_FORMULA)}" for where in recipe.where]
+    causes += [f"{counts['chosen']:,} that were selected"] * bool(counts["chosen"])
+    causes += [f"{counts['dropped']:,} that were dropped"] * bool(counts["dropped"])
+    count = f"{counts['rows'] - counts['kept']:,} of {counted(counts['rows'], 'row')}"
+    return f"Left out {count}: {listed(causes)}."

@@ -1,0 +1,124 @@
+"""The commands by which the analyst says what they know of the table, and fixes it."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from engine.preparing import fixing
+from gui.command import Command, Menu
+from gui.dialogs.cells import CellDialog, MissingDialog
+from gui.dialogs.column_filter import FilterDialog
+from gui.dialogs.formula import ColumnDialog, ask_for_rule, ask_for_subset
+from gui.dialogs.listing import show_fixes
+from gui.state import finding_edits, recipe_edits
+
+if TYPE_CHECKING:
+    from gui.window import MainWindow
+
+
+def data_menu(window: "MainWindow") -> Menu:
+    document = window.document
+
+    def has_table() -> bool:
+        return document.table is not None
+
+    def has_selection() -> object:
+        return document.result and document.selection.current is not None
+
+    def accept() -> None:
+        recipe_edits.accept_selected(document)
+        if len(document.selection) == 1:
+            window.workspace.rows.select_next()
+
+    def asking(dialog: type[FilterDialog | ColumnDialog | MissingDialog | CellDialog]) -> None:
+        dialog(window, document).open()
+
+    return [
+        Command(
+            "filter", "&Filter a column…", partial(asking, FilterDialog), has_table, "Ctrl+Shift+L"
+        ),
+        Command(
+            "analyse_filtered",
+            "Analyse &only the filtered rows",
+            partial(recipe_edits.analyse_filtered, document),
+            lambda: document.recipe.filters,
+        ),
+        Command(
+            "subset",
+            "Analyse only the rows &where…",
+            partial(ask_for_subset, window, document),
+            has_table,
+        ),
+        Command(
+            "leave_out",
+            "Analyse all &but the selected rows",
+            partial(recipe_edits.leave_out_selected, document),
+            has_selection,
+        ),
+        None,
+        Command("derive", "Add a &column by formula…", partial(asking, ColumnDialog), has_table),
+        Command("rule", "State a &rule…", partial(ask_for_rule, window, document), has_table),
+        Command(
+            "missing",
+            "State that a value means &missing…",
+            partial(asking, MissingDialog),
+            has_table,
+        ),
+        None,
+        Command("accept", "Accept the &suggestion", accept, has_selection, "S"),
+        Command(
+            "fix_cell",
+            "&Type a value, or blank the cell…",
+            partial(asking, CellDialog),
+            has_selection,
+            "F2",
+        ),
+        Command(
+            "drop",
+            "&Drop the selected rows",
+            partial(recipe_edits.drop_selected, document),
+            has_selection,
+            "Del",
+        ),
+        Command(
+            "fixes",
+            "&List the fixes…",
+            lambda: show_fixes(window, document, window.commands),
+            lambda: document.recipe.fixes,
+        ),
+        Command(
+            "analyse_cleaned",
+            "&Analyse the cleaned table",
+            partial(recipe_edits.analyse_cleaned, document),
+            lambda: len(document.recipe.fixes) > document.recipe.analysed_fixes,
+        ),
+    ]
+
+
+def finding_fixes(window: "MainWindow") -> Menu:
+    document = window.document
+
+    def flag_instead() -> None:
+        if (finding := document.finding) and not finding.is_flagged:
+            finding_edits.toggle_flag(document)
+        window.status.announce(
+            "No formula of a row's own cells sets these rows apart, so the finding is flagged "
+            "as it is, here and in later files."
+        )
+
+    def fixing_with(name: str, text: str, fix: fixing.FindingFix, key: str = "") -> Command:
+        run = partial(recipe_edits.fix_finding, document, fix)
+        return Command(f"{name}_finding", text, run, lambda: document.finding, key)
+
+    return [
+        Command(
+            "rule_finding",
+            "Make it a ru&le",
+            partial(recipe_edits.make_rule, document, flag_instead),
+            partial(finding_edits.is_by_a_check, document),
+            "R",
+        ),
+        None,
+        fixing_with("accept", "Accept its &suggestions", fixing.accept_finding, "Shift+S"),
+        fixing_with("blank", "&Blank its cells", fixing.blank_finding),
+        fixing_with("drop", "&Drop its rows", fixing.drop_finding),
+    ]

@@ -1,0 +1,103 @@
+"""Lists the rows that are left out of the analysis, and the fixes."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QAbstractTableModel, Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QTableView, QWidget
+
+from engine.core.wording import counted, one_line
+from gui.dialogs.form import FormDialog
+from gui.panels.rows.model import Index
+from gui.state.document import Document
+from gui.widgets.controls import column, frame, label
+
+Columns = list[tuple[str, Callable[[int], str]]]  # Each one's title, and its cell on a line.
+
+_LONGEST_CELL, _MOST_FITTED = 200, 30
+
+
+class _Lines(QAbstractTableModel):
+    def __init__(self, parent: QWidget, columns: Columns, count: int) -> None:
+        super().__init__(parent)
+        self._columns, self._count = columns, count
+
+    def rowCount(self, parent: Index | None = None) -> int:
+        return self._count
+
+    def columnCount(self, parent: Index | None = None) -> int:
+        return len(self._columns)
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        if role != Qt.ItemDataRole.DisplayRole:
+            return None
+        return one_line(self._columns[index.column()][1](index.row()), _LONGEST_CELL)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
+        is_title = orientation == Qt.Orientation.Horizontal and role == Qt.ItemDataRole.DisplayRole
+        return self._columns[section][0] if is_title else None
+
+
+class ListingDialog(FormDialog):
+    def __init__(
+        self, parent: QWidget, title: str, text: str, columns: Columns, count: int
+    ) -> None:
+        super().__init__(parent, title, closing="Close")
+        self.view = view = QTableView(showGrid=False, wordWrap=False)
+        view.setProperty("kind", "ruled")
+        view.setAccessibleName(title)
+        view.setModel(_Lines(self, columns, count))
+        view.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        view.verticalHeader().hide()
+        header = view.horizontalHeader()
+        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+        header.setResizeContentsPrecision(20)
+        header.setStretchLastSection(True)
+        for place in range(min(len(columns), _MOST_FITTED)):
+            view.resizeColumnToContents(place)
+            view.setColumnWidth(place, min(view.columnWidth(place) + 10, 400))
+        card = frame(column(view, margin=6), "card")
+        self.fill(label(text, wrap=True), card, width=820, height=460)
+
+
+def show_left_out(parent: QWidget, document: Document) -> None:
+    table = document.table
+    if table is None or table.original_rows is None:
+        return
+    whole = table.as_read
+    rows = np.delete(np.arange(len(whole)), table.original_rows)
+
+    def cell(place: int, line: int) -> str:
+        return whole.columns[place].cells(rows[line : line + 1])[0]
+
+    columns: Columns = [("Place", lambda line: whole.places.name(rows[line]))]
+    columns += [(name, partial(cell, k)) for k, name in enumerate(whole.names)]
+    ListingDialog(parent, "Rows left out", table.notes[0], columns, len(rows)).open()
+
+
+def show_fixes(parent: QWidget, document: Document, actions: Mapping[str, QAction]) -> None:
+    recipe = document.recipe
+    columns: Columns = [
+        ("Fix", lambda k: recipe.fixes[k].description),
+        ("Why", lambda k: recipe.fixes[k].why),
+        ("Later files", lambda k: "Applies" if recipe.fixes[k].olds else "Only to the same rows"),
+        ("Analysed", lambda k: "Yes" if k < recipe.analysed_fixes else "Not yet"),
+    ]
+    text = f"{counted(len(recipe.fixes), 'fix', 'fixes')}. They never touch the source file."
+    dialog = ListingDialog(parent, "Fixes", text, columns, len(recipe.fixes))
+    chosen = dialog.view.selectionModel()
+
+    def take_back() -> None:
+        places = {index.row() for index in chosen.selectedRows()}
+        document.revise(document.recipe.without_fixes(places))
+
+    dialog.add_choice("Export cleaned file…", actions["export_cleaned"].trigger)
+    if actions["analyse_cleaned"].isEnabled():
+        dialog.add_choice("Analyse the cleaned table", actions["analyse_cleaned"].trigger)
+    back = dialog.add_choice("Take back", take_back)
+    back.setEnabled(False)
+    chosen.selectionChanged.connect(lambda: back.setEnabled(chosen.hasSelection()))
+    dialog.open()

@@ -1,0 +1,157 @@
+"""What the analyst can say of the table, and do to its cells. Each is one step to undo."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+from engine.analysis.result import Result
+from engine.core.errors import SettingsError
+from engine.core.progress import Progress
+from engine.formulas import Formula
+from engine.preparing import fixing
+from engine.preparing.recipe import Fix
+from engine.preparing.rules import Stated, state_finding
+from engine.review import Verdict
+from gui.state.document import Document
+
+_Outcome = TypeVar("_Outcome")
+
+
+def set_filter(document: Document, name: str, formula: str) -> None:
+    """An empty formula lifts the column's filter."""
+    filters = dict(document.recipe.filters) | {name: formula}
+    if formula and document.finding:
+        document.set_row_filter(None)  # Or only the finding's rows would seem to match.
+    document.revise(
+        replace(document.recipe, filters=tuple((n, f) for n, f in filters.items() if f))
+    )
+
+
+def analyse_filtered(document: Document, name: str = "", formula: str = "") -> None:
+    """With this filter in place of the column's own, if one is given."""
+    recipe = document.recipe
+    formulas = filter(None, (dict(recipe.filters) | {name: formula}).values())
+    document.revise(replace(recipe, where=_with(recipe.where, "", *formulas), filters=()))
+
+
+def set_where(document: Document, old: str, new: str) -> None:
+    document.revise(replace(document.recipe, where=_with(document.recipe.where, old, new)))
+
+
+def set_rule(document: Document, old: str, new: str) -> None:
+    document.edit(replace(document.settings, rules=_with(document.settings.rules, old, new)))
+
+
+def set_column(document: Document, name: str, formula: str) -> None:
+    derived = dict(document.recipe.derived) | {name: formula}
+    document.revise(replace(document.recipe, derived=tuple(derived.items())))
+
+
+def remove_column(document: Document, name: str) -> None:
+    recipe, settings, table = document.recipe, document.settings, document.table
+    formulas = *(f for n, f in recipe.derived if n != name), *recipe.where, *settings.rules
+    if table is not None and name in table.names:
+        for formula in formulas:
+            if name in Formula.parse(formula).columns(table):
+                document.jobs.failed.emit(SettingsError(f"{formula} needs that column."))
+                return
+    derived, filters = (
+        tuple(p for p in pairs if p[0] != name) for pairs in (recipe.derived, recipe.filters)
+    )
+    roles = {other: role for other, role in settings.roles.items() if other != name}
+    document.revise(
+        replace(recipe, derived=derived, filters=filters), replace(settings, roles=roles)
+    )
+
+
+def set_missing(
+    document: Document, value: str, names: Sequence[str], old: str | None = None
+) -> None:
+    """In place of the columns in which `old` was missing."""
+    others = (pair for pair in document.recipe.missing if pair[1] != old)
+    missing = dict.fromkeys([*others, *((name, value) for name in names)])
+    document.revise(replace(document.recipe, missing=tuple(missing)))
+
+
+def leave_out_selected(document: Document) -> None:
+    rows = document.selection.rows
+    _in_a_job(
+        document,
+        lambda result, _: fixing.named_rows(result, rows),
+        lambda named: document.revise(document.recipe.without_rows(named)),
+    )
+
+
+def set_cells(document: Document, column: str, text: str) -> None:
+    """In the selected rows."""
+    rows, why = (
+        document.selection.rows,
+        "Typed by the analyst" if text else "Blanked by the analyst",
+    )
+    _fix(
+        document,
+        lambda result, _: (fixing.set_cells(result, rows, column, [text] * len(rows), why),),
+    )
+
+
+def drop_selected(document: Document) -> None:
+    rows = document.selection.rows
+    _fix(document, lambda result, _: (fixing.drop_rows(result, rows, "Dropped by the analyst"),))
+
+
+def accept_selected(document: Document) -> None:
+    rows = document.selection.rows
+    _fix(document, lambda result, progress: fixing.accept_rows(result, rows, progress))
+
+
+def fix_finding(document: Document, fix: fixing.FindingFix) -> None:
+    if (finding := document.finding) and (table := document.table) is not None:
+        are_fine = document.review.rows_with((Verdict.DISMISSED,), len(table))
+        _fix(document, lambda result, progress: fix(result, finding, are_fine, progress))
+
+
+def analyse_cleaned(document: Document) -> None:
+    document.revise(replace(document.recipe, analysed_fixes=len(document.recipe.fixes)))
+
+
+def make_rule(document: Document, otherwise: Callable[[], object]) -> None:
+    def state(stated: Stated | None) -> None:
+        recipe, settings = document.recipe, document.settings
+        if stated:
+            missing = tuple(dict.fromkeys([*recipe.missing, *stated.missing]))
+            rules = _with(settings.rules, "", *stated.rules)
+            document.revise(replace(recipe, missing=missing), replace(settings, rules=rules))
+        else:
+            otherwise()
+
+    if finding := document.finding:
+        _in_a_job(document, lambda result, _: state_finding(result, finding), state)
+
+
+def _with(formulas: tuple[str, ...], old: str, *new: str) -> tuple[str, ...]:
+    """`new` in the place of `old`, or else last. An empty one is none."""
+    place = formulas.index(old) if old in formulas else len(formulas)
+    return tuple(filter(None, dict.fromkeys([*formulas[:place], *new, *formulas[place + 1 :]])))
+
+
+def _fix(document: Document, work: Callable[[Result, Progress], tuple[Fix, ...]]) -> None:
+    _in_a_job(document, work, lambda fixes: document.revise(document.recipe.with_fixes(fixes)))
+
+
+def _in_a_job(
+    document: Document,
+    work: Callable[[Result, Progress], _Outcome],
+    done: Callable[[_Outcome], object],
+) -> None:
+    """Rows are known by their text, so the outcome holds for as long as the same work is open."""
+    history = document.history
+
+    def deliver(outcome: _Outcome) -> None:
+        try:
+            if document.history is history:
+                done(outcome)
+        except SettingsError as error:
+            document.jobs.failed.emit(error)
+
+    if result := document.result:
+        document.jobs.start(object(), lambda p: work(result, p), deliver, title="Noting the change")
