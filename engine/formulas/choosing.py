@@ -19,7 +19,7 @@ from engine.formulas.values import (
     Value,
     read_dates,
 )
-from engine.formulas.words import Words
+from engine.formulas.words import Words, check_total
 
 
 def either(condition: Value, then: Value, otherwise: Value | None = None) -> Value:
@@ -56,6 +56,7 @@ def _chosen(cases: Sequence[Flags], values: Sequence[Value]) -> Value:
         return Number(numbers, any(value.is_rounded for value in values))
 
     each = [value.words() for value in (*values, Blank())]
+    check_total(np.array([words.texts.nbytes for words in each]))
     starts = np.cumsum([0, *(len(words.texts) for words in each[:-1])])
     *codes, neither = (words.codes + start for words, start in zip(each, starts, strict=True))
     text = Text(

@@ -14,7 +14,13 @@ import pyarrow.compute as pc
 from engine.cells import arrow
 from engine.cells.arrow import Strings
 from engine.cells.blanks import is_blank, trimmed
-from engine.cells.categories import find_categories, is_blank_level, name_key, parse_truths
+from engine.cells.categories import (
+    find_categories,
+    is_blank_level,
+    level_keys,
+    name_key,
+    parse_truths,
+)
 from engine.cells.spelling import Spelling
 from engine.core.arrays import Flags, Floats
 from engine.core.features import Role
@@ -22,13 +28,14 @@ from engine.core.parallel import map_threads
 from engine.core.wording import listed, quoted
 from engine.formulas.nodes import Name
 from engine.formulas.values import Kind, Truth, Value
-from engine.formulas.words import Words, keys_of
+from engine.formulas.words import Words, check_total, in_blocks
 from engine.formulas.writing import spell_name, spell_text
 from engine.table.column import Column
 from engine.table.table import Table
 
 _KINDS = {Role.NUMBER: Kind.NUMBER, Role.DATE: Kind.DATE, Role.CATEGORY: Kind.TEXT}
 _FIRST_CELLS = 64
+_LONGEST_BLANK = 10  # In bytes.
 _MOST_COMPARED = 200  # Characters of an unknown name.
 
 
@@ -73,9 +80,13 @@ class _Habits:
         elif np.isnan(spelling.parse_dates(distinct).values).mean() <= 0.5:
             self.quantity = Kind.DATE
 
-    def missing(self, texts: Strings, keys: Strings) -> Flags:
-        missing = is_blank_level(keys)
-        return missing & ~arrow.matches(texts, "^NA$") if self.has_region_codes else missing
+    def missing(self, texts: Strings) -> Flags:
+        """Which of these trimmed texts are blank. Only short ones, and runs of dots, can be."""
+        missing = (arrow.lengths(texts) <= _LONGEST_BLANK) | (arrow.byte_at(texts, 0) == ord("."))
+        short = arrow.where(texts, missing)
+        is_region = arrow.matches(short, "^NA$") if self.has_region_codes else np.False_
+        missing[missing] = is_blank_level(in_blocks(level_keys, short)) & ~is_region
+        return missing
 
 
 # Kept for as long as the column is, as its own readings are.
@@ -147,7 +158,7 @@ class ColumnValue(Value):
         if self.column not in _emptiness:
             text = self.column.text
             pieces = (trimmed(pc.unique(piece)) for piece in (text[:_FIRST_CELLS], *text.chunks))
-            is_empty = all(self._habits.missing(texts, keys_of(texts)).all() for texts in pieces)
+            is_empty = all(self._habits.missing(texts).all() for texts in pieces)
             _emptiness[self.column] = is_empty
         return _emptiness[self.column]
 
@@ -155,6 +166,7 @@ class ColumnValue(Value):
         """Levels will not do, as each has the spelling that is commonest in this batch."""
         pieces = list(arrow.pieces(self.column.text.chunks))
         if self._habits.is_mostly_distinct or not pieces:
+            check_total(np.array([arrow.lengths(piece).sum() for piece in pieces], np.int64))
             texts = pa.concat_arrays([arrow.strings([]), *map_threads(trimmed, pieces)])
             codes = np.arange(len(texts), dtype=np.int32)
         else:
@@ -162,7 +174,4 @@ class ColumnValue(Value):
             chunks = encoded.unify_dictionaries().chunks
             texts = trimmed(chunks[0].dictionary)
             codes = np.concatenate([arrow.to_numpy(chunk.indices) for chunk in chunks])
-        keys = keys_of(texts)
-        return Words(
-            texts, codes, self._habits.missing(texts, keys), self._habits.is_yes_or_no, keys
-        )
+        return Words(texts, codes, self._habits.missing(texts), self._habits.is_yes_or_no)

@@ -21,7 +21,7 @@ from engine.formulas.values import (
     read_numbers,
     value_of,
 )
-from engine.formulas.words import Words, keys_of, paired, with_one_yes_and_no
+from engine.formulas.words import Words, keys_of, paired, taken, with_one_yes_and_no
 
 COMPARISONS = {
     "=": (operator.eq, "equal"),
@@ -168,6 +168,6 @@ def _compare_words(sign: str, left: Words, right: Words) -> Truth:
     if left.is_yes_or_no and right.is_yes_or_no:
         keys = list(map(with_one_yes_and_no, keys))
     *positions, pair_of_row = paired(left, right)
-    pairs = [some.take(arrow.from_numpy(at)) for some, at in zip(keys, positions, strict=True)]
+    pairs = [taken(some, at) for some, at in zip(keys, positions, strict=True)]
     holds = arrow.to_numpy(pc.call_function(COMPARISONS[sign][1], pairs))
     return Truth.unless(left.blanks() | right.blanks(), holds[pair_of_row])

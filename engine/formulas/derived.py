@@ -12,6 +12,7 @@ from engine.core.features import Role
 from engine.core.parallel import map_threads
 from engine.formulas.spelling import spell_dates, spell_numbers, tidy_dates, tidy_numbers
 from engine.formulas.values import Kind, Value
+from engine.formulas.words import check_total
 from engine.table.column import Column
 from engine.table.table import Table
 
@@ -40,6 +41,7 @@ def derive_column(name: str, value: Value, table: Table) -> Column:
     if value.kind in (Kind.TEXT, Kind.TRUTH):
         words = value.words()
         texts, codes = words.shown(), np.broadcast_to(words.codes, len(table))
+        check_total(arrow.lengths(texts)[codes])
         cells = map_threads(lambda rows: texts.take(arrow.from_numpy(codes[rows])), chunks)
         column = _Derived(name, cells, table)
         is_distinct = value.kind is Kind.TEXT and column.role in (Role.ID, Role.TEXT)

@@ -15,6 +15,7 @@ from engine.formulas.errors import FormulaError
 from engine.formulas.evaluation import Evaluation
 from engine.formulas.nodes import Node, names_of
 from engine.formulas.values import Truth
+from engine.formulas.words import TooMuchText
 from engine.table.column import Column
 from engine.table.table import Table
 
@@ -65,3 +66,6 @@ def _computing(text: str) -> Iterator[None]:
             yield
     except FormulaError as error:
         raise error.within(text) from None
+    except TooMuchText:
+        cause = "The formula handles more than 1 GB of text in one step, which is the limit."
+        raise FormulaError(cause, 0, len(text), text) from None

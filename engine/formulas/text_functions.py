@@ -9,14 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from engine.cells import arrow
-from engine.cells.arrow import Strings
 from engine.core.arrays import Floats, Integers
 from engine.formulas.nodes import Literal
 from engine.formulas.values import Condition, Number, Text, Truth, Value
-from engine.formulas.words import Words, in_blocks, paired
+from engine.formulas.words import Words, check_total, in_blocks, paired, taken
 
 MOST_TEXT_BYTES = 32_767  # In one result, as in a spreadsheet's cell.
-MOST_COLUMN_BYTES = 10**9
 
 _SEARCHES: dict[str, Callable[[str, str], bool]] = {
     "match_substring": str.__contains__,
@@ -31,7 +29,7 @@ def join(left: Value, right: Value) -> Value:
     at_first, at_second, codes = paired(first, second)
     sizes = arrow.lengths(first.texts)[at_first] + arrow.lengths(second.texts)[at_second]
     _check_sizes(sizes, codes, right)
-    texts = arrow.joined([_take(first.texts, at_first), _take(second.texts, at_second)])
+    texts = arrow.joined([taken(first.texts, at_first), taken(second.texts, at_second)])
     return Text(Words(texts, codes, first.missing[at_first] | second.missing[at_second]))
 
 
@@ -53,7 +51,7 @@ def search(kernel: str, text: Value, part: Value) -> Value:
         holds = words.spread(arrow.to_numpy(in_blocks(find, words.texts)))
     else:
         at_text, at_part, codes = paired(words, parts)
-        pairs = _take(words.texts, at_text).to_pylist(), _take(parts.texts, at_part).to_pylist()
+        pairs = taken(words.texts, at_text).to_pylist(), taken(parts.texts, at_part).to_pylist()
         holds = np.fromiter(map(_SEARCHES[kernel], *pairs), bool, len(at_text))[codes]
     blank = words.spread(words.missing) | parts.spread(parts.missing)
     return Condition(Truth.unless(blank, holds))
@@ -107,8 +105,9 @@ def _cut(words: Words, starts: Floats, stops: Floats) -> Value:
     )
     order = np.lexsort((last, first))
     changes = np.flatnonzero(np.diff(first[order]) | np.diff(last[order])) + 1
+    check_total(arrow.lengths(words.texts)[codes])
     cuts = [
-        pc.utf8_slice_codeunits(_take(words.texts, codes[rows]), first[rows[0]], last[rows[0]])
+        pc.utf8_slice_codeunits(taken(words.texts, codes[rows]), first[rows[0]], last[rows[0]])
         for rows in np.split(order, changes)
         if len(rows)
     ]
@@ -116,15 +115,8 @@ def _cut(words: Words, starts: Floats, stops: Floats) -> Value:
     return Text(replace(in_order, codes=np.argsort(order)))
 
 
-def _take(texts: Strings, positions: Integers) -> Strings:
-    return texts.take(arrow.from_numpy(positions))
-
-
 def _check_sizes(sizes: Integers, codes: Integers, culprit: Value) -> None:
-    """Before the text is made, since a short formula could otherwise fill the memory."""
-    of_rows = sizes[codes]
-    if of_rows.max(initial=0) > MOST_TEXT_BYTES:
+    if sizes[codes].max(initial=0) > MOST_TEXT_BYTES:
         cause = f"This makes text of more than {MOST_TEXT_BYTES:,} bytes in a cell"
         raise culprit.node.error(f"{cause}, which is the limit.")
-    if max(of_rows.sum(dtype=np.int64), sizes.sum(dtype=np.int64)) > MOST_COLUMN_BYTES:
-        raise culprit.node.error("This makes more than 1 GB of text, which is the limit.")
+    check_total(sizes)

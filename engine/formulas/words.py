@@ -15,9 +15,15 @@ from engine.cells.categories import TRUTHS, level_keys
 from engine.core.arrays import Flags, Integers
 from engine.core.parallel import map_threads, row_blocks
 
+MOST_BYTES = 10**9
+
 _BLOCK_TEXTS = 65_536
 _TRUTH_WORDS = arrow.strings(list(TRUTHS))
 _TRUTH_KEYS = arrow.strings([str(truth) for truth in TRUTHS.values()])
+
+
+class TooMuchText(Exception):
+    """Raised before it is made, since a short formula could otherwise fill the memory."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +32,6 @@ class Words:
     codes: Integers  # Each row's position in `texts`. A single one stands for all rows.
     missing: Flags  # Of `texts`: those that stand for a blank, and so give a blank.
     is_yes_or_no: bool = False  # Then Y and yes are the same.
-    known_keys: Strings | None = None
 
     @classmethod
     def of(cls, texts: Strings, missing: Flags | None = None) -> "Words":
@@ -37,11 +42,15 @@ class Words:
     @cached_property
     def keys(self) -> Strings:
         """Texts that count as the same have the same key."""
-        return keys_of(self.texts) if self.known_keys is None else self.known_keys
+        return keys_of(self.texts)
+
+    @cached_property
+    def _empty(self) -> Flags:
+        return arrow.lengths(in_blocks(trimmed, self.texts)) == 0
 
     def blank_texts(self) -> Flags:
         """Empty text is blank too, although it can be joined to other text."""
-        return self.missing | (arrow.lengths(self.keys) == 0)
+        return self.missing | self._empty
 
     def blanks(self) -> Flags:
         return self.spread(self.blank_texts())
@@ -53,14 +62,21 @@ class Words:
     def changed(self, change: Callable[[Strings], Strings]) -> "Words":
         return Words(in_blocks(change, self.texts), self.codes, self.missing)
 
-    def cells(self) -> Strings:
-        return self.shown().take(arrow.from_numpy(self.codes))
-
     def shown(self) -> Strings:
         """`texts`, with the missing ones empty."""
         if not self.missing.any():
             return self.texts
         return pc.if_else(arrow.from_numpy(self.missing), arrow.literal(""), self.texts)
+
+
+def check_total(sizes: Integers) -> None:
+    if sizes.sum(dtype=np.int64) > MOST_BYTES:
+        raise TooMuchText
+
+
+def taken(texts: Strings, positions: Integers) -> Strings:
+    check_total(arrow.lengths(texts)[positions])
+    return texts.take(arrow.from_numpy(positions))
 
 
 def in_blocks(work: Callable[[Strings], pa.Array], texts: Strings) -> pa.Array:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from PySide6.QtCore import QModelIndex, QRect, QRectF, QStringListModel, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QHideEvent, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QCompleter, QLineEdit, QListView, QWidget
 
 from engine.core.features import Role
@@ -17,6 +17,7 @@ from gui.widgets.theme import colours, translucent
 
 _NARROWEST_MARK = 7
 _WIDEST_POPUP = 420
+_CURSOR_KEYS = Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Home, Qt.Key.Key_End
 _LIST_KEYS = Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown
 _ENTER_KEYS = Qt.Key.Key_Return, Qt.Key.Key_Enter
 
@@ -88,6 +89,20 @@ class FormulaEdit(QWidget):
             self.line.position = self._error.end
 
 
+class _Popup(QListView):
+    closed = Signal()  # Also by a click elsewhere.
+
+    def __init__(self) -> None:
+        super().__init__(uniformItemSizes=True)
+        self.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+
+    @guarded
+    def hideEvent(self, event: QHideEvent) -> None:
+        super().hideEvent(event)
+        self.closed.emit()
+
+
 class _Line(QLineEdit):
     """Its places count characters as Python does. Qt counts an emoji as two."""
 
@@ -104,9 +119,8 @@ class _Line(QLineEdit):
         self._completer = QCompleter(self._labels, self, maxVisibleItems=10)
         self._completer.setCompletionMode(QCompleter.CompletionMode.UnfilteredPopupCompletion)
         self._completer.setWidget(self)
-        self.popup = QListView(uniformItemSizes=True)
-        self.popup.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
-        self.popup.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.popup = _Popup()
+        self.popup.closed.connect(self.offering)
         self._completer.setPopup(self.popup)
         self.popup.clicked.connect(self._complete)
         self.textEdited.connect(self._on_edited)
@@ -162,8 +176,8 @@ class _Line(QLineEdit):
         elif key == Qt.Key.Key_Down or (key == Qt.Key.Key_Space and has_control):
             self._show_offers(offers(self.text(), self.position, self.names, is_asked=True))
         else:
-            if self.is_offering and not event.text():  # The cursor leaves the word.
-                self._show_offers([])
+            if key in _CURSOR_KEYS:
+                self.popup.hide()
             super().keyPressEvent(event)
 
     def _on_edited(self) -> None:

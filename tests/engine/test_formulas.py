@@ -185,7 +185,13 @@ def test_long_formulas_within_the_limits_work(pay):
     assert cells("abs(" * MOST_DEPTH + "1" + ")" * MOST_DEPTH, pay) == ["1"] * 5
 
 
-def test_text_cannot_fill_the_memory(pay):
+@pytest.mark.parametrize("text", ["{}", "left({}, k)", "contains({}, k)", '{} < k & "x"'])
+def test_long_text_is_not_spread_over_all_rows(read, text):
+    with pytest.raises(FormulaError, match="1 GB"):
+        cells(text.format(spell_text("x" * 900_000)), read("k", *map(str, range(2000))))
+
+
+def test_text_cannot_grow_without_end(pay):
     text = "substitute(" * 12 + "Unit" + f', "r", "{"r" * 50}")' * 12
     with pytest.raises(FormulaError, match="the limit"):
         cells(text, pay)

@@ -82,8 +82,12 @@ def test_enter_does_not_lengthen_a_whole_name(qtbot, edit, press):
 def test_an_offer_can_be_clicked_or_dismissed(qtbot, edit, press):
     press("Un", Qt.Key.Key_Escape)
     assert "no column 'Un'" in edit.message.text()
-    press(Qt.Key.Key_Down)
     popup = edit.line.popup
+    press(Qt.Key.Key_Down, Qt.Key.Key_Shift)
+    assert not edit.message.isVisible()
+    popup.close()
+    assert edit.message.isVisible()
+    press(Qt.Key.Key_Down)
     place = popup.visualRect(popup.model().index(0, 0)).center()
     qtbot.mouseClick(popup.viewport(), Qt.MouseButton.LeftButton, pos=place)
     assert (edit.text(), offered(edit)) == ("Unit", [])

@@ -141,7 +141,8 @@ class _Editor:
                 not (cells.position or fields[k]) and data[match.end() : match.end() + 1] in b"\r\n"
             ):
                 fields[k] = '""'  # An empty line would be no record at all.
-        return _Splices(*spans.reshape(-1, 2).T, self._encoded(fields, cells, own))
+        firsts, ends = spans.reshape(-1, 2).T
+        return _Splices(firsts, ends, self._encoded(fields, cells, own))
 
     def _appended(self, start: int, position: int, field: str) -> tuple[int, str]:
         """Where a short record ends, and what brings it up to the new field."""
