@@ -73,10 +73,12 @@ def check_command(command: Path, folder: Path) -> None:
     refuse(command, "detect", "absent.csv", "-o", export, folder=folder)
     if os.name == "nt":
         before = export.read_bytes()
-        with export.open("rb"):  # As Excel would hold it.
+        with export.open("rb"):  # It can still be written, but not replaced.
             refuse(command, "detect", source, "-o", export, "--all-rows", folder=folder)
         expect(export.read_bytes() == before, "A file that was in use has changed.")
-        expect(not list(folder.glob("*.tmp")), "A draft was left behind.")
+        kept = export.with_stem(f"{export.stem} (2)").read_bytes()
+        expect(kept.count(b"\n") == len(rows) + 1, "The finished export was not kept.")
+        expect(not list(folder.glob("*.draft")), "A draft was left behind.")
     print("The command found the planted row.", flush=True)
 
 

@@ -20,12 +20,25 @@ from engine.core.progress import stop_if_cancelled
 
 _ABANDONED_DRAFT_SECONDS = 10
 _ABANDONED_SCRATCH_SECONDS = 600
+_PATIENCE_SECONDS = _ABANDONED_DRAFT_SECONDS + 5
+# Another writer has the draft's name, or a virus scanner, OneDrive or Excel has a file open.
+_HELD = errno.EEXIST, errno.EACCES, errno.EPERM, errno.EBUSY
 _POLL_SECONDS = 0.02
 _SCRATCH_PREFIX = "isoscope-scratch-"
+
+Mode = Callable[[os.stat_result], int]
 
 
 class Overtaken(Exception):
     """Another writer has replaced the file since it was read."""
+
+
+class KeptAside(Exception):
+    """The target could not be replaced, so the complete file is at `path`."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self.path = path
 
 
 def stamp_of(path: Path) -> object:
@@ -37,29 +50,16 @@ def stamp_of(path: Path) -> object:
 
 
 @contextmanager
-def drafted(
-    target: Path, mode: Callable[[os.stat_result], int], stamp: object
-) -> Iterator[BinaryIO]:
+def drafted(target: Path, mode: Mode, stamp: object) -> Iterator[BinaryIO]:
     """`mode` gives the permissions, from the status that a new file has in that folder."""
-    name = hashlib.sha256(os.fsencode(target.name)).hexdigest()[:12]
-    draft = target.with_name(f"isoscope-{name}.draft")
     with _nameless(target.parent) as file:
         yield file
         file.flush()
         os.fsync(file.fileno())
-        while not (own := _name(file, draft, mode)):
-            stop_if_cancelled()
-            time.sleep(_POLL_SECONDS)
-    try:
-        if not os.path.samestat(own, draft.stat()):
-            raise OSError(errno.EBUSY, "another program is writing it")
-        if stamp is not None and stamp != stamp_of(target):
-            raise Overtaken
-        draft.replace(target)
-    finally:
-        with suppress(OSError):
-            if os.path.samestat(own, draft.stat()):
-                draft.unlink()
+        if _replace(file, target, mode, stamp):
+            return
+        if (kept := _keep(file, target, mode)) != target:
+            raise KeptAside(kept)
 
 
 def scratch_folder() -> tempfile.TemporaryDirectory[str]:
@@ -81,30 +81,74 @@ def _nameless(folder: Path) -> BinaryIO:
     return tempfile.TemporaryFile(dir=folder)  # type: ignore[return-value, unused-ignore]
 
 
-def _name(
-    file: BinaryIO, draft: Path, mode: Callable[[os.stat_result], int]
-) -> os.stat_result | None:
-    """The draft's status, or None while another writer holds its name."""
-    for other in draft.parent.glob("isoscope-????????????.draft"):
-        with suppress(OSError):
-            if _age(other) > _ABANDONED_DRAFT_SECONDS:
-                other.unlink()
+def _replace(file: BinaryIO, target: Path, mode: Mode, stamp: object) -> bool:
+    """False if others held the draft or the target for too long."""
+    # No leading dot: Samba marks such a file hidden, and the mark outlasts the name.
+    name = hashlib.sha256(os.fsencode(target.name)).hexdigest()[:12]
+    draft, own = target.with_name(f"isoscope-{name}.draft"), None
+    deadline = time.monotonic() + _PATIENCE_SECONDS
     try:
-        try:
-            _restrict(file, mode)
-            # With a folder's descriptor, even an unused one, Python follows the link to the file.
-            os.link(f"/proc/self/fd/{file.fileno()}", draft, src_dir_fd=0, follow_symlinks=True)
-            return os.fstat(file.fileno())
-        except FileExistsError:
-            raise
-        except (OSError, NotImplementedError):
-            return _copy(file, draft, mode)
+        while True:
+            try:
+                if not _is_own(draft, own):
+                    _remove_abandoned_drafts(draft.parent)
+                    own = _name(file, draft, mode)
+                if stamp is not None and stamp != stamp_of(target):
+                    raise Overtaken
+                if _is_own(draft, own):
+                    draft.replace(target)
+                    return True
+            except OSError as error:
+                if error.errno not in _HELD:
+                    raise
+            if time.monotonic() > deadline:
+                return False
+            stop_if_cancelled()
+            time.sleep(_POLL_SECONDS)
+    finally:
+        with suppress(OSError):
+            if _is_own(draft, own):
+                draft.unlink()
+
+
+def _keep(file: BinaryIO, target: Path, mode: Mode) -> Path:
+    """Under the first free name, and without the renaming that others can hold up."""
+    path, number = target, 1
+    while os.path.lexists(path):
+        number += 1
+        path = target.with_stem(f"{target.stem} ({number})")
+    _name(file, path, mode)
+    return path
+
+
+def _is_own(draft: Path, own: os.stat_result | None) -> bool:
+    with suppress(FileNotFoundError):
+        return own is not None and os.path.samestat(own, draft.stat())
+    return False
+
+
+def _remove_abandoned_drafts(folder: Path) -> None:
+    for draft in folder.glob("isoscope-????????????.draft"):
+        with suppress(OSError):
+            if _age(draft) > _ABANDONED_DRAFT_SECONDS:
+                draft.unlink()
+
+
+def _name(file: BinaryIO, path: Path, mode: Mode) -> os.stat_result:
+    """The named file's status. Raises `FileExistsError` if the name is taken."""
+    try:
+        _restrict(file, mode)
+        # With a folder's descriptor, even an unused one, Python follows the link to the file.
+        os.link(f"/proc/self/fd/{file.fileno()}", path, src_dir_fd=0, follow_symlinks=True)
+        return os.fstat(file.fileno())
     except FileExistsError:
-        return None
+        raise
+    except (OSError, NotImplementedError):
+        return _copy(file, path, mode)
 
 
-def _copy(file: BinaryIO, draft: Path, mode: Callable[[os.stat_result], int]) -> os.stat_result:
-    with draft.open("xb") as copy:
+def _copy(file: BinaryIO, path: Path, mode: Mode) -> os.stat_result:
+    with path.open("xb") as copy:
         try:
             _restrict(copy, mode)
             file.seek(0)
@@ -115,11 +159,11 @@ def _copy(file: BinaryIO, draft: Path, mode: Callable[[os.stat_result], int]) ->
         except BaseException:
             with suppress(OSError):
                 copy.close()
-            draft.unlink()
+            path.unlink()
             raise
 
 
-def _restrict(file: BinaryIO, mode: Callable[[os.stat_result], int]) -> None:
+def _restrict(file: BinaryIO, mode: Mode) -> None:
     if os.name == "posix":
         with suppress(OSError):  # Some drives have no permissions.
             os.fchmod(file.fileno(), mode(os.fstat(file.fileno())))  # type: ignore[attr-defined, unused-ignore]

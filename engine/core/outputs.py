@@ -12,7 +12,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO
 
-from engine.core.drafts import drafted, stamp_of
+from engine.core.drafts import KeptAside, drafted, stamp_of
 from engine.core.errors import ReadError, WriteError
 from engine.core.progress import SILENT, Progress
 
@@ -83,6 +83,11 @@ def atomic_write(
     try:
         with drafted(target, lambda draft: _mode(draft, target, inputs), stamp) as file:
             yield file
+    except KeptAside as kept:
+        raise WriteError(
+            f"Cannot replace {path.name}: it is protected, or another program is using it. "
+            f"The new file is saved as {kept.path}."
+        ) from kept
     except OSError as error:
         raise _cannot_write(path, error) from error
 
@@ -136,5 +141,5 @@ def _mode(draft: os.stat_result, target: Path, inputs: Sequence[Input]) -> int:
 def _cannot_write(path: Path, error: OSError) -> WriteError:
     advice = ""
     if isinstance(error, PermissionError):
-        advice = " It may be read-only, or open in another program such as Excel."
+        advice = " It or its folder may be read-only, or another program may have it open."
     return WriteError(f"Cannot write {path.name}: {error.strerror or error}.{advice}")

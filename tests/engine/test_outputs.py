@@ -1,5 +1,6 @@
 """What no output may replace, reveal or leave behind."""
 
+import errno
 import io
 import os
 import stat
@@ -18,9 +19,10 @@ from engine.analysis.settings import Settings
 from engine.cli import run_command
 from engine.core import drafts
 from engine.core.averaging import group_means, like_groups
+from engine.core.errors import WriteError
 from engine.core.features import Role
 from engine.core.outputs import Kind, atomic_write
-from engine.core.progress import Progress
+from engine.core.progress import CANCEL_CHECK, Cancelled, Progress
 from engine.project.file import Project, load_project, save_project
 from engine.reading.files import read_table
 from engine.review import Review, Verdict
@@ -136,6 +138,82 @@ def test_what_a_write_killed_at_its_last_moment_left_is_removed(tmp_path, monkey
     with atomic_write(tmp_path / "out.csv", Kind.TABLE) as file:
         file.write(b"new")
     assert contents(tmp_path) == {"out.csv": b"new"}
+
+
+@pytest.fixture(params=["linked", "copied"])
+def hold(request, monkeypatch):
+    """Makes that many replaces fail as Windows does while a file is open. Gives the drafts."""
+    if request.param == "copied":
+        monkeypatch.setattr(drafts, "_nameless", lambda folder: tempfile.TemporaryFile(dir=folder))  # noqa: SIM115
+    tried, real = [], Path.replace
+
+    def start(times, patience=0):
+        def replace(draft, target):
+            tried.append(draft)
+            if len(tried) <= times:
+                raise PermissionError(errno.EACCES, "The file is being used by another process")
+            return real(draft, target)
+
+        monkeypatch.setattr(Path, "replace", replace)
+        monkeypatch.setattr(drafts, "_PATIENCE_SECONDS", patience)
+        return tried
+
+    return start
+
+
+def write(path, content=b"new"):
+    with atomic_write(path, Kind.TABLE) as file:
+        file.write(content)
+
+
+def test_a_draft_that_is_held_for_a_moment_is_waited_for(tmp_path, hold):
+    write(tmp_path / "out.csv", b"old")
+    hold(3, patience=60)
+    write(tmp_path / "out.csv")
+    assert contents(tmp_path) == {"out.csv": b"new"}
+
+
+def test_a_draft_is_not_hidden(tmp_path, hold):
+    tried = hold(0)
+    write(tmp_path / ".out.csv")
+    assert not tried[0].name.startswith(".")
+
+
+def test_a_file_that_cannot_take_its_place_is_kept_beside_it(tmp_path, hold):
+    before = {"out.csv": b"old", "out (2).csv": b"mine"}
+    for name, content in before.items():
+        write(tmp_path / name, content)
+    hold(np.inf)
+    with pytest.raises(WriteError, match=r"another program.*saved as .*out \(3\)\.csv"):
+        write(tmp_path / "out.csv")
+    assert contents(tmp_path) == {**before, "out (3).csv": b"new"}
+
+
+def test_a_new_file_gets_its_name_though_its_draft_stays_held(tmp_path, hold):
+    hold(np.inf)
+    write(tmp_path / "out.csv")
+    assert contents(tmp_path) == {"out.csv": b"new"}
+
+
+def test_a_draft_that_cannot_be_removed_does_not_hang_the_next_write(tmp_path, hold):
+    tried = hold(0)
+    write(tmp_path / "out.csv")
+    (tmp_path / "out.csv").unlink()
+    tried[0].mkdir()
+    write(tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_bytes() == b"new"
+
+
+def test_the_wait_for_a_held_file_can_be_cancelled(tmp_path, hold):
+    def cancel():
+        raise Cancelled
+
+    hold(np.inf, patience=60)
+    token = CANCEL_CHECK.set(cancel)
+    with pytest.raises(Cancelled):
+        write(tmp_path / "out.csv")
+    CANCEL_CHECK.reset(token)
+    assert not contents(tmp_path)
 
 
 def test_a_save_that_is_overtaken_keeps_the_other_ones_verdicts(source):
