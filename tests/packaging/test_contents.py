@@ -1,3 +1,4 @@
+import re
 from importlib import metadata
 
 import numpy
@@ -6,6 +7,7 @@ from PySide6 import QtCore
 
 import contents
 import notices
+import product
 from engine.cli import SUBCOMMANDS
 from engine.detectors import METHOD_NAMES
 from gui.views import VIEWS
@@ -93,6 +95,17 @@ def test_the_notices_cover_what_is_bundled_and_no_more():
     for expected in "NumPy Developers", "You may replace them", "GNU LESSER GENERAL PUBLIC LICENSE":
         assert expected in text
     assert "scikit-learn" not in text
+
+
+def test_qts_credits_are_of_the_pinned_version_and_have_their_licences():
+    pins = (product.PACKAGING / "constraints.txt").read_text("utf-8")
+    version = re.search(r"pyside6-essentials==(\d+\.\d+)", pins)[1]
+    text = notices.third_party_notices([QtCore.__file__])
+    assert f"the libraries of Qt {version} contain" in text
+    table = text.partition("Licence        Copyright\n")[2].partition("\n\n")[0]
+    named = {name.strip() for line in table.splitlines() for name in line[32:47].split(",")}
+    textless = {"", "CC0-1.0", "GPL-2.0 (*)", "Public domain"}
+    assert named - textless == {"Apache-2.0", *re.findall(r"^--- ([\w.-]+) ---$", text, re.M)}
 
 
 def test_a_file_of_unknown_origin_stops_the_build(tmp_path):
