@@ -29,7 +29,7 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".parquet")
 SYSTEMS = {"win32": "windows", "darwin": "macos", "linux": "linux"}
 SYSTEM = SYSTEMS.get(sys.platform, "linux")
 
-# A certificate's thumbprint on Windows, and its name or hash on macOS. It may be absent.
+# The name or hash of the certificate for macOS. It may be absent.
 SIGNING_IDENTITY = os.environ.get("ISOSCOPE_SIGNING_IDENTITY") or None
 
 

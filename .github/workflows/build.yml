@@ -19,6 +19,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
+        # macos-15 is the oldest that GitHub offers, and so the oldest that the docs claim.
         os: [ubuntu-24.04, windows-2025, macos-15]
         python: ["3.11", "3.13"]
     runs-on: ${{ matrix.os }}
@@ -33,7 +34,7 @@ jobs:
       - if: runner.os == 'Linux'
         run: |
           sudo apt-get update
-          python packaging/run.py --apt-packages | xargs sudo apt-get install -y
+          python packaging/run.py --apt-packages | xargs sudo apt-get install -y libgtk-3-0 xvfb
       - run: python packaging/run.py --test
       - if: runner.os == 'Linux' && matrix.python == '3.11'
         run: python packaging/run.py --lint
@@ -44,15 +45,29 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        # A Linux bundle needs a C library as new as its builder's, so that is an old system.
-        os: [ubuntu-22.04, windows-2025, macos-15, macos-15-intel]
+        os: [ubuntu-24.04, windows-2025, macos-15, macos-15-intel]
+        include:
+          # A Linux bundle needs a C library as new as its builder's, so that is an old system.
+          - os: ubuntu-24.04
+            container: ubuntu:22.04
     runs-on: ${{ matrix.os }}
+    container: ${{ matrix.container }}
     timeout-minutes: 90
     env:
-      SIGNS_WINDOWS: ${{ secrets.WINDOWS_CERTIFICATE != '' }}
+      SIGNS_WINDOWS: ${{ secrets.WINDOWS_SIGN_COMMAND != '' }}
       SIGNS_MACOS: ${{ secrets.MACOS_CERTIFICATE != '' }}
       NOTARISES: ${{ secrets.MACOS_CERTIFICATE != '' && secrets.APPLE_APP_PASSWORD != '' }}
     steps:
+      - name: Prepare the container
+        if: matrix.container
+        run: |
+          echo "DEBIAN_FRONTEND=noninteractive" >>"$GITHUB_ENV"
+          # The runner's own cache of Pythons is built for its newer C library.
+          echo "AGENT_TOOLSDIRECTORY=/opt/pythons" >>"$GITHUB_ENV"
+          apt-get update
+          DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
+            binutils ca-certificates git libexpat1 libsqlite3-0 xauth xvfb
+
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
         with:
@@ -64,29 +79,21 @@ jobs:
 
       - name: Install Qt's system libraries
         if: runner.os == 'Linux'
-        run: |
-          sudo apt-get update
-          python packaging/run.py --apt-packages | xargs sudo apt-get install -y xvfb
+        run: python packaging/run.py --apt-packages | xargs apt-get install -y
 
       - name: Install NSIS
         if: runner.os == 'Windows'
         run: choco install nsis --yes --no-progress
 
-      - name: Import the Windows certificate
+      - name: Set up the Windows signing tool
         if: runner.os == 'Windows' && env.SIGNS_WINDOWS == 'true'
         shell: pwsh
         env:
-          CERTIFICATE: ${{ secrets.WINDOWS_CERTIFICATE }}
-          PASSWORD: ${{ secrets.WINDOWS_CERTIFICATE_PASSWORD }}
+          SETUP: ${{ secrets.WINDOWS_SIGN_SETUP }}
         run: |
-          $file = Join-Path $env:RUNNER_TEMP certificate.pfx
-          [IO.File]::WriteAllBytes($file, [Convert]::FromBase64String($env:CERTIFICATE))
-          $password = ConvertTo-SecureString $env:PASSWORD -AsPlainText -Force
-          $imported = Import-PfxCertificate -FilePath $file -Password $password -CertStoreLocation Cert:\CurrentUser\My
-          Remove-Item $file
-          "ISOSCOPE_SIGNING_IDENTITY=$($imported.Thumbprint)" >> $env:GITHUB_ENV
           $tools = Get-Item "${env:ProgramFiles(x86)}\Windows Kits\10\bin\*\x64\signtool.exe"
           $tools[-1].DirectoryName >> $env:GITHUB_PATH
+          if ($env:SETUP) { Invoke-Expression $env:SETUP }
 
       - name: Import the macOS certificate
         if: runner.os == 'macOS' && env.SIGNS_MACOS == 'true'
@@ -122,17 +129,19 @@ jobs:
           echo "ISOSCOPE_NOTARY_KEYCHAIN=$keychain" >>"$GITHUB_ENV"
 
       - name: Build
+        env:
+          ISOSCOPE_SIGN_COMMAND: ${{ runner.os == 'Windows' && secrets.WINDOWS_SIGN_COMMAND || '' }}
         run: python packaging/run.py --build
 
       - name: Install, self-test and uninstall
         run: ${{ runner.os == 'Linux' && 'xvfb-run -a -s "-screen 0 1600x1000x24"' || '' }} python packaging/verify.py
 
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: pictures-${{ matrix.os }}
           path: build/self-test
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: download-${{ matrix.os }}
           path: dist/Isoscope-*
@@ -146,7 +155,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         with:
           pattern: download-*
           merge-multiple: true

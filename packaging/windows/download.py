@@ -1,4 +1,4 @@
-"""The per-user installer, signed if there is a certificate to do it with."""
+"""The per-user installer, signed if there is a command to do it with."""
 
 import os
 import re
@@ -8,14 +8,14 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from subprocess import call, check_call, list2cmdline
+from subprocess import call, check_call
 
 import product
-from product import COMMAND, FROZEN, NAME, SIGNING_IDENTITY, WINDOW, expect
+from product import COMMAND, FROZEN, NAME, WINDOW, expect
+from windows import sign
 
 INSTALLER = product.download_path("windows", "-setup.exe")
 VERSION_NUMBERS = (*map(int, re.findall(r"\d+", product.VERSION)[:3]), 0)
-_TIMESTAMP_SERVER = "http://timestamp.digicert.com"
 _UNINSTALL_SECONDS = 120
 
 
@@ -34,11 +34,9 @@ def package() -> Path:
         "ICON": product.ICONS / "isoscope.ico",
         "OUTPUT": INSTALLER,
     }
-    if SIGNING_IDENTITY:
-        sign = ["signtool", "sign", "/sha1", SIGNING_IDENTITY, "/fd", "sha256"]
-        sign += ["/tr", _TIMESTAMP_SERVER, "/td", "sha256"]
-        check_call([*sign, *FROZEN.glob("*.exe")])
-        definitions["SIGN"] = list2cmdline(sign)
+    if os.environ.get(sign.VARIABLE):
+        sign.sign(FROZEN.glob("*.exe"))
+        definitions["SIGN"] = f'"{sys.executable}" "{sign.__file__}"'
     options = [f"-D{name}={value}" for name, value in definitions.items()]
     script = product.PACKAGING / "windows" / "installer.nsi"
     check_call([_makensis(), "-V2", "-WX", *options, script])

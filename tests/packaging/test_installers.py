@@ -1,3 +1,4 @@
+import os
 import plistlib
 import re
 import shutil
@@ -12,7 +13,10 @@ import icons
 import product
 from engine.core.outputs import PROJECT_SUFFIX as SUFFIX
 from engine.reading.files import SUFFIXES
+from macos import download as macos
 from macos.details import ENTITLEMENTS, info_plist
+from windows import download as windows
+from windows import sign
 from windows.user_path import edited_path
 
 FOLDER = r"C:\Users\Zoë\Isoscope"
@@ -80,3 +84,40 @@ def test_the_linux_menu_entry_is_added_and_removed(tmp_path):
 
     subprocess.run(["sh", folder / "install.sh", "--remove"], env=environment, check=True)
     assert not entry.exists() and not link.is_symlink()
+
+
+@pytest.mark.skipif(os.name == "nt", reason="The stand-in is a shell script.")
+def test_a_busy_hdiutil_is_tried_again_but_not_for_ever(tmp_path, monkeypatch):
+    tool, log = tmp_path / "hdiutil", tmp_path / "log"
+    tool.write_text('#!/bin/sh\necho >>"$1"\ntest $(wc -l <"$1") -eq 3\n')
+    tool.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    monkeypatch.setattr(macos, "_PAUSES_SECONDS", [0] * 4)
+    macos.hdiutil(log)
+    assert len(log.read_text()) == 3
+    with pytest.raises(subprocess.CalledProcessError):
+        macos.hdiutil(log)
+
+
+def test_a_failed_signing_stops_the_build_and_keeps_its_password(monkeypatch):
+    monkeypatch.setenv(sign.VARIABLE, f'"{sys.executable}" -c "exit(3)" hunter2')
+    with pytest.raises(SystemExit, match="gave 3 for a b") as stop:
+        sign.sign(["a b.exe"])
+    assert "hunter2" not in str(stop.value)
+
+
+@pytest.mark.skipif(not shutil.which("makensis"), reason="It needs NSIS.")
+def test_the_command_signs_programs_installer_and_uninstaller(qapp, tmp_path, monkeypatch):
+    frozen, tool, log = tmp_path / "my build", tmp_path / "the tool.py", tmp_path / "log"
+    frozen.mkdir()
+    for name in "isoscope.exe", "isoscope-window.exe", product.NOTICES:
+        (frozen / name).write_text("x")
+    icons.write_icons(tmp_path)
+    tool.write_text("import sys; print(sys.argv[2], file=open(sys.argv[1], 'a'))")
+    monkeypatch.setenv(sign.VARIABLE, f'"{sys.executable}" "{tool}" "{log}"')
+    monkeypatch.setattr(product, "ICONS", tmp_path)
+    monkeypatch.setattr(windows, "FROZEN", frozen)
+    monkeypatch.setattr(windows, "INSTALLER", tmp_path / "set up.exe")
+    installer = windows.package()
+    *programs, _uninstaller, last = log.read_text().splitlines()
+    assert sorted(programs) == sorted(map(str, frozen.glob("*.exe"))) and last == str(installer)
