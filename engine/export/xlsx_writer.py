@@ -2,10 +2,10 @@
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any, BinaryIO
 
 import pyarrow as pa
@@ -31,6 +31,7 @@ _CELLS_BETWEEN_TICKS = 3000
 _TINTS = {True: "#FCD9CC", False: "#FDF1DA"}  # Flagged, and noted.
 _ZEROS = str.maketrans("123456789", "0" * 9)
 _ISO_DATE = re.compile(r"(?:19[1-9]|[2-9][0-9]{2})[0-9]-[0-9]{2}-[0-9]{2}( [0-9:]{8}| [0-9:]{5})?")
+_LEADING_ZERO = re.compile(r"\D*0[0-9]")
 _DATE_FORMATS = {10: "yyyy-mm-dd", 16: "yyyy-mm-dd hh:mm", 19: "yyyy-mm-dd hh:mm:ss"}
 
 Cell = str | tuple[float | datetime, str]  # Text, or a value with its number format.
@@ -78,7 +79,7 @@ class XlsxWriter:
         options = {"constant_memory": True, "tmpdir": self._scratch.name, "use_zip64": True}
         self._book = xlsxwriter.Workbook(self._file, options)
         self._sheet = self._book.add_worksheet("Rows")
-        self._formats: dict[tuple[str, str], Any] = {("", ""): None}
+        self._style = cache(partial(_add_style, self._book))
         self._dressing = dressing
         names = [heading.name for heading in headings]
         self._reason = names.index("outlier_reason") if dressing else WHOLE_ROW
@@ -102,8 +103,7 @@ class XlsxWriter:
             for row, blamed in zip(zip(*cells, strict=True), blame, strict=True):
                 self._row += 1
                 tints = {self._reason if k == WHOLE_ROW else k: _TINTS[blamed[k]] for k in blamed}
-                for k, cell in enumerate(row):
-                    self._write_cell(k, cell, tints.get(k, ""))
+                self._write_row(row, tints)
 
     def finish(self, progress: Progress) -> None:
         if not self._row:
@@ -130,27 +130,26 @@ class XlsxWriter:
             self._sheet.set_column(
                 k, k, 60 if heading.name in ("outlier_reason", "reason") else min(widest + 2, 40)
             )
-            self._write_cell(k, heading.name)
+        self._write_row([heading.name for heading in self._headings], {})
 
-    def _write_cell(self, column: int, cell: Cell, tint: str = "") -> None:
-        sheet, row = self._sheet, self._row
-        if isinstance(cell, tuple):
-            value, code = cell
-            write = sheet.write_datetime if isinstance(value, datetime) else sheet.write_number
-            write(row, column, value, self._format(code, tint))
-        elif len(cell) > MOST_CHARACTERS:
-            raise WriteError(
-                f"A cell of {quoted(self._headings[column].name)} has {len(cell):,} characters, "
-                f"and a sheet's cell holds at most {MOST_CHARACTERS:,}. {_ADVICE}"
-            )
-        else:
-            write_text(sheet, row, column, cell, self._format("", tint) if tint else None)
+    def _write_row(self, cells: Sequence[Cell], tints: dict[int, str]) -> None:
+        sheet, row, style = self._sheet, self._row, self._style
+        for column, cell in enumerate(cells):
+            tint = tints.get(column, "")
+            if isinstance(cell, tuple):
+                value, code = cell
+                write = sheet.write_datetime if isinstance(value, datetime) else sheet.write_number
+                write(row, column, value, style(code, tint))
+            else:
+                if len(cell) > MOST_CHARACTERS // 2:
+                    _check_length(cell, self._headings[column])
+                write_text(sheet, row, column, cell, style("", tint))
 
-    def _format(self, code: str, tint: str) -> Any:
-        if (code, tint) not in self._formats:
-            parts = {"num_format": code, "bg_color": tint}
-            self._formats[code, tint] = self._book.add_format({k: v for k, v in parts.items() if v})
-        return self._formats[code, tint]
+
+
+def _add_style(book: Any, code: str, tint: str) -> Any:
+    parts = {name: part for name, part in (("num_format", code), ("bg_color", tint)) if part}
+    return book.add_format(parts) if parts else None
 
 
 def write_text(sheet: Any, row: int, column: int, text: str, style: Any) -> None:
@@ -166,6 +165,15 @@ def write_text(sheet: Any, row: int, column: int, text: str, style: Any) -> None
 def _check_rows(count: int) -> None:
     if count > MOST_ROWS:
         raise WriteError(f"A sheet holds at most {MOST_ROWS:,} rows below its header. {_ADVICE}")
+
+
+def _check_length(text: str, heading: Heading) -> None:
+    """Excel counts an emoji as two characters, and XlsxWriter cuts off what is too much."""
+    if (length := len(text.encode("utf-16-le")) // 2) > MOST_CHARACTERS:
+        raise WriteError(
+            f"A cell of {quoted(heading.name)} has {length:,} characters, "
+            f"and a sheet's cell holds at most {MOST_CHARACTERS:,}. {_ADVICE}"
+        )
 
 
 def _cells(values: pa.Array, heading: Heading) -> list[Cell]:
@@ -192,7 +200,7 @@ def _date_cell(text: str) -> Cell:
 
 
 def _number_cell(text: str, number: float, mark: str) -> Cell:
-    if not math.isfinite(number) or (re.match(r"\D*0[0-9]", text) and mark not in text):
+    if not math.isfinite(number) or (_LEADING_ZERO.match(text) and mark not in text):
         return text
     shape = text.strip().translate(_ZEROS)
     # More digits than a number cell keeps.
