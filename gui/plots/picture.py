@@ -113,14 +113,17 @@ class Picture(pg.GraphicsLayoutWidget):
         return bytes(buffer.data().data())
 
     def save(self, path: Path) -> None:
-        try:
-            if not isValid(self):
-                raise WriteError("A new result replaced the picture meanwhile. Save it again.")
-            data = self.encoded(path.suffix)
-            with atomic_write(path, Kind.PICTURE, self.document.inputs) as file:
-                file.write(data)
-        except WriteError as error:
+        if not isValid(self):
+            error = WriteError("A new result replaced the picture meanwhile. Save it again.")
             self.document.jobs.failed.emit(error)
+            return
+        data, inputs = self.encoded(path.suffix), self.document.inputs
+
+        def write(_: object) -> None:
+            with atomic_write(path, Kind.PICTURE, inputs) as file:
+                file.write(data)
+
+        self.document.jobs.start(path, write, lambda _: None, title="Saving the picture")
 
     def ask_to_save(self) -> None:
         kinds = {".png": "PNG picture", ".svg": "SVG drawing"}

@@ -152,6 +152,7 @@ def test_its_pictures_save_as_png_and_svg(app, name, table, tmp_path):
     for picture in pictures:
         picture.save(tmp_path / "picture.png")
         picture.save(tmp_path / "picture.svg")
+        app.settle()
         image = QImage(str(tmp_path / "picture.png"))
         assert image.width() >= 2 * picture.width()
         assert colour_count(image) > 10
