@@ -10,8 +10,8 @@ from engine.core.features import Features
 from engine.core.parts import part
 from engine.core.progress import SILENT, Progress
 from engine.detectors.base import Fit, Method, Model, OwnForest
-from engine.forest import Forest, grow_forest
-from engine.forest.settings import HEIGHT_LIMIT, RULE, SUBSAMPLE_SIZE, TREES
+from engine.forest import Forest, Splitting, grow_forest
+from engine.forest.settings import HEIGHT_LIMIT, RULE, SPLITTING, SUBSAMPLE_SIZE, TREES
 
 
 @part("method.forest")
@@ -22,22 +22,32 @@ class ForestModel(Model):
     rule: str
 
     def score(self, rows: Features, progress: Progress = SILENT) -> Floats:
-        return self.forest.score(self.encoder.filled(rows), self.rule, progress)
+        return self.forest.score(self._matrix(rows), self.rule, progress)
 
     def contributions(self, rows: Features) -> Floats:
-        return self.forest.contributions(self.encoder.filled(rows))
+        return self.forest.contributions(self._matrix(rows))
 
     def own_forest(self, rows: Features) -> OwnForest:
         return OwnForest(rows, self.encoder, self.forest)
+
+    def _matrix(self, rows: Features) -> Floats:
+        return self.forest.splitting.matrix(self.encoder, rows)
 
 
 def _fit(rows: Features, values: Mapping[str, Any], seed: int, progress: Progress) -> Fit:
     encoder = Encoder.fit(rows)
     progress(0.1)
-    matrix = encoder.filled(rows)
+    splitting = Splitting.of(rows, values)
+    matrix = splitting.matrix(encoder, rows)
     limit = None if values["height_limit"] == "none" else values["height_limit"]
     forest = grow_forest(
-        matrix, values["trees"], values["subsample_size"], limit, seed, progress.part(0.15, 0.3)
+        matrix,
+        values["trees"],
+        values["subsample_size"],
+        limit,
+        seed,
+        progress.part(0.15, 0.3),
+        splitting=splitting,
     )
     scores = forest.score(matrix, values["rule"], progress.part(0.3, 1, "Scoring"))
     return Fit(ForestModel(encoder, forest, values["rule"]), scores)
@@ -48,7 +58,7 @@ METHOD = Method(
     label="Isolation Forest",
     help="Splits the rows at random, many times over. Rows that are soon left alone are unusual.",
     when="For many number columns, to rank rows with no checks.",
-    parameters=(TREES, SUBSAMPLE_SIZE, HEIGHT_LIMIT, RULE),
+    parameters=(TREES, SUBSAMPLE_SIZE, HEIGHT_LIMIT, *SPLITTING, RULE),
     fit=_fit,
     keeps_rows=True,  # Its cuts close in on the sampled rows.
 )

@@ -37,6 +37,7 @@ def are_faster(trees: Trees, row_count: int) -> bool:
     """Whether bitsets suit this work better than the plain descent."""
     return (
         row_count >= _FEWEST_ROWS
+        and not (trees.slants or trees.level_sets or trees.splitting.blanks)
         and 0 < trees.height <= _MOST_HEIGHT
         and len(trees.cut) <= _MOST_TREE_NODES * trees.tree_count
     )

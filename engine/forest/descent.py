@@ -32,8 +32,7 @@ def descend(trees: Trees, roots: Integers, cells: Cells, visit: Visitor | None =
             nodes, rows, starts, places = (a.take(moving) for a in (nodes, rows, starts, places))
             if not moving.size:
                 break
-        goes_right = cells.read(starts, trees.column.take(nodes)) >= trees.cut.take(nodes)
-        reached = np.add(trees.left.take(nodes), goes_right, dtype=np.intp)
+        reached = trees.step(nodes, cells, starts)
         if visit:
             visit(rows, nodes, reached)
         nodes = reached

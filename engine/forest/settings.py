@@ -23,7 +23,7 @@ HEIGHT_LIMIT = Number(
     name="height_limit",
     label="Tree depth",
     help="The height limit: the most splits on a path. Automatic is log2 of the rows per tree, "
-    "rounded up. Fully grown trees split until every row stands alone.",
+    "rounded up, or with fair cuts no limit. Fully grown trees split until every row stands alone.",
     default="auto",
     minimum=1,
     maximum=1_000_000,
@@ -37,3 +37,36 @@ RULE = Choice(
     default="product",
     labels={"product": "Product rule", "sum": "Sum rule"},
 )
+SPLITS = Choice(
+    name="splits",
+    label="Split on",
+    help="An oblique split cuts a random mix of two number columns, so it can follow a slanted "
+    "cloud of rows. It takes longer.",
+    default="single",
+    labels={"single": "One column", "oblique": "Two columns (oblique)"},
+)
+CUTS = Choice(
+    name="cuts",
+    label="Cuts",
+    help="A fair cut goes where it leaves both sides tightest, which sets small clusters of "
+    "unusual rows apart. With oblique splits and 200 trees, this is the fair-cut forest.",
+    default="random",
+    labels={"random": "Random", "fair": "Fair"},
+)
+CATEGORIES = Choice(
+    name="categories",
+    label="Categories",
+    help="By rarity, a split parts common levels from rare ones. By level, it parts any set of "
+    "levels from the rest, and so can find a row that is odd only for its own level.",
+    default="rarity",
+    labels={"rarity": "Split by rarity", "levels": "Split by level"},
+)
+BLANKS = Choice(
+    name="blanks",
+    label="Blank numbers",
+    help="As the median, a blank looks ordinary. Split apart, it is unusual wherever the rows like "
+    "it have a value.",
+    default="median",
+    labels={"median": "As the median", "apart": "Split apart"},
+)
+SPLITTING = SPLITS, CUTS, CATEGORIES, BLANKS

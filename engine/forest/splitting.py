@@ -1,0 +1,55 @@
+"""The kinds of split that a forest may make, and the numbers that they need from a table."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from engine.core.arrays import Floats
+from engine.core.encoder import Encoder
+from engine.core.features import Features, Role
+from engine.core.parameters import Value
+from engine.core.parts import part
+
+
+@part("forest.splitting")
+@dataclass(frozen=True)
+class Splitting:
+    """By default, the original forest's: one column, cut at random."""
+
+    oblique: bool = False  # A split weighs two columns.
+    fair: bool = False  # The cut leaves its two sides as tight as they can be.
+    categories: tuple[int, ...] = ()  # Columns of levels numbered from 0, which are split as sets.
+    blanks: bool = False  # NaN may occur, and is split from the numbers.
+
+    @classmethod
+    def of(cls, rows: Features, settings: Mapping[str, Value]) -> Self:
+        """Given the values of `settings.SPLITTING`."""
+        categories = (k for k, field in enumerate(rows.fields) if field.role is Role.CATEGORY)
+        return cls(
+            oblique=settings["splits"] == "oblique",
+            fair=settings["cuts"] == "fair",
+            categories=tuple(categories) if settings["categories"] == "levels" else (),
+            blanks=settings["blanks"] == "apart",
+        )
+
+    def matrix(self, encoder: Encoder, rows: Features) -> Floats:
+        """(rows, fields) as the trees take them. Do not write to it.
+
+        A category's fitted levels are followed by one for all unseen levels, and one for a blank.
+        """
+        matrix = encoder.filled(rows)
+        if matrix is rows.values:
+            return matrix
+        for k, rarities in enumerate(encoder.rarities):
+            column = rows.values[:, k]
+            if rarities is None and self.blanks:
+                matrix[np.isnan(column), k] = np.nan
+            elif rarities is not None and k in self.categories:
+                unseen = len(rarities) - 2
+                matrix[:, k] = np.nan_to_num(np.minimum(column, unseen), nan=unseen + 1)
+        return matrix
+
+
+PLAIN = Splitting()
