@@ -1,4 +1,4 @@
-"""Fair cuts (Cortes, 2021): where the sides' standard deviations, weighted by rows, are least."""
+"""Fair cuts (Cortes, 2021): where the two sides' variances, weighted by their rows, are least."""
 
 import numpy as np
 
@@ -13,31 +13,21 @@ def fair_shares(shares: Floats, nodes: Integers, sizes: Integers) -> Floats:
     stops = sizes.cumsum()
     starts = stops - sizes
     # One sort of plain numbers orders the rows by node and then by value.
-    shares = np.sort(shares + 2.0 * nodes)
-    nodes = (shares * 0.5).astype(np.intp)
-    shares -= 2.0 * nodes
-    places = np.arange(len(shares))
+    ordered = np.sort(shares + 2 * nodes)
+    nodes = (ordered * 0.5).astype(np.intp)
+    shares = ordered - 2 * nodes
 
-    counts = _sides(places + 1.0, stops, nodes)
-    sums = _sides(shares.cumsum(), stops, nodes)
-    costs = _sides(np.square(shares).cumsum(), stops, nodes)
-    costs *= counts
-    costs -= np.square(sums, out=sums)
-    np.sqrt(np.abs(costs, out=costs), out=costs)  # rows x deviation, for a cut after each row
-    cost = np.add(*costs)
-    cost[:-1][shares[:-1] >= shares[1:]] = np.inf  # Between equal values, or past a node's end.
-    cost[-1] = np.inf
+    # The variance within the sides is least where that between them is greatest. After the first
+    # k of n rows, that goes as (their sum of distances from the mean)² / (k * (n - k)).
+    gains = shares - (np.add.reduceat(shares, starts) / sizes).take(nodes)
+    np.square(gains.cumsum(out=gains), out=gains)  # Each node's sum ends at 0, ready for the next.
+    places = np.arange(len(shares))
+    products = places - (starts - 1).take(nodes)
+    products *= (stops - 1).take(nodes) - places
+    products[stops - 1] = 1
+    gains /= products
 
     # The bits of positive floats are ordered as they are, so the lowest can carry the place.
     low_bits = (1 << len(places).bit_length()) - 1
-    best = np.minimum.reduceat(cost.view(np.int64) & ~low_bits | places, starts) & low_bits
+    best = np.maximum.reduceat(gains.view(np.int64) & ~low_bits | places, starts) & low_bits
     return (shares.take(best) + shares.take(best + 1)) / 2
-
-
-def _sides(running: Floats, stops: Integers, nodes: Integers) -> Floats:
-    """(2, rows) a running total's part up to each row of a node, and after it."""
-    ends = running.take(stops - 1)
-    sides = np.empty((2, len(running)))
-    np.subtract(running, np.append(0.0, ends[:-1]).take(nodes), out=sides[0])
-    np.subtract(ends.take(nodes), running, out=sides[1])
-    return sides
