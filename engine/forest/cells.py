@@ -19,4 +19,5 @@ class Cells:
         return rows * self._row_step
 
     def read(self, row_starts: Integers, columns: Integers) -> Floats:
-        return self._flat.take(columns * self._column_step + row_starts)
+        offsets = columns if self._column_step == 1 else columns * self._column_step
+        return self._flat.take(offsets + row_starts, mode="wrap")  # It is faster than checking.

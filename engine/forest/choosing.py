@@ -6,9 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.core.arrays import Flags, Floats, Integers
+from engine.core.parallel import row_blocks
 from engine.forest.cells import Cells
 
 SEARCH_CELLS = 1 << 20
+_CACHED_CELLS = 1 << 14
 
 
 class Chosen(NamedTuple):
@@ -104,11 +106,15 @@ class ColumnChooser:
         """(nodes, candidates) whether some row differs from one chosen row of its node."""
         example = np.empty(len(candidates), np.intp)
         example[nodes] = starts
-        expected = self._read(example[:, None], candidates).take(nodes, axis=0)
-        values = self._read(starts[:, None], candidates.take(nodes, axis=0))
-        row, candidate = np.divmod(np.flatnonzero(values != expected), candidates.shape[1])
+        width = candidates.shape[1]
+        expected = self._read(example[:, None], candidates)
         varies = np.zeros(candidates.shape, np.bool_)
-        varies[nodes[row], candidate] = True
+        for rows in row_blocks(len(nodes), max(_CACHED_CELLS // width, 1)):
+            own = nodes[rows]
+            values = self._read(starts[rows, None], candidates.take(own, axis=0))
+            places = np.flatnonzero(values != expected.take(own, axis=0))
+            row = places // width
+            varies.ravel()[places + (own.take(row) - row) * width] = True
         return varies
 
 

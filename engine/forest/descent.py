@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from engine.core.arrays import Floats, Integers
-from engine.core.parallel import map_threads, row_blocks
+from engine.core.parallel import core_count, map_threads, row_blocks
 from engine.core.progress import Progress
 from engine.forest.cells import Cells
 from engine.forest.trees import LeafValues, Trees
 
 _PAIRS = 1 << 15  # Rows times trees that descend together: few enough to stay in the cache.
-_BLOCK_ROWS = 1 << 11
+_FEWEST_BLOCK_ROWS, _BLOCK_ROWS = 1 << 9, 1 << 11
 _LEVELS_PER_SWEEP = 4
 
 # Told of each step: the rows' positions in their block, the nodes left and the nodes reached.
@@ -48,7 +48,8 @@ def for_each_block(
     threads: int | None = None,
 ) -> None:
     """Call `work` on threads with a block of rows, its cells, and the runs of trees to descend."""
-    blocks = row_blocks(len(X), _BLOCK_ROWS)
+    each_thread = max(-(-len(X) // (threads or core_count())), _FEWEST_BLOCK_ROWS)
+    blocks = row_blocks(len(X), min(each_thread, _BLOCK_ROWS))
     done = [0.0] * len(blocks)
 
     def runs(number: int, row_count: int) -> Iterator[slice]:

@@ -44,11 +44,12 @@ def grow_forest(
     """A forest on (rows, columns) float64 numbers, which are finite but for `splitting.blanks`.
 
     `height_limit` is a depth, or None for fully grown trees. "auto" is ceil(log2(subsample)) for
-    random cuts, and None for fair ones.
+    random cuts. Fair cuts go on to leaves of one or two rows, which score as if fully grown.
     """
     subsample_size = min(subsample_size, len(X))
-    is_full = height_limit == "auto" and splitting.fair
-    limit = _depth_limit(None if is_full else height_limit, subsample_size)
+    limit, leaf_rows = _depth_limit(height_limit, subsample_size), 1
+    if height_limit == "auto" and splitting.fair:
+        limit, leaf_rows = subsample_size, 2  # c(2) is exactly the one split that is left out.
     most_nodes = trees * 2 * min(subsample_size, 2 ** min(limit, 40))
     if most_nodes > MOST_NODES:
         raise SettingsError(
@@ -76,7 +77,7 @@ def grow_forest(
         rows = _draw_subsamples(len(X), count, subsample_size, rng)
         chooser = ColumnChooser(cells, columns, splitting.blanks, rng, pulse)
         splitter = Splitter(splitting, chooser, rng)
-        return _grow(cells.row_starts(rows), chooser, splitter, limit if columns.size else 0, pulse)
+        return _grow(cells.row_starts(rows), chooser, splitter, limit if columns.size else 0, leaf_rows, pulse)
 
     counter = Progress(lambda step, share: note_done(0.9 * share))
     grown = map_threads(grow_group, range(len(groups)), counter, threads)
@@ -121,6 +122,7 @@ def _grow(
     chooser: ColumnChooser,
     splitter: Splitter,
     limit: int,
+    leaf_rows: int,
     pulse: Callable[[], None],
 ) -> list[_Level]:
     """One group of trees. `starts` and `nodes` say where each row is, and in which node."""
@@ -129,7 +131,7 @@ def _grow(
     nodes = np.repeat(np.arange(trees), subsample_size)
     size = np.full(trees, subsample_size)
     levels: list[_Level] = []
-    while len(levels) < limit and (crowded := size > 1).any():
+    while len(levels) < limit and (crowded := size > leaf_rows).any():
         pulse()
         nodes, starts = keep_nodes(crowded, nodes, starts)
         inner = np.flatnonzero(crowded)

@@ -84,9 +84,9 @@ class Trees:
 
     def goes_right(self, nodes: Integers, cells: Cells, starts: Integers) -> Flags:
         """For rows, given by where they start among the cells, that are each at a node."""
-        values = cells.read(starts, self._column.take(nodes, mode="wrap"))
+        values = cells.read(starts, self.column.take(nodes, mode="wrap"))
         if self.slants:
-            terms = cells.read(starts, self._partner.take(nodes, mode="wrap"))
+            terms = cells.read(starts, self.slants.partner.take(nodes, mode="wrap"))
             with np.errstate(over="ignore"):
                 terms *= self.slants.slope.take(nodes, mode="wrap")
                 values += terms
@@ -103,7 +103,7 @@ class Trees:
 
     def step(self, nodes: Integers, cells: Cells, starts: Integers) -> Integers:
         """The nodes that such rows reach next."""
-        reached = self._left.take(nodes, mode="wrap")
+        reached = self.left.take(nodes, mode="wrap").astype(np.intp)
         reached += self.goes_right(nodes, cells, starts)
         return reached
 
@@ -142,15 +142,3 @@ class Trees:
     def _blanks_go_right(self) -> Flags:
         is_smaller = self.size.take(self.left + 1, mode="clip") < self.size.take(self.left)
         return is_smaller & (self.cut > BLANK_CUT) & (self.cut < np.inf)
-
-    @cached_property
-    def _column(self):
-        return self.column.astype(np.intp)
-
-    @cached_property
-    def _left(self):
-        return self.left.astype(np.intp)
-
-    @cached_property
-    def _partner(self):
-        return self.slants.partner.astype(np.intp)
