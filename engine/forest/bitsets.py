@@ -20,7 +20,7 @@ _FEWEST_ROWS = 2_048
 _MOST_THREADS = 8  # Each holds about 30 MB, and the interpreter lock leaves little for more to do.
 _GROUP_NODES = 20_000
 _GROUP_TREES = 128
-_BLOCK_ROWS = 16_384
+_BLOCK_ROWS = 12_288
 _LOOKUPS_AT_ONCE = 1 << 18
 
 
@@ -33,13 +33,14 @@ class _Level(NamedTuple):
     places: Integers  # (trees,) where each tree is among the runs' trees.
 
 
-def are_faster(trees: Trees, row_count: int) -> bool:
+def are_faster(trees: Trees, X: Floats) -> bool:
     """Whether bitsets suit this work better than the plain descent."""
     return (
-        row_count >= _FEWEST_ROWS
-        and not (trees.slants or trees.level_sets or trees.splitting.blanks)
+        len(X) >= _FEWEST_ROWS
+        and not (trees.slants or trees.level_sets)
         and 0 < trees.height <= _MOST_HEIGHT
         and len(trees.cut) <= _MOST_TREE_NODES * trees.tree_count
+        and not (trees.splitting.blanks and np.isnan(X).any())
     )
 
 
@@ -50,7 +51,7 @@ def leaf_sums(
     group_trees = max(_GROUP_NODES * trees.tree_count // len(trees.cut), 1)
     groups = row_blocks(trees.tree_count, min(group_trees, _GROUP_TREES))
     threads = threads or min(core_count(), _MOST_THREADS)
-    starts, block_rows = _blocks(len(X))
+    starts, block_rows = _blocks(len(X), threads)
     sums = np.zeros(len(X), np.int64)
     scratch = Scratch()
     for number, run in enumerate(groups):
@@ -66,8 +67,9 @@ def leaf_sums(
     return sums
 
 
-def _blocks(row_count: int) -> tuple[range, int]:
-    count = max(-(-row_count // _BLOCK_ROWS), 2)
+def _blocks(row_count: int, threads: int) -> tuple[range, int]:
+    count = -(-row_count // _BLOCK_ROWS)
+    count = max(count if count < threads else count + -count % threads, 2)  # Keeps all busy.
     block_rows = 64 * -(-row_count // (64 * count))
     return range(0, row_count, block_rows), block_rows
 
@@ -85,7 +87,8 @@ class _Group:
         splits, split_count = [], 0
         for depth in range(height + 1):
             self._values[tree, code] = values(nodes)  # A split's left descendants overwrite it.
-            inner = np.flatnonzero(~trees.is_leaf(nodes))
+            # Two rows have the same path length whether they are split or not, since c(2) is 1.
+            inner = np.flatnonzero(~trees.is_leaf(nodes) & (trees.size[nodes] > 2))
             if not inner.size:
                 break
             counts = np.bincount(tree[inner], minlength=len(roots))

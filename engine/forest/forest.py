@@ -17,7 +17,7 @@ from engine.forest.trees import Trees, average_path_length
 @part("forest")
 @dataclass(frozen=True, eq=False)
 class Forest(Trees):
-    """Every method takes (rows, columns) finite float64 numbers."""
+    """Every method takes (rows, columns) float64 numbers, as `splitting.matrix` gives them."""
 
     def score(
         self,
@@ -61,6 +61,7 @@ class Forest(Trees):
         A step changes the expected path length from depth + c(size) of one node to that of the
         next. The column that was cut earns the square of any saving, so that the few splits which
         set the row apart outweigh the many that halve its node. The result is a mean over trees.
+        The two columns of an oblique split share it by how far each moves the row to its side.
         """
         savings = np.zeros((len(X), self.column_count))
 
@@ -68,9 +69,15 @@ class Forest(Trees):
             totals = savings[block].reshape(-1)
 
             def visit(rows: Integers, nodes: Integers, reached: Integers) -> None:
-                places = rows * self.column_count + self.column.take(nodes)
                 saved = self.path_length_at(nodes) - self.path_length_at(reached)
-                np.add.at(totals, places, np.maximum(saved, 0) ** 2)
+                earned = np.maximum(saved, 0) ** 2
+                if self.slants:
+                    part = earned * self.partner_shares(
+                        nodes, reached, cells, cells.row_starts(rows)
+                    )
+                    np.add.at(totals, rows * self.column_count + self.slants.partner[nodes], part)
+                    earned -= part
+                np.add.at(totals, rows * self.column_count + self.column.take(nodes), earned)
 
             for run in runs:
                 descent.descend(self, self.roots[run], cells, visit)
@@ -78,6 +85,22 @@ class Forest(Trees):
         descent.for_each_block(self, X, credit, progress)
         savings /= self.tree_count
         return savings
+
+    def partner_shares(
+        self, nodes: Integers, reached: Integers, cells: Cells, starts: Integers
+    ) -> Floats:
+        """From 0 to 1, the second column's part in the steps that rows took at oblique splits."""
+        assert self.slants
+        columns = np.stack([self.column.take(nodes), self.slants.partner.take(nodes)])
+        values = cells.read(starts, columns)
+        with np.errstate(all="ignore"):
+            pushes = values - self.slants.centres.take(columns)
+            pushes[1] *= self.slants.slope.take(nodes)
+            pushes *= np.where(reached == self.left.take(nodes), -1, 1)
+            own, other = np.clip(np.nan_to_num(pushes), 0, None) / 2
+            shares = np.nan_to_num(other / (own + other), nan=0.5)
+        is_blank = np.isnan(values)
+        return np.where(is_blank.any(axis=0), ~is_blank[0], shares)
 
     def _mean(
         self, term: Callable[[Floats], Floats], X: Floats, progress: Progress, threads: int | None
@@ -92,5 +115,5 @@ class Forest(Trees):
         def values(leaves: Integers) -> Integers:
             return np.rint(term(self.path_length_at(leaves)) * unit).astype(np.int64)
 
-        way = bitsets if bitsets.are_faster(self, len(X)) else descent
+        way = bitsets if bitsets.are_faster(self, X) else descent
         return way.leaf_sums(self, X, values, progress, threads) / (unit * self.tree_count)

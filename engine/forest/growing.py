@@ -77,7 +77,14 @@ def grow_forest(
         rows = _draw_subsamples(len(X), count, subsample_size, rng)
         chooser = ColumnChooser(cells, columns, splitting.blanks, rng, pulse)
         splitter = Splitter(splitting, chooser, rng)
-        return _grow(cells.row_starts(rows), chooser, splitter, limit if columns.size else 0, leaf_rows, pulse)
+        return _grow(
+            cells.row_starts(rows),
+            chooser,
+            splitter,
+            limit if columns.size else 0,
+            leaf_rows,
+            pulse,
+        )
 
     counter = Progress(lambda step, share: note_done(0.9 * share))
     grown = map_threads(grow_group, range(len(groups)), counter, threads)

@@ -49,7 +49,10 @@ def test_bitsets_reach_the_same_leaves_as_the_descent(kinds, first, trees, limit
     on_cuts = X[:100].copy()
     on_cuts[np.arange(100), forest.column[splits]] = forest.cut[splits]
     X = np.asarray(np.vstack([X, on_cuts, -X[:20]]), order=order)
-    marks = rng.integers(1 << 50, size=len(forest.cut)).take
+    numbers = rng.integers(1 << 50, size=len(forest.cut))
+    pairs = np.flatnonzero(np.isfinite(forest.cut) & (forest.size == 2))
+    numbers[forest.left[pairs]] = numbers[forest.left[pairs] + 1] = numbers[pairs]
+    marks = numbers.take
     assert np.array_equal(
         bitsets.leaf_sums(forest, X, marks, SILENT), descent.leaf_sums(forest, X, marks, SILENT)
     )
@@ -59,7 +62,7 @@ def test_bitsets_reach_the_same_leaves_as_the_descent(kinds, first, trees, limit
 def test_one_column_with_many_cuts(rng, kind):
     X = COLUMNS[kind](rng, 3_000).astype(float)[:, None]
     forest = grow_forest(X)
-    assert bitsets.are_faster(forest, len(X))
+    assert bitsets.are_faster(forest, X)
     assert np.array_equal(forest.score(X)[:500], forest.score(X[:500]))
 
 
