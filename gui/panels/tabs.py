@@ -42,6 +42,7 @@ class ViewTabs(QTabWidget):
         page = self._pages[name]
         if name not in self._views:
             self._views[name] = find_view(name)(self._document)
+            self._views[name].view_asked.connect(self.show_view)
             page.addWidget(self._views[name])
         self._names[self.indexOf(page)] = name
         self.setTabText(self._more, f"{VIEWS[name][0] if name in UNDER_MORE else 'More'} ▾")

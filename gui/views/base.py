@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from PySide6.QtCore import Qt, Slot
+from PySide6.QtCore import Qt, Signal, Slot
 from PySide6.QtWidgets import QStackedLayout, QVBoxLayout, QWidget
 
 from engine.analysis.result import Result
@@ -19,6 +19,8 @@ Outcome = TypeVar("Outcome")
 
 class View(Panel):
     """A bar of `controls` over a `body`, or over a message that says what the view needs."""
+
+    view_asked = Signal(str)  # Another tab, by its name in `VIEWS`.
 
     def __init__(self, document: Document) -> None:
         super().__init__(document)
