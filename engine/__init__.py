@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from engine.exact import depth_moments, expected_path_length, split_probabilities
-    from engine.forest import IsolationForest
+    from engine.forest.estimator import IsolationForest
 
 __version__ = "0.2.0"
 __all__ = ["IsolationForest", "depth_moments", "expected_path_length", "split_probabilities"]
@@ -15,5 +15,5 @@ def __getattr__(name: str) -> object:
     # Loaded on first use, so that the window and `--help` start without waiting for them.
     if name not in __all__:
         raise AttributeError(f"module 'engine' has no attribute {name!r}")
-    home = "engine.forest" if name == "IsolationForest" else "engine.exact"
+    home = "engine.forest.estimator" if name == "IsolationForest" else "engine.exact"
     return getattr(import_module(home), name)

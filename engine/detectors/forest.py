@@ -11,7 +11,7 @@ from engine.core.parts import part
 from engine.core.progress import SILENT, Progress
 from engine.detectors.base import Fit, Method, Model, OwnForest
 from engine.forest import Forest, Splitting, grow_forest
-from engine.forest.settings import HEIGHT_LIMIT, RULE, SPLITTING, SUBSAMPLE_SIZE, TREES
+from engine.forest.settings import PARAMETERS
 
 
 @part("method.forest")
@@ -58,7 +58,7 @@ METHOD = Method(
     label="Isolation Forest",
     help="Splits the rows at random, many times over. Rows that are soon left alone are unusual.",
     when="For many number columns, to rank rows with no checks.",
-    parameters=(TREES, SUBSAMPLE_SIZE, HEIGHT_LIMIT, *SPLITTING, RULE),
+    parameters=PARAMETERS,
     fit=_fit,
     keeps_rows=True,  # Its cuts close in on the sampled rows.
 )

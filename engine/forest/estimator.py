@@ -1,73 +1,203 @@
-"""The forest for use from Python, with its input checked."""
+"""The forest for use from Python, as a scikit-learn outlier detector."""
 
-from dataclasses import dataclass, field
-from numbers import Integral
-from typing import Self
+from dataclasses import dataclass, replace
+from functools import cached_property
+from numbers import Integral, Real
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, OutlierMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import Tags
 
-from engine.core.arrays import Floats
+from engine.core.arrays import Floats, Integers, sample_rows
+from engine.core.encoder import Encoder
 from engine.core.errors import AnalysisError, SettingsError
+from engine.core.features import Features, Role
 from engine.core.parallel import map_threads, row_blocks
+from engine.core.parameters import resolve
+from engine.core.thresholds import Ranking, Rule, Threshold, robust_fence
 from engine.forest.forest import Forest
 from engine.forest.growing import grow_forest
-from engine.forest.settings import HEIGHT_LIMIT, RULE, SUBSAMPLE_SIZE, TREES
+from engine.forest.inputs import array_features, column_names, frame_features, matched_places
+from engine.forest.settings import PARAMETERS
+from engine.forest.splitting import Splitting
 
 _CHECKED_AT_ONCE = 1 << 20
+_KEPT_ROWS = 2_048
+
+
+class NotFitted(AnalysisError, NotFittedError):
+    pass
 
 
 @dataclass(eq=False)
-class IsolationForest:
+class _Fitted:
+    """Scoring seldom needs the medians or the cut, so `sample` gives them on demand."""
+
+    forest: Forest
+    rule: str
+    names: list[Any] | None
+    sample: Features
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        return Encoder.fit(self.sample)
+
+    @cached_property
+    def cut(self) -> float:
+        matrix = self.forest.splitting.matrix(self.encoder, self.sample)
+        return robust_fence(self.forest.score(matrix, self.rule))
+
+
+class IsolationForest(OutlierMixin, BaseEstimator):
     """`IsolationForest().fit(X).score(X)` gives scores from 0 to 1, higher for more unusual rows.
 
-    `X` holds finite numbers, as (rows, columns) or as one column of (rows,). `height_limit` is a
-    depth, "auto" for ceil(log2(subsample)), or None for fully grown trees. `rule` is "product" or
-    "sum". `threads` defaults to every core, and never changes a score.
+    `X` holds numbers, as (rows, columns) or as one column of (rows,), with NaN for a blank. A data
+    frame's columns are matched by name, and may also be dates and categories.
+
+    `height_limit` is a depth, "auto", or None for fully grown trees. `rule` is "product" or "sum",
+    `splits` "single" or "oblique", `cuts` "random" or "fair", `categories` "rarity" or "levels",
+    and `blanks` "median" or "apart". `threads` defaults to every core, and never changes a score.
+    `contamination` is the share of the fitted rows that `predict` marks -1, or "auto" for those
+    that stand out.
     """
 
-    trees: int = 100
-    subsample_size: int = 256
-    seed: int = 0
-    height_limit: int | str | None = "auto"
-    rule: str = "product"
-    threads: int | None = None
-    forest: Forest | None = field(default=None, init=False, repr=False)
+    def __init__(
+        self,
+        trees: int = 100,
+        subsample_size: int = 256,
+        seed: int = 0,
+        height_limit: int | str | None = "auto",
+        rule: str = "product",
+        threads: int | None = None,
+        *,
+        splits: str = "single",
+        cuts: str = "random",
+        categories: str = "rarity",
+        blanks: str = "median",
+        contamination: float | str = "auto",
+    ) -> None:
+        self.trees = trees
+        self.subsample_size = subsample_size
+        self.seed = seed
+        self.height_limit = height_limit
+        self.rule = rule
+        self.threads = threads
+        self.splits = splits
+        self.cuts = cuts
+        self.categories = categories
+        self.blanks = blanks
+        self.contamination = contamination
 
-    def __post_init__(self) -> None:
-        self.trees = int(TREES.check(self.trees))
-        self.subsample_size = int(SUBSAMPLE_SIZE.check(self.subsample_size))
-        limit = HEIGHT_LIMIT.check("none" if self.height_limit is None else self.height_limit)
-        self.height_limit = None if limit == "none" else limit if limit == "auto" else int(limit)
-        RULE.check(self.rule)
+    def fit(self, X: Any, y: object = None) -> Self:
+        values, names = self._checked_settings(), column_names(X)
+        rows = array_features(X) if names is None else frame_features(X, names, range(len(names)))
+        if not rows.values.size:
+            raise AnalysisError(
+                f"X needs at least one row and one column; got {rows.values.shape}."
+            )
+        splitting = Splitting.of(rows, values)
+        encoder = None if _are_plain(rows, self.threads) else Encoder.fit(rows)
+        matrix = splitting.matrix(encoder, rows) if encoder else rows.values
+        limit = None if values["height_limit"] == "none" else values["height_limit"]
+        forest = grow_forest(
+            matrix,
+            values["trees"],
+            values["subsample_size"],
+            limit,
+            self.seed,
+            threads=self.threads,
+            splitting=splitting,
+        )
+        fitted = _Fitted(forest, self.rule, names, rows.take(sample_rows(len(rows), _KEPT_ROWS)))
+        if encoder:
+            fitted.encoder = encoder
+        if not isinstance(self.contamination, str):
+            ranking = Ranking.of(forest.score(matrix, self.rule, threads=self.threads))
+            fitted.cut = ranking.cut(Threshold(Rule.SHARE, self.contamination), np.inf).score
+        self._fitted = fitted
+        return self
+
+    def score(self, X: Any, y: object = None) -> Floats:
+        """(rows,) from 0 to 1, higher for more unusual rows."""
+        fitted, rows = self._state, self._matched(X)
+        matrix = rows.values
+        if not _are_plain(rows, self.threads):
+            matrix = fitted.forest.splitting.matrix(fitted.encoder, rows)
+        return fitted.forest.score(matrix, fitted.rule, threads=self.threads)
+
+    def score_samples(self, X: Any) -> Floats:
+        """`-score(X)`, as scikit-learn has lower scores for more unusual rows."""
+        return -self.score(X)
+
+    def decision_function(self, X: Any) -> Floats:
+        """Negative for outliers."""
+        return self.score_samples(X) - self.offset_
+
+    def predict(self, X: Any) -> Integers:
+        """-1 for an outlier, and 1 for any other row."""
+        return np.where(self.decision_function(X) < 0, -1, 1)
+
+    @property
+    def forest(self) -> Forest:
+        return self._state.forest
+
+    @property
+    def offset_(self) -> float:
+        return -self._state.cut
+
+    @property
+    def n_features_in_(self) -> int:
+        return self.forest.column_count
+
+    @property
+    def feature_names_in_(self) -> np.ndarray:
+        names = self._state.names
+        if names is None or not all(isinstance(name, str) for name in names):
+            raise AttributeError("The forest was not fitted on columns with text for names.")
+        return np.array(names, object)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_fitted")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    @property
+    def _state(self) -> _Fitted:
+        if not self.__sklearn_is_fitted__():
+            raise NotFitted("The forest has not been fitted. Call fit before score.")
+        return self._fitted
+
+    def _checked_settings(self) -> dict[str, Any]:
         _check_whole("seed", self.seed, 0)
         if self.threads is not None:
             _check_whole("threads", self.threads, 1)
+        share: object = self.contamination
+        if share != "auto" and not (isinstance(share, Real) and 0 <= float(share) <= 1):
+            raise SettingsError(f"contamination must be from 0 to 1, or auto; got {share!r}.")
+        given = {parameter.name: getattr(self, parameter.name) for parameter in PARAMETERS}
+        if self.height_limit is None:
+            given["height_limit"] = "none"
+        return resolve(PARAMETERS, given)
 
-    def fit(self, X: ArrayLike) -> Self:
-        matrix = _finite_matrix(X, self.threads)
-        if not matrix.size:
-            raise AnalysisError(f"X needs at least one row and one column; got {matrix.shape}.")
-        self.forest = grow_forest(
-            matrix,
-            self.trees,
-            self.subsample_size,
-            self.height_limit,
-            self.seed,
-            threads=self.threads,
-        )
-        return self
-
-    def score(self, X: ArrayLike) -> Floats:
-        if self.forest is None:
-            raise AnalysisError("The forest has not been fitted. Call fit before score.")
-        matrix = _finite_matrix(X, self.threads)
-        if matrix.shape[1] != self.forest.column_count:
+    def _matched(self, X: Any) -> Features:
+        names, fitted, fields = column_names(X), self._state.names, self._state.sample.fields
+        if names is not None and fitted is not None:
+            return frame_features(X, names, matched_places(names, fitted), fields)
+        if any(field.role is not Role.NUMBER for field in fields):
+            raise AnalysisError("X must be a data frame, as the forest has dates or categories.")
+        rows = array_features(X)
+        if len(rows.fields) != len(fields):
             raise AnalysisError(
-                f"X has {matrix.shape[1]} column(s), but the forest was fitted on "
-                f"{self.forest.column_count}. A single row has the shape (1, columns)."
+                f"X has {len(rows.fields)} features, but IsolationForest is expecting "
+                f"{len(fields)} features as input. Reshape your data to (1, columns) if it is "
+                "a single row."
             )
-        return self.forest.score(matrix, self.rule, threads=self.threads)
+        return replace(rows, fields=fields)
 
 
 def _check_whole(name: str, value: object, minimum: int) -> None:
@@ -75,24 +205,15 @@ def _check_whole(name: str, value: object, minimum: int) -> None:
         raise SettingsError(f"{name} must be a whole number of at least {minimum}; got {value!r}.")
 
 
-def _finite_matrix(X: ArrayLike, threads: int | None) -> Floats:
-    try:
-        if np.iscomplexobj(X) or (isinstance(X, np.ndarray) and np.any(getattr(X, "mask", False))):
-            raise TypeError("it has complex or masked values")
-        matrix = np.asarray(X, dtype=np.float64)
-    except (TypeError, ValueError, OverflowError) as error:
-        raise AnalysisError(f"X must be a table of real numbers: {error}.") from None
-    if matrix.ndim not in (1, 2):
-        raise AnalysisError(
-            f"X must have the shape (rows,) or (rows, columns); got {matrix.shape}."
-        )
-    if matrix.ndim == 1:
-        matrix = matrix[:, None]
-    cells = matrix.ravel("K")
+def _are_plain(rows: Features, threads: int | None) -> bool:
+    """Whether the trees can take these values as they are. An infinity is refused."""
+    cells = rows.values.ravel("K")
     blocks = row_blocks(cells.size, _CHECKED_AT_ONCE)
-    if not all(map_threads(lambda block: np.isfinite(cells[block]).all(), blocks, threads=threads)):
-        row, column = np.argwhere(~np.isfinite(matrix))[0]
+    if all(map_threads(lambda block: np.isfinite(cells[block]).all(), blocks, threads=threads)):
+        return all(field.role is not Role.CATEGORY for field in rows.fields)
+    for row, column in np.argwhere(np.isinf(rows.values))[:1]:
         raise AnalysisError(
-            f"X[{row}, {column}] is {matrix[row, column]}. Fill in or remove such values first."
+            f"X[{row}, {rows.fields[column].name}] is {rows.values[row, column]}. "
+            "Replace it with a number, or with NaN for a blank."
         )
-    return matrix
+    return False

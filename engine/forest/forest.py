@@ -13,6 +13,8 @@ from engine.forest import bitsets, descent
 from engine.forest.cells import Cells
 from engine.forest.trees import Trees, average_path_length
 
+_SAVED_BY_HALVING = 2 * math.log(2) - 1  # Fair cuts save about this much for every row.
+
 
 @part("forest")
 @dataclass(frozen=True, eq=False)
@@ -64,13 +66,14 @@ class Forest(Trees):
         The two columns of an oblique split share it by how far each moves the row to its side.
         """
         savings = np.zeros((len(X), self.column_count))
+        unearned = _SAVED_BY_HALVING if self.splitting.fair else 0
 
         def credit(block: slice, cells: Cells, runs: Iterator[slice]) -> None:
             totals = savings[block].reshape(-1)
 
             def visit(rows: Integers, nodes: Integers, reached: Integers) -> None:
                 saved = self.path_length_at(nodes) - self.path_length_at(reached)
-                earned = np.maximum(saved, 0) ** 2
+                earned = np.maximum(saved - unearned, 0) ** 2
                 if self.slants:
                     part = earned * self.partner_shares(
                         nodes, reached, cells, cells.row_starts(rows)

@@ -175,7 +175,7 @@ def _join(
             if splits is None:
                 continue
             column[nodes], cut[nodes] = splits.column, splits.cut
-            if splitting.oblique:
+            if splits.partner is not None:
                 partner[nodes], slope[nodes] = splits.partner, splits.slope
             owners, held = np.divmod(splits.level_keys, 1 << LEVEL_BITS)
             level_keys.append(nodes[owners] << LEVEL_BITS | held)

@@ -19,10 +19,6 @@ class LevelSets:
 
     keys: Integers  # `node << LEVEL_BITS | level`, ascending.
 
-    def at(self, node: int) -> Integers:
-        first, last = self.keys.searchsorted([node << LEVEL_BITS, node + 1 << LEVEL_BITS])
-        return self.keys[first:last] - (node << LEVEL_BITS)
-
     def hold(self, nodes: Integers, levels: Integers) -> Flags:
         bits = self._masks.take(nodes, mode="clip") >> np.minimum(levels, _LAST_BIT)
         held = (bits & 1).astype(np.bool_)

@@ -1,7 +1,5 @@
 """Ranks values among their column's cuts, mostly by one table look-up each."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from engine.core.arrays import Floats, Integers

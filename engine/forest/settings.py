@@ -23,7 +23,8 @@ HEIGHT_LIMIT = Number(
     name="height_limit",
     label="Tree depth",
     help="The height limit: the most splits on a path. Automatic is log2 of the rows per tree, "
-    "rounded up, or with fair cuts no limit. Fully grown trees split until every row stands alone.",
+    "rounded up, or with fair cuts no limit. Fully grown trees split until every row stands "
+    "alone.",
     default="auto",
     minimum=1,
     maximum=1_000_000,
@@ -48,8 +49,8 @@ SPLITS = Choice(
 CUTS = Choice(
     name="cuts",
     label="Cuts",
-    help="A fair cut goes where it leaves both sides tightest, which sets small clusters of "
-    "unusual rows apart. With oblique splits and 200 trees, this is the fair-cut forest.",
+    help="A fair cut goes where it leaves both sides tightest, which sets a crowd of far rows "
+    "apart. With oblique splits and 200 trees, this is the fair-cut forest.",
     default="random",
     labels={"random": "Random", "fair": "Fair"},
 )
@@ -69,4 +70,4 @@ BLANKS = Choice(
     default="median",
     labels={"median": "As the median", "apart": "Split apart"},
 )
-SPLITTING = SPLITS, CUTS, CATEGORIES, BLANKS
+PARAMETERS = TREES, SUBSAMPLE_SIZE, HEIGHT_LIMIT, SPLITS, CUTS, CATEGORIES, BLANKS, RULE

@@ -48,7 +48,7 @@ class Splitter:
             slope, (partner, values, low, high) = self._project(
                 first, of_blanks, nodes, starts, sizes
             )
-        if self._splitting.categories:
+        if self._splitting.by_level:
             # The levels are put at random places on a line, which is cut as a number's would be.
             of_levels = np.isin(column, self._splitting.categories)
             rows = np.flatnonzero(of_levels.take(nodes))

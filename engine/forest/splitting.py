@@ -20,24 +20,26 @@ class Splitting:
 
     oblique: bool = False  # A split weighs two columns.
     fair: bool = False  # The cut leaves its two sides as tight as they can be.
-    categories: tuple[int, ...] = ()  # Columns of levels numbered from 0, which are split as sets.
+    categories: tuple[int, ...] = ()  # These columns are never part of an oblique split.
+    by_level: bool = False  # They hold levels, numbered from 0, and are split as sets.
     blanks: bool = False  # NaN may occur, and is split from the numbers.
 
     @classmethod
     def of(cls, rows: Features, settings: Mapping[str, Value]) -> Self:
-        """Given the values of `settings.SPLITTING`."""
+        """Given the values of `settings.PARAMETERS`."""
         categories = (k for k, field in enumerate(rows.fields) if field.role is Role.CATEGORY)
         return cls(
             oblique=settings["splits"] == "oblique",
             fair=settings["cuts"] == "fair",
-            categories=tuple(categories) if settings["categories"] == "levels" else (),
+            categories=tuple(categories),
+            by_level=settings["categories"] == "levels",
             blanks=settings["blanks"] == "apart",
         )
 
     def matrix(self, encoder: Encoder, rows: Features) -> Floats:
         """(rows, fields) as the trees take them. Do not write to it.
 
-        A category's fitted levels are followed by one for all unseen levels, and one for a blank.
+        By level, those fitted are followed by one for all unseen levels, and one for a blank.
         """
         matrix = encoder.filled(rows)
         if matrix is rows.values:
@@ -46,7 +48,7 @@ class Splitting:
             column = rows.values[:, k]
             if rarities is None and self.blanks:
                 matrix[np.isnan(column), k] = np.nan
-            elif rarities is not None and k in self.categories:
+            elif rarities is not None and self.by_level:
                 unseen = len(rarities) - 2
                 matrix[:, k] = np.nan_to_num(np.minimum(column, unseen), nan=unseen + 1)
         return matrix

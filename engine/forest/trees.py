@@ -82,6 +82,13 @@ class Trees:
     def children(self, node: int) -> tuple[int, int]:
         return int(self.left[node]), int(self.left[node]) + 1
 
+    def weights(self, node: int) -> dict[int, float]:
+        """The one or two columns of a split, each with its factor."""
+        weights = {int(self.column[node]): 1.0}
+        if self.slants and self.slants.slope[node]:
+            weights[int(self.slants.partner[node])] = float(self.slants.slope[node])
+        return weights
+
     def goes_right(self, nodes: Integers, cells: Cells, starts: Integers) -> Flags:
         """For rows, given by where they start among the cells, that are each at a node."""
         values = cells.read(starts, self.column.take(nodes, mode="wrap"))
@@ -100,6 +107,12 @@ class Trees:
             rows = np.flatnonzero(np.isnan(values))
             goes_right[rows] = self._blanks_go_right.take(nodes.take(rows))
         return goes_right
+
+    def ways(self, node: int, values: Floats) -> Flags:
+        """Whether each of some numbers or levels goes right, at a split on one column."""
+        if self.level_sets and self.cut[node] == LEVELS_CUT:
+            return ~self.level_sets.hold(np.full(len(values), node), values.astype(np.int64))
+        return values >= self.cut[node]
 
     def step(self, nodes: Integers, cells: Cells, starts: Integers) -> Integers:
         """The nodes that such rows reach next."""

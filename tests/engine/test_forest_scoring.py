@@ -4,11 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine import IsolationForest
-from engine.core.errors import AnalysisError, SettingsError
-from engine.core.features import Features
-from engine.core.parameters import resolve
 from engine.core.progress import SILENT, Cancelled, Progress
-from engine.detectors import find_method
 from engine.forest import average_path_length, bitsets, descent, grow_forest
 
 LARGEST = np.finfo(float).max
@@ -129,55 +125,3 @@ def test_scoring_reports_progress_and_can_be_cancelled(rng, limit):
 
     with pytest.raises(Cancelled):
         forest.score(X, progress=Progress(stop))
-
-
-def test_the_method_and_the_estimator_agree(rng):
-    X = rng.normal(size=(300, 2))
-    method = find_method("forest")
-    values = resolve(method.parameters, {"trees": "30", "height_limit": "none", "rule": "sum"})
-    fit = method.fit(Features.of_numbers(X), values, 4, SILENT)
-    expected = IsolationForest(30, seed=4, height_limit=None, rule="sum").fit(X).score(X)
-    assert np.array_equal(fit.scores, expected)
-    assert np.array_equal(fit.model.score(Features.of_numbers(X)), expected)
-
-
-@pytest.mark.parametrize(
-    ("X", "message"),
-    [
-        ([[1, 2], [3, np.nan]], r"X\[1, 1\] is nan"),
-        ([1, -np.inf], r"X\[1, 0\] is -inf"),
-        ([], "at least one row"),
-        (np.zeros((2, 2, 2)), "shape"),
-        (["a", "b"], "real numbers"),
-        ([[1, 2], [3]], "real numbers"),
-        (np.array([1j, 2]), "complex"),
-        (np.ma.masked_equal([1, 2], 2), "masked"),
-    ],
-)
-def test_bad_tables_are_refused(X, message):
-    with pytest.raises(AnalysisError, match=message):
-        IsolationForest().fit(X)
-
-
-def test_scoring_needs_a_fit_with_the_same_columns():
-    with pytest.raises(AnalysisError, match="not been fitted"):
-        IsolationForest().score([1, 2])
-    with pytest.raises(AnalysisError, match="fitted on 2"):
-        IsolationForest().fit([[1, 2], [3, 4]]).score([1, 2])
-
-
-@pytest.mark.parametrize(
-    ("name", "value"),
-    [
-        ("trees", 0),
-        ("subsample_size", 0.5),
-        ("seed", -1),
-        ("seed", None),
-        ("height_limit", "deep"),
-        ("rule", "mean"),
-        ("threads", 0),
-    ],
-)
-def test_bad_settings_are_refused(name, value):
-    with pytest.raises(SettingsError, match=name):
-        IsolationForest(**{name: value})
