@@ -8,7 +8,6 @@ from engine.core.arrays import Floats, Integers
 from engine.core.progress import SILENT, Progress
 from engine.core.thresholds import Ranking
 from engine.evaluation.comparison import mistakes
-from engine.forest import Forest
 from engine.studies.studied_forest import StudiedForest
 
 _MOST_LIMITS = 32
@@ -39,7 +38,7 @@ def study_height_limit(
     scores = np.empty((len(limits), len(rows)))
     for k, limit in enumerate(limits.tolist()):
         step = progress.part(0.2, 1).part(k / len(limits), (k + 1) / len(limits))
-        scores[k] = _pruned(forest, limit).score(points, subject.rule, step)
+        scores[k] = forest.pruned(limit).score(points, subject.rule, step)
     orders = [Ranking.of(at_limit).order for at_limit in scores]
     best = orders[-1][:top]
     depths = forest.depth[forest.leaves(points[best], progress.part(1, 1))]
@@ -51,18 +50,4 @@ def study_height_limit(
         np.array([np.mean(depths <= limit) for limit in limits]),
         np.array([mistakes(order, best, top) for order in orders]),
         len(rows),
-    )
-
-
-def _pruned(forest: Forest, limit: int) -> Forest:
-    kept = np.flatnonzero(forest.depth <= limit)
-    inner = forest.depth[kept] < limit
-    return replace(
-        forest,
-        roots=np.searchsorted(kept, forest.roots),
-        column=forest.column[kept],
-        cut=np.where(inner, forest.cut[kept], np.inf),
-        left=np.searchsorted(kept, np.where(inner, forest.left[kept], kept)).astype(np.int32),
-        depth=forest.depth[kept],
-        size=forest.size[kept],
     )

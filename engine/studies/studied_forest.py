@@ -11,7 +11,8 @@ from engine.core.errors import AnalysisError
 from engine.core.parameters import resolve
 from engine.core.progress import SILENT, Progress
 from engine.detectors import find_method
-from engine.forest import Forest, grow_forest
+from engine.forest import Forest, Splitting, grow_forest
+from engine.forest.splitting import PLAIN
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +26,7 @@ class StudiedForest:
     height_limit: int | str | None = "auto"
     rule: str = "product"
     seed: int = 0
+    splitting: Splitting = PLAIN
 
     def __post_init__(self) -> None:
         if len(self.matrix) < 3:
@@ -37,14 +39,16 @@ class StudiedForest:
         given = settings.parameters if settings.method == "forest" else {}
         values = resolve(find_method("forest").parameters, given)
         limit, rows = values["height_limit"], result.fitted.model_rows(result.features)
+        splitting = Splitting.of(rows, values)
         return cls(
-            Encoder.fit(rows).filled(rows),
+            splitting.matrix(Encoder.fit(rows), rows),
             result.ranking.order,
             int(values["trees"]),
             int(values["subsample_size"]),
             None if limit == "none" else "auto" if limit == "auto" else int(limit),
             str(values["rule"]),
             settings.seed,
+            splitting,
         )
 
     @property
@@ -53,7 +57,13 @@ class StudiedForest:
 
     def grow(self, progress: Progress = SILENT) -> Forest:
         return grow_forest(
-            self.matrix, self.trees, self.subsample_size, self.height_limit, self.seed, progress
+            self.matrix,
+            self.trees,
+            self.subsample_size,
+            self.height_limit,
+            self.seed,
+            progress,
+            splitting=self.splitting,
         )
 
     def followed_rows(self, top: int, most: int) -> Integers:

@@ -15,6 +15,10 @@ from engine.project.parts import from_json, to_json
 
 VARIANTS = {name: (name, {}) for name in METHOD_NAMES} | {
     "robust mahalanobis": ("mahalanobis", {"estimate": "robust"}),
+    "fair-cut forest": (
+        "forest",
+        {"splits": "oblique", "cuts": "fair", "categories": "levels", "blanks": "apart"},
+    ),
     "robust alpha": ("alpha", {"estimate": "robust"}),
     "transformed neighbours": ("transformed", {"transform": "neighbours"}),
 }
