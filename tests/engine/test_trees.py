@@ -5,14 +5,18 @@ from hypothesis import strategies as st
 
 from engine.core.errors import AnalysisError
 from engine.core.features import Field, Role
-from engine.forest import grow_forest
+from engine.core.thresholds import Rule, Threshold
+from engine.forest import Splitting, grow_forest
 from engine.pictures.trees.layout import fitting_splits, largest_splits, lay_out
 from engine.pictures.trees.path import Path
+from engine.pictures.trees.plane import Plane
 from engine.pictures.trees.shown_forest import ShownForest, pick_tree
-from engine.pictures.trees.terms import Category, Quantity
+from engine.pictures.trees.slice import Axis, Slice
+from engine.pictures.trees.standing import Standing
+from engine.pictures.trees.terms import Category, Quantity, oblique_sides
 from engine.samples import ledger
 
-ANYWHERE = (-np.inf, np.inf)
+ALL_SETTINGS = {"splits": "oblique", "cuts": "fair", "categories": "levels", "blanks": "apart"}
 DAY = 86_400.0
 
 
@@ -20,9 +24,9 @@ def room(node, is_open):
     return 60 + node % 50 if is_open else 12
 
 
-def deep_tree(seed, rows=200, columns=3):
+def deep_tree(seed, rows=200, columns=3, oblique=False):
     X = np.random.default_rng(seed).normal(size=(rows, columns))
-    return X, grow_forest(X, 1, rows, None, seed)
+    return X, grow_forest(X, 1, rows, None, seed, splitting=Splitting(oblique))
 
 
 @given(seed=st.integers(0, 999), most=st.integers(0, 200))
@@ -49,37 +53,75 @@ def test_the_branches_that_fit_include_the_path():
     assert np.ptp(layout.extent()) <= 900
 
 
-@given(seed=st.integers(0, 999))
-def test_the_box_of_a_path_holds_the_rows_of_its_node(seed):
-    X, forest = deep_tree(seed, columns=2)
+def axes(*columns):
+    return tuple(Axis(column, -9, 9) for column in columns)
+
+
+def inside(pieces, points):
+    """Whether each point lies in one of the convex pieces, whose corners run anticlockwise."""
+    found = np.zeros(len(points), bool)
+    for piece in map(np.array, pieces):
+        edges, offsets = np.roll(piece, -1, axis=0) - piece, points[:, None] - piece
+        found |= (edges[:, 0] * offsets[..., 1] >= edges[:, 1] * offsets[..., 0]).all(axis=1)
+    return found
+
+
+@given(seed=st.integers(0, 999), oblique=st.booleans())
+def test_the_region_of_a_path_holds_the_rows_of_its_node(seed, oblique):
+    X, forest = deep_tree(seed, columns=2, oblique=oblique)
     path = Path.of(forest, 0, X[0])
     assert path.nodes[-1] == forest.leaves(X[:1])[0, 0]
     assert path.tree_height() == forest.height
-    for depth, node in enumerate(path.nodes):
-        low, high = path.box((0, 1), depth).T
-        assert ((low <= X) & (high > X)).all(axis=1).sum() == forest.size[node]
-    assert len(path.cuts((0, 1)).nodes) == len(X) - 1
+    cuts = Slice.of(path, axes(0, 1))
+    assert [inside(region, X).sum() for region in cuts.regions] == forest.size[path.nodes].tolist()
+    assert len(cuts.nodes) == len(X) - 1
 
 
-def test_each_cut_in_a_slice_parts_two_leaves_of_that_slice():
-    X, forest = deep_tree(1)
-    cuts = Path.of(forest, 0, X[0]).cuts((2, 0))
-    middles = cuts.ends.clip(-9, 9).mean(axis=2)
-    on, before = np.tile(X[0], (2, len(middles), 1))
-    on[:, [2, 0]], before[:, [2, 0]] = middles, middles - 1e-9
-    assert len(middles) > 10
-    for node, right, left in zip(cuts.nodes, on, before, strict=True):
-        assert forest.left[node] in Path.of(forest, 0, left).nodes
-        assert forest.left[node] + 1 in Path.of(forest, 0, right).nodes
+@given(seed=st.integers(0, 999))
+def test_a_region_over_levels_holds_the_rows_of_its_node(seed):
+    rng = np.random.default_rng(seed)
+    X = np.column_stack([rng.normal(size=200), rng.integers(7, size=200)])
+    X[1::9, 0] = np.nan
+    splitting = Splitting(categories=(1,), by_level=True, blanks=True)
+    path = Path.of(grow_forest(X, 1, seed=seed, splitting=splitting), 0, X[0])
+    order = rng.permutation(7).astype(float)
+    regions = Slice.of(path, (Axis(0, -9, 9), Axis(1, -50, 50, order))).regions
+    X = X[~np.isnan(X[:, 0])]
+    places = np.column_stack([X[:, 0], np.argsort(order)[X[:, 1].astype(int)]])
+    paths = [Path.of(path.forest, 0, point).nodes for point in X]
+    for node, region in zip(path.nodes, regions, strict=True):
+        assert inside(region, places).tolist() == [node in nodes for nodes in paths]
+
+
+@pytest.mark.parametrize("oblique", [False, True])
+def test_each_cut_in_a_slice_parts_two_leaves_of_that_slice(oblique):
+    X, forest = deep_tree(1, oblique=oblique)
+    cuts = Slice.of(Path.of(forest, 0, X[0]), axes(2, 0))
+    assert len(cuts.nodes) > 10
+    for node, (start, end) in zip(cuts.nodes, cuts.ends, strict=True):
+        across = 1e-7 * (end - start)[::-1] * [1, -1]
+        points = np.tile(X[0], (2, 1))
+        points[:, [2, 0]] = (start + end) / 2 + [across, -across]
+        reached = {Path.of(forest, 0, point).nodes[forest.depth[node] + 1] for point in points}
+        assert reached == set(forest.children(node))
 
 
 def test_a_huge_tree_keeps_the_path_among_its_limited_cuts():
     X, forest = deep_tree(0, rows=20_000, columns=2)
     path = Path.of(forest, 0, np.median(X, axis=0))
-    cuts = path.cuts((0, 1))
+    cuts = Slice.of(path, axes(0, 1))
     assert not cuts.is_complete
     assert len(cuts.nodes) < 6_000
     assert np.isin(path.splits, cuts.nodes).all()
+
+
+def test_a_slanted_line_bends_with_a_logarithmic_axis(analysed, rng):
+    columns = {"amount": np.exp(2 * rng.normal(size=500)), "size": rng.normal(size=500)}
+    plane = Plane.of(ShownForest.of(analysed(columns, method="forest")), (0, 1))
+    assert plane.x.scale.log_unit
+    x, y = plane.traced(np.array([[0.1, -2], [40.1, 2]])).T
+    middles = plane.x.scale.value((x[1:] + x[:-1]) / 2), plane.y.scale.value((y[1:] + y[:-1]) / 2)
+    assert middles[0] == pytest.approx(20.1 + 10 * middles[1], rel=0.02)
 
 
 @pytest.mark.parametrize(
@@ -97,23 +139,117 @@ def test_a_huge_tree_keeps_the_path_among_its_limited_cuts():
 )
 def test_a_cut_is_rounded_without_changing_sides(role, sample, cut, value, left):
     terms = Quantity(Field("x", role), np.array(sample, float))
-    assert terms.sides(cut, ANYWHERE, value).left == left
+    assert terms.sides(cut, value).left == left
 
 
 def test_category_cuts_name_the_levels_where_they_are_few():
     field = Field("vendor", Role.CATEGORY, tuple("CABDEF"))
     shares = np.array([0.15, 0.4, 0.25, 0.1, 0.05, 0.03, 0.001, 0.02])
-    terms = Category(field, -np.log(shares), has_blanks=True)
+    terms = Category(field, -np.log(shares), has_blanks=True, by_level=False)
 
-    def sides(share, bounds=ANYWHERE):
-        return terms.sides(-np.log(share), bounds, 0)
+    def sides(share, most=1, least=0):
+        own = np.exp(-terms.values)
+        return terms.sides(
+            -np.log(share), (most > own) & (own > share), (share > own) & (own > least), 0
+        )
 
     assert sides(0.2) == ("is A or B", "is not A or B")
     assert sides(0.04) == ("is not F or blank", "is F or blank")
     assert sides(0.12) == ("is common (> 12%)", "is rare (≤ 12%)")
-    assert sides(0.12, -np.log([0.2, 0.07])) == ("is C", "is D")
-    assert terms.row_places(np.array([0, 1, np.nan]), 0).tolist() == [2, 0, 6]
-    assert terms.cut_places(-np.log([0.2])) == [1.5]
+    assert sides(0.12, 0.2, 0.07) == ("is C", "is D")
+    assert terms.row_places(np.array([0, 1, np.nan])).tolist() == [2, 0, 6]
+
+
+def test_a_long_set_of_levels_starts_with_the_rows_own():
+    terms = Category(Field("vendor", Role.CATEGORY, tuple("ABCDEFGH")), np.ones(10), False, True)
+    left = np.arange(8) < 5
+    assert terms.sides(0, left, ~left, 3) == ("is D, A or 3 others", "is F, G or H")
+
+
+def test_an_oblique_split_counts_dates_in_days():
+    fields = [Field("amount"), Field("day", Role.DATE)]
+    sample = np.column_stack([[5.5, 70, 31], DAY * np.array([10, 20, 30])])
+    name, sides = oblique_sides(fields, -2.50001 / DAY, -10.25, sample, sample[0])
+    assert f"{name} {sides.left}" == "amount − 2.5 × days(day − 1970-01-11) < 14.8"
+
+
+def test_rules_of_every_kind_are_true_of_the_row(analysed, rng):
+    columns = {
+        "kind": rng.choice(list("ABCDEFGH"), 300),
+        "a": rng.normal(2_000, 3, 300).round(2),
+        "b": np.where(rng.random(300) < 0.2, np.nan, rng.normal(size=300).round(3)),
+        "c": rng.normal(size=300).round(3),
+    }
+    columns["c"][:2] = np.nan
+    parameters = {**ALL_SETTINGS, "subsample_size": 128}
+    subject = ShownForest.of(analysed(columns, method="forest", parameters=parameters))
+    kinds = set()
+    for tree in range(100):
+        row = tree % 10
+        own = {name: cells[row] for name, cells in columns.items()}
+        for text, _, _ in subject.rules(Path.of(subject.forest, tree, subject.point(row)), row):
+            name, *words = text.replace(",", "").split()
+            if name == "kind":
+                kind, is_true = "levels", (own[name] in words) != ("not" in words)
+            elif text.endswith("or blank"):
+                kind, is_true = "stray", any(np.isnan(own[k]) for k in "bc" if k in (name, *words))
+            elif words[0] in ("is", "has"):
+                kind, is_true = "blank", np.isnan(own[name]) == (words[0] == "is")
+            else:
+                total = own[name]
+                if "×" in words:
+                    total += float(words[1]) * own[words[3]] * (1 if words[0] == "+" else -1)
+                kind, is_true = len(words), (total < float(words[-1])) == (words[-2] == "<")
+            assert is_true, text
+            kinds.add(kind)
+    assert kinds == {"levels", "stray", "blank", 2, 6}
+
+
+def spelt(rng):
+    """Row 0 has a slip that only a check can see, and row 1 is far from all others."""
+    columns = {"a": rng.normal(size=600), "b": rng.normal(size=600)}
+    columns["sum"] = columns["a"].round(2) + columns["b"].round(2)
+    columns = {name: [f"{x:.2f}" for x in cells] for name, cells in columns.items()}
+    for row, cells in enumerate([("0.10", "0.10", "0.90"), ("9.00", "9.00", "18.00")]):
+        for name, cell in zip(columns, cells, strict=True):
+            columns[name][row] = cell
+    return columns
+
+
+def test_a_flag_from_a_check_is_not_put_down_to_the_forest(analysed, rng):
+    result = analysed(spelt(rng))
+    subject = ShownForest.of(result)
+    text, has_other_evidence = Standing.of(subject, 0, result.cut.score)
+    title = next(each.title for each in result.findings if 0 in each.rows)
+    assert has_other_evidence and f"no part in this flag. It comes from “{title}”" in text
+    scores = subject.forest.score(subject.encoder.filled(subject.features))
+    assert f" {1 + (scores > scores[0]).sum()}" in text and "place of 600" in text
+    assert "flag" not in Standing.of(subject, subject.typical_row, result.cut.score).text
+
+
+@pytest.mark.parametrize("rule", ["product", "sum"])
+def test_a_flag_from_the_forest_gets_its_rank_and_no_excuse(analysed, rng, rule):
+    result = analysed(spelt(rng), method="forest", parameters={"rule": rule})
+    subject = ShownForest.of(result)
+    for place, word in (1, "1st"), (2, "2nd"), (13, "13th"), (23, "23rd"):
+        standing = Standing.of(subject, result.ranking.order[place - 1], result.cut.score)
+        assert f"in {word} place" in standing.text and not standing.has_other_evidence
+
+
+def test_trees_grown_for_the_view_claim_no_flag(analysed, rng):
+    result = analysed(spelt(rng), method="knn")
+    standing = Standing.of(ShownForest.of(result), 1, result.cut.score)
+    assert standing.text.startswith("These trees played no part") and standing.has_other_evidence
+
+
+def test_a_flag_from_autos_other_members_is_put_down_to_them(analysed, rng):
+    columns = {name: rng.normal(size=600).round(3) for name in "abcd"}
+    result = analysed(columns, threshold=Threshold(Rule.TOP, 30))
+    subject = ShownForest.of(result)
+    rows = result.flagged_rows[np.argsort(subject.scores[result.flagged_rows])]
+    least, most = (Standing.of(subject, row, result.cut.score) for row in rows[[0, -1]])
+    assert "little part" in least.text and "rest of Auto" in least.text
+    assert not most.has_other_evidence
 
 
 def test_the_forest_method_shows_its_own_trees_and_others_a_default_forest(analysed):

@@ -5,6 +5,7 @@ import pytest
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QGuiApplication
 
+from engine.core.thresholds import Rule, Threshold
 from gui.views.trees.diagram import Detail
 
 
@@ -32,6 +33,8 @@ def lengths_of_selected_row(app):
 
 def test_jumps_follow_the_selection_until_a_tree_is_chosen(app, viewer):
     lengths = lengths_of_selected_row(app)
+    assert lengths[viewer.tree_number.value() - 1] == np.sort(lengths)[50]
+    click(app, viewer.jumps[0.0])
     assert lengths[viewer.tree_number.value() - 1] == lengths.min()
     assert viewer.rules.table.rowCount() == lengths.min()
 
@@ -76,7 +79,7 @@ def test_the_replay_adds_one_cut_of_the_path_at_a_time(app, viewer):
     app.qtbot.waitUntil(lambda: viewer.play.text() == "Replay")
     assert seen == list(range(viewer.rules.table.rowCount() + 1))
     x, y = app.document.result.features.values[app.document.selection.current]
-    (left, right), (bottom, top) = overlay.region
+    (left, bottom), (right, top) = overlay.region[0].min(axis=0), overlay.region[0].max(axis=0)
     assert left <= x < right
     assert bottom <= y < top
 
@@ -132,6 +135,38 @@ def test_axes_can_be_chosen_among_dates_and_categories(app):
         "Research",
         "Legal",
     )
+
+
+def test_a_flag_from_a_check_leads_to_its_evidence(app):
+    app.open("ledger")
+    viewer, finding = app.view("trees"), app.document.result.findings[0]
+    app.document.select(finding.rows[:1])
+    app.settle()
+    assert "no part in this flag" in viewer.standing.text()
+    assert finding.title in viewer.standing.text()
+    click(app, viewer.evidence_link)
+    assert app.window.workspace.tabs.shown_name == "evidence"
+
+    app.document.edit(replace(app.document.settings, threshold=Threshold(Rule.TOP, 0)))
+    app.view("trees")
+    assert viewer.standing.text().startswith("The forest ranks line")
+    assert not viewer.evidence_link.isVisible()
+
+
+def test_every_kind_of_split_is_drawn_and_has_contours(app):
+    app.open("ledger")
+    parameters = {"splits": "oblique", "cuts": "fair", "categories": "levels", "blanks": "apart"}
+    app.document.edit(replace(app.document.settings, method="forest", parameters=parameters))
+    viewer = app.view("trees")
+    viewer.detail.choose(Detail.ALL)
+    for across, up in ("date", "amount"), ("amount", "department"):
+        viewer.cuts.x_column.choose(across)
+        viewer.cuts.y_column.choose(up)
+        app.settle()
+        viewer.grab()
+        is_slanted = [np.ptp(line, axis=0).all() for line in viewer.cuts.overlay.lines]
+        assert is_slanted and any(is_slanted) == (across == "date")
+    assert not app.view("overview").message.isVisible()
 
 
 def test_a_fully_grown_tree_opens_folded(app, rng):

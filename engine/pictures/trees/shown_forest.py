@@ -1,6 +1,7 @@
 """The forest that the viewer shows for a result, and what it says about one row."""
 
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -10,22 +11,26 @@ from engine.core.arrays import Floats, sample_rows
 from engine.core.encoder import Encoder
 from engine.core.errors import AnalysisError
 from engine.core.features import Features
+from engine.core.parallel import row_blocks
 from engine.core.progress import SILENT, Progress
 from engine.core.wording import counted, show_number
 from engine.detectors.base import OwnForest
+from engine.detectors.forest import ForestModel
 from engine.forest import Forest, grow_forest
+from engine.forest.trees import BLANK_CUT
 from engine.pictures.trees.path import Path
-from engine.pictures.trees.terms import Category, Quantity, Sides, Terms
+from engine.pictures.trees.terms import Category, Quantity, Sides, Terms, oblique_sides
 
 _SAMPLE_ROWS = 5_000
 _SAMPLE_WORK = 2_000_000  # Cells to keep, or paths to follow.
+_BLOCK_CELLS = 4_000_000
 
 
 class Rule(NamedTuple):
     """One step of a row's path."""
 
     condition: str
-    cell: str  # The row's own value, as the file spells it.
+    cell: str  # The row's own value, as the file spells it, or both at an oblique split.
     rows_left: int  # Of the tree's subsample.
 
 
@@ -36,27 +41,33 @@ class ShownForest:
     encoder: Encoder
     forest: Forest
     note: str  # Says so if these trees alone did not give the result's scores.
+    is_own: bool  # They had a part in them.
+    scores: Floats  # Every row's, from these trees alone.
     sample: Floats  # Some rows, as the forest sees them.
-    typical_row: int  # The sampled row with the median path length.
+    typical_row: int  # The row with the median score.
     typical_lengths: Floats  # (trees,)
     _terms: dict[int, Terms] = field(default_factory=dict)
 
     @classmethod
     def of(cls, result: Result, progress: Progress = SILENT) -> "ShownForest":
         """With the result's own forest if that is in the file's units, or else a default one."""
-        features, encoder, forest, note = _own_forest(result) or _default_forest(result, progress)
+        own = _own_forest(result)
+        shown = own or _default_forest(result, progress.part(0, 0.3))
+        features, encoder, forest, _ = shown
         if not forest.height:
             raise AnalysisError("The trees have no splits, because their rows are all alike.")
         most = _SAMPLE_WORK // max(forest.column_count, forest.tree_count)
         rows = sample_rows(len(features), min(max(most, 9), _SAMPLE_ROWS))
-        sample = encoder.filled(features.take(rows))
-        means = forest.mean_path_lengths(sample, progress.part(0.8, 1))
-        middle = np.argsort(means, kind="stable")[len(rows) // 2]
-        lengths = forest.path_lengths(sample[[middle]])[0]
-        return cls(result, features, encoder, forest, note, sample, int(rows[middle]), lengths)
+        sample = forest.splitting.matrix(encoder, features.take(rows))
+        scores = _scores(result, shown, progress.part(0.3, 1))
+        middle = int(np.argpartition(scores, len(scores) // 2)[len(scores) // 2])
+        typical = forest.splitting.matrix(encoder, features.take(slice(middle, middle + 1)))
+        lengths = forest.path_lengths(typical)[0]
+        return cls(result, *shown, own is not None, scores, sample, middle, lengths)
 
     def point(self, row: int) -> Floats:
-        return self.encoder.filled(self.features.take(slice(row, row + 1)))[0]
+        rows = self.features.take(slice(row, row + 1))
+        return self.forest.splitting.matrix(self.encoder, rows)[0]
 
     def terms(self, column: int) -> Terms:
         if column not in self._terms:
@@ -65,33 +76,53 @@ class ShownForest:
                 self._terms[column] = Quantity(described, self.sample[:, column])
             else:
                 has_blanks = bool(np.isnan(self.features.values[:, column]).any())
-                self._terms[column] = Category(described, rarities, has_blanks)
+                self._terms[column] = Category(
+                    described, rarities, has_blanks, self.forest.splitting.by_level
+                )
         return self._terms[column]
 
     def row_places(self, column: int) -> Floats:
         """(rows,) where each row lies on the column's axis. A blank lies where the trees put it."""
-        return self.terms(column).row_places(
-            self.features.values[:, column], self.encoder.medians[column]
-        )
+        terms, values = self.terms(column), self.features.values[:, column]
+        if isinstance(terms, Category):
+            return terms.row_places(values)
+        if self.forest.splitting.blanks:
+            return values
+        return np.where(np.isnan(values), self.encoder.medians[column], values)
 
-    def sides(self, ancestry: list[int], point: Floats) -> tuple[str, Sides]:
-        """The column's name and both sides of a split, given the nodes from the root to it."""
-        forest, nodes = self.forest, np.array(ancestry)
-        column, cut = int(forest.column[nodes[-1]]), float(forest.cut[nodes[-1]])
-        earlier = forest.cut[nodes[:-1][forest.column[nodes[:-1]] == column]]
-        bounds = (
-            earlier[earlier < cut].max(initial=-np.inf),
-            earlier[earlier > cut].min(initial=np.inf),
-        )
-        terms = self.terms(column)
-        return terms.field.name, terms.sides(cut, bounds, point[column])
+    def sides(self, ancestry: list[int], path: Path) -> tuple[str, Sides]:
+        """What a split cuts and both its sides, given the nodes from the root to it."""
+        forest, node, point = self.forest, ancestry[-1], path.point
+        weights, cut = forest.weights(node), float(forest.cut[node])
+        columns = list(weights)
+        terms = self.terms(columns[0])
+        name = terms.field.name
+        if isinstance(terms, Category):
+            reach = np.ones(len(terms.values), bool)
+            for above, below in pairwise(ancestry):
+                if forest.column[above] == columns[0]:
+                    reach &= forest.ways(above, terms.values) == (below != forest.left[above])
+            right = forest.ways(node, terms.values)
+            return name, terms.sides(cut, reach & ~right, reach & right, point[columns[0]])
+        if cut == BLANK_CUT:
+            return name, Sides("is blank", "has a value")
+        if len(columns) == 1:
+            sides = terms.sides(cut, point[columns[0]])
+        else:
+            fields, slope = [self.features.fields[k] for k in columns], weights[columns[1]]
+            name, sides = oblique_sides(fields, slope, cut, self.sample[:, columns], point[columns])
+        if not np.isnan(point[columns]).any():
+            return name, sides
+        if path.goes_right(node):
+            return name, sides._replace(right=f"{sides.right} or blank")
+        return name, sides._replace(left=f"{sides.left} or blank")
 
     def rules(self, path: Path, row: int) -> list[Rule]:
         nodes, rules = path.nodes.tolist(), []
         for depth, node in enumerate(nodes[:-1], start=1):
-            name, sides = self.sides(nodes[:depth], path.point)
+            name, sides = self.sides(nodes[:depth], path)
             side = sides.left if nodes[depth] == self.forest.left[node] else sides.right
-            cell = self._cell(row, int(self.forest.column[node]))
+            cell = " and ".join(self._cell(row, k) for k in self.forest.weights(node))
             rules.append(Rule(f"{name} {side}", cell, int(self.forest.size[nodes[depth]])))
         return rules
 
@@ -105,7 +136,8 @@ class ShownForest:
 
     def _cell(self, row: int, column: int) -> str:
         if np.isnan(self.features.values[row, column]):
-            return "blank" if isinstance(self.terms(column), Category) else "blank (as the median)"
+            is_seen = self.forest.splitting.blanks or isinstance(self.terms(column), Category)
+            return "blank" if is_seen else "blank (as the median)"
         name = self.features.fields[column].name
         return self.result.table.column(name).cells(np.array([row]))[0]
 
@@ -124,6 +156,20 @@ def _default_forest(result: Result, progress: Progress) -> OwnForest:
     forest = grow_forest(matrix, seed=result.settings.seed, progress=progress.part(0.4, 0.8))
     note = "A default forest, grown for this view. It does not give the scores."
     return OwnForest(result.features, encoder, forest, note)
+
+
+def _scores(result: Result, shown: OwnForest, progress: Progress) -> Floats:
+    features, encoder, forest, _ = shown
+    model, rule = result.fitted.model, "product"
+    scores, rows = result.scores.copy(), np.arange(len(features))
+    if isinstance(model, ForestModel) and model.forest is forest:
+        # These are its own already, but for the rows that a check has lifted.
+        rows, rule = np.flatnonzero(scores >= result.fitted.novelty_score), model.rule
+    for block in row_blocks(len(rows), _BLOCK_CELLS // forest.column_count + 1):
+        matrix = forest.splitting.matrix(encoder, features.take(rows[block]))
+        part = progress.part(block.start / len(rows), block.stop / len(rows))
+        scores[rows[block]] = forest.score(matrix, rule, part)
+    return scores
 
 
 def pick_tree(lengths: Floats, share: float) -> int:

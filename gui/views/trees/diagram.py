@@ -15,7 +15,7 @@ from gui.state.document import Document
 from gui.views.trees.drawing import Captions, TreeDrawing
 from gui.widgets.theme import colours
 
-_ABOUT = "Each box is a random split. An unusual row is soon alone."
+_ABOUT = "Each box is a split. An unusual row is soon alone."
 _MOST_SPLITS = 400
 _SPLITS_PER_CLICK = 3
 _ABOVE, _BELOW = 11, 18  # Pixels above the root, and below the deepest leaves.

@@ -37,7 +37,7 @@ class Captions:
     """The words on one tree's nodes, and the room that they need. Ask about parents first."""
 
     def __init__(self, subject: ShownForest, path: Path, font: QFont) -> None:
-        self._subject, self._point = subject, path.point
+        self._subject, self._path = subject, path
         self._ancestries = {path.root: [path.root]}
         self._questions: dict[int, str] = {}
         self.font = QFont(font)
@@ -49,15 +49,16 @@ class Captions:
         ancestry = self._ancestries[node]
         for child in self._subject.forest.children(node):
             self._ancestries[child] = [*ancestry, child]
-        return self._subject.sides(ancestry, self._point)
+        return self._subject.sides(ancestry, self._path)
 
     def question(self, node: int) -> str:
         """What is true of the rows that go left."""
         if node not in self._questions:
             name, sides = self.sides(node)
+            is_oblique = len(self._subject.forest.weights(node)) > 1
             self._questions[node] = " ".join(
                 self.metrics.elidedText(" ".join(part.split()), Qt.TextElideMode.ElideRight, room)
-                for part, room in ((name, 110), (sides.left, 140))
+                for part, room in ((name, 210 if is_oblique else 110), (sides.left, 140))
             )
         return self._questions[node]
 

@@ -12,6 +12,7 @@ from engine.core.arrays import Floats
 from engine.core.progress import Progress
 from engine.pictures.trees.path import Path
 from engine.pictures.trees.shown_forest import Rule, ShownForest, pick_tree
+from engine.pictures.trees.standing import Standing
 from gui.state.document import Change, Document
 from gui.views.base import View
 from gui.views.trees.cuts import CutsPane
@@ -19,12 +20,12 @@ from gui.views.trees.diagram import Detail, TreeDiagram
 from gui.views.trees.lengths import PathLengths
 from gui.views.trees.panes import Panes
 from gui.views.trees.rules import RuleList
-from gui.widgets.controls import Chooser, button, label
+from gui.widgets.controls import Chooser, button, frame, label, row
 
 _STEP_MILLISECONDS = 700
 _JUMPS = {  # Where each tree stands among the selected row's path lengths.
     0.0: ("Fastest", "The tree that isolates the selected row soonest"),
-    0.5: ("Middle", "The tree with the selected row's median path length"),
+    0.5: ("Typical", "The tree with the selected row's median path length"),
     1.0: ("Slowest", "The tree that takes longest to isolate the selected row"),
 }
 
@@ -45,7 +46,7 @@ class TreeViewer(View):
         super().__init__(document)
         self._subject: ShownForest | None = None
         self._trace: _Trace | None = None
-        self._jump: float | None = 0.0  # It holds for other rows too, until the user picks a tree.
+        self._jump: float | None = 0.5  # It holds for other rows too, until the user picks a tree.
         self.player = QTimer(self, interval=_STEP_MILLISECONDS)
         self.player.timeout.connect(self._step)
         self._add_controls()
@@ -56,7 +57,15 @@ class TreeViewer(View):
         self.rules.depth_chosen.connect(self.depth_slider.setValue)
         self.lengths.tree_chosen.connect(lambda tree: self.tree_number.setValue(tree + 1))
         self.panes = Panes(self.diagram, self.cuts, self.rules, self.lengths)
-        self.body.addWidget(self.panes)
+        self.standing = label(wrap=True)
+        self.evidence_link = button(
+            "See the evidence", lambda: self.view_asked.emit("evidence"), "link"
+        )
+        verdict = row(self.standing, self.evidence_link)
+        verdict.setStretch(0, 1)
+        self._verdict = frame(verdict)
+        self.body.addWidget(self._verdict)
+        self.body.addWidget(self.panes, 1)
 
     def _add_controls(self) -> None:
         self.tree_number = QSpinBox(minimum=1)
@@ -93,6 +102,7 @@ class TreeViewer(View):
         self._subject = self._trace = None
         self._stop()
         self.diagram.empty()
+        self._show_standing(Standing("", False))
 
     def redraw(self, result: Result, changes: Change) -> None:
         if Change.SCORES in changes:
@@ -100,13 +110,12 @@ class TreeViewer(View):
             self.start("subject", lambda progress: ShownForest.of(result, progress), self._adopt)
         elif Change.SELECTION in changes:
             self._follow()
+        if changes & (Change.SELECTION | Change.FLAGS):
+            self._judge()
         if Change.THEME in changes and self._trace:
             self.diagram.show_legend()
             self._draw_lengths()
             self._show_depth()
-
-    def demonstrate(self) -> None:
-        self._jump_to(0.5)
 
     def hideEvent(self, event: QHideEvent) -> None:
         super().hideEvent(event)
@@ -117,6 +126,18 @@ class TreeViewer(View):
         with QSignalBlocker(self.tree_number):
             self.tree_number.setMaximum(subject.forest.tree_count)
         self._follow()
+        self._judge()
+
+    def _judge(self) -> None:
+        subject, result, row = self._subject, self.document.result, self.document.selection.current
+        self._verdict.setVisible(row is not None)
+        if subject and result and row is not None:
+            cut = result.cut.score
+            self.start("standing", lambda _: Standing.of(subject, row, cut), self._show_standing)
+
+    def _show_standing(self, standing: Standing) -> None:
+        self.standing.setText(standing.text)
+        self.evidence_link.setVisible(standing.has_other_evidence)
 
     def _jump_to(self, share: float | None) -> None:
         self._jump = share
@@ -153,7 +174,7 @@ class TreeViewer(View):
         heading = "Select a row to see its path"
         if trace.row is not None:
             line = subject.result.table.source_rows[trace.row]
-            heading = f"Line {line:,}: {subject.outcome(trace.path)}"
+            heading = f"Line {line:,}: {subject.outcome(trace.path)} in this tree"
         self.rules.show_rules(heading, trace.rules)
         self.cuts.show_path(subject, trace.path, trace.row is not None)
         self._draw_diagram()
