@@ -108,4 +108,4 @@ def _values(cells: pa.ChunkedArray, field: Field) -> Floats:
         # A frame may count in any unit from seconds to nanoseconds.
         kind = pa.timestamp("us") if field.role is Role.DATE else pa.duration("us")
         cells, unit = cells.cast(kind, safe=False).cast(pa.int64()), _MICROSECONDS
-    return cells.cast(pa.float64(), safe=False).to_numpy() / unit
+    return cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False) / unit

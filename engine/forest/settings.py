@@ -40,11 +40,11 @@ RULE = Choice(
 )
 SPLITS = Choice(
     name="splits",
-    label="Split on",
+    label="Splits",
     help="An oblique split cuts a random mix of two number columns, so it can follow a slanted "
     "cloud of rows. It takes longer.",
     default="single",
-    labels={"single": "One column", "oblique": "Two columns (oblique)"},
+    labels={"single": "One column", "oblique": "Oblique"},
 )
 CUTS = Choice(
     name="cuts",
@@ -60,7 +60,7 @@ CATEGORIES = Choice(
     help="By rarity, a split parts common levels from rare ones. By level, it parts any set of "
     "levels from the rest, and so can find a row that is odd only for its own level.",
     default="rarity",
-    labels={"rarity": "Split by rarity", "levels": "Split by level"},
+    labels={"rarity": "By rarity", "levels": "By level"},
 )
 BLANKS = Choice(
     name="blanks",
@@ -68,6 +68,6 @@ BLANKS = Choice(
     help="As the median, a blank looks ordinary. Split apart, it is unusual wherever the rows like "
     "it have a value.",
     default="median",
-    labels={"median": "As the median", "apart": "Split apart"},
+    labels={"median": "As median", "apart": "Split apart"},
 )
 PARAMETERS = TREES, SUBSAMPLE_SIZE, HEIGHT_LIMIT, SPLITS, CUTS, CATEGORIES, BLANKS, RULE

@@ -219,12 +219,12 @@ def spelt(rng):
 def test_a_flag_from_a_check_is_not_put_down_to_the_forest(analysed, rng):
     result = analysed(spelt(rng))
     subject = ShownForest.of(result)
-    text, has_other_evidence = Standing.of(subject, 0, result.cut.score)
+    ranking, cause = Standing.of(subject, 0, result.cut.score)
     title = next(each.title for each in result.findings if 0 in each.rows)
-    assert has_other_evidence and f"no part in this flag. It comes from “{title}”" in text
+    assert cause == f"The forest played no part in this flag: it comes from “{title}”."
     scores = subject.forest.score(subject.encoder.filled(subject.features))
-    assert f" {1 + (scores > scores[0]).sum()}" in text and "place of 600" in text
-    assert "flag" not in Standing.of(subject, subject.typical_row, result.cut.score).text
+    assert f"line 2 comes {1 + (scores > scores[0]).sum()}" in ranking
+    assert not Standing.of(subject, subject.typical_row, result.cut.score).other_cause
 
 
 @pytest.mark.parametrize("rule", ["product", "sum"])
@@ -233,13 +233,13 @@ def test_a_flag_from_the_forest_gets_its_rank_and_no_excuse(analysed, rng, rule)
     subject = ShownForest.of(result)
     for place, word in (1, "1st"), (2, "2nd"), (13, "13th"), (23, "23rd"):
         standing = Standing.of(subject, result.ranking.order[place - 1], result.cut.score)
-        assert f"in {word} place" in standing.text and not standing.has_other_evidence
+        assert f"comes {word} of 600" in standing.ranking and not standing.other_cause
 
 
 def test_trees_grown_for_the_view_claim_no_flag(analysed, rng):
     result = analysed(spelt(rng), method="knn")
     standing = Standing.of(ShownForest.of(result), 1, result.cut.score)
-    assert standing.text.startswith("These trees played no part") and standing.has_other_evidence
+    assert standing.other_cause.startswith("These trees played no part")
 
 
 def test_a_flag_from_autos_other_members_is_put_down_to_them(analysed, rng):
@@ -248,8 +248,8 @@ def test_a_flag_from_autos_other_members_is_put_down_to_them(analysed, rng):
     subject = ShownForest.of(result)
     rows = result.flagged_rows[np.argsort(subject.scores[result.flagged_rows])]
     least, most = (Standing.of(subject, row, result.cut.score) for row in rows[[0, -1]])
-    assert "little part" in least.text and "rest of Auto" in least.text
-    assert not most.has_other_evidence
+    assert least.other_cause.endswith("little part in this flag: it comes from the rest of Auto.")
+    assert not most.other_cause
 
 
 def test_the_forest_method_shows_its_own_trees_and_others_a_default_forest(analysed):

@@ -142,15 +142,15 @@ def test_a_flag_from_a_check_leads_to_its_evidence(app):
     viewer, finding = app.view("trees"), app.document.result.findings[0]
     app.document.select(finding.rows[:1])
     app.settle()
-    assert "no part in this flag" in viewer.standing.text()
-    assert finding.title in viewer.standing.text()
-    click(app, viewer.evidence_link)
+    assert "no part in this flag" in viewer.standing.other_cause.text()
+    assert finding.title in viewer.standing.other_cause.text()
+    click(app, viewer.standing.evidence_link)
     assert app.window.workspace.tabs.shown_name == "evidence"
 
     app.document.edit(replace(app.document.settings, threshold=Threshold(Rule.TOP, 0)))
     app.view("trees")
-    assert viewer.standing.text().startswith("The forest ranks line")
-    assert not viewer.evidence_link.isVisible()
+    assert viewer.standing.ranking.text().startswith("In the forest, line")
+    assert not viewer.standing.evidence_link.isVisible()
 
 
 def test_every_kind_of_split_is_drawn_and_has_contours(app):

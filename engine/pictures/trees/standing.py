@@ -14,8 +14,8 @@ _LONGEST_TITLE = 70
 
 
 class Standing(NamedTuple):
-    text: str
-    has_other_evidence: bool  # The row is flagged for something that these trees do not show.
+    ranking: str = ""
+    other_cause: str = ""  # Of a flag that these trees do not explain.
 
     @classmethod
     def of(cls, subject: ShownForest, row: int, cut: float) -> "Standing":
@@ -25,12 +25,12 @@ class Standing(NamedTuple):
         rank = 1 + int(np.count_nonzero(scores > scores[row]))
         joint = "joint " * int(np.count_nonzero(scores == scores[row]) > 1)
         ranking = (
-            f"The forest ranks line {result.table.source_rows[row]:,} in {joint}{_ordinal(rank)} "
-            f"place of {len(scores):,}: its mean path is {lengths.mean():.1f} splits, and a "
-            f"typical row's {subject.typical_lengths.mean():.1f}."
+            f"In the forest, line {result.table.source_rows[row]:,} comes {joint}{_ordinal(rank)} "
+            f"of {len(scores):,}. Its mean path is {lengths.mean():.1f} splits, and a typical "
+            f"row's {subject.typical_lengths.mean():.1f}."
         )
-        cause = _other_cause(subject, row, rank, cut) if result.scores[row] > cut else ""
-        return cls(f"{cause} {ranking}".strip(), bool(cause))
+        is_flagged = result.scores[row] > cut
+        return cls(ranking, _other_cause(subject, row, rank, cut) if is_flagged else "")
 
 
 def _other_cause(subject: ShownForest, row: int, rank: int, cut: float) -> str:
@@ -42,11 +42,11 @@ def _other_cause(subject: ShownForest, row: int, rank: int, cut: float) -> str:
         titles = (
             f"“{one_line(f.title, _LONGEST_TITLE)}”" for f in findings if not _reads_scores(f)
         )
-        return f"The forest played no part in this flag. It comes from {next(titles, 'a check')}."
+        return f"The forest played no part in this flag: it comes from {next(titles, 'a check')}."
     if not subject.is_own:
-        return f"These trees played no part in this flag. It comes from {method}."
+        return f"These trees played no part in this flag: it comes from {method}."
     if rank > max(result.ranking.count_above(cut), _HIGH_SHARE * len(result.scores)):
-        return f"The forest played little part in this flag. It comes from the rest of {method}."
+        return f"The forest played little part in this flag: it comes from the rest of {method}."
     return ""
 
 

@@ -55,10 +55,12 @@ class Captions:
         """What is true of the rows that go left."""
         if node not in self._questions:
             name, sides = self.sides(node)
-            is_oblique = len(self._subject.forest.weights(node)) > 1
+            of_name = Qt.TextElideMode.ElideRight, 110
+            if len(self._subject.forest.weights(node)) > 1:
+                of_name = Qt.TextElideMode.ElideMiddle, 210  # It has a column at each end.
             self._questions[node] = " ".join(
-                self.metrics.elidedText(" ".join(part.split()), Qt.TextElideMode.ElideRight, room)
-                for part, room in ((name, 210 if is_oblique else 110), (sides.left, 140))
+                self.metrics.elidedText(" ".join(part.split()), *how)
+                for part, how in ((name, of_name), (sides.left, (Qt.TextElideMode.ElideRight, 140)))
             )
         return self._questions[node]
 

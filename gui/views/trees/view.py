@@ -20,7 +20,8 @@ from gui.views.trees.diagram import Detail, TreeDiagram
 from gui.views.trees.lengths import PathLengths
 from gui.views.trees.panes import Panes
 from gui.views.trees.rules import RuleList
-from gui.widgets.controls import Chooser, button, frame, label, row
+from gui.views.trees.standing import StandingBar
+from gui.widgets.controls import Chooser, button, label
 
 _STEP_MILLISECONDS = 700
 _JUMPS = {  # Where each tree stands among the selected row's path lengths.
@@ -57,14 +58,8 @@ class TreeViewer(View):
         self.rules.depth_chosen.connect(self.depth_slider.setValue)
         self.lengths.tree_chosen.connect(lambda tree: self.tree_number.setValue(tree + 1))
         self.panes = Panes(self.diagram, self.cuts, self.rules, self.lengths)
-        self.standing = label(wrap=True)
-        self.evidence_link = button(
-            "See the evidence", lambda: self.view_asked.emit("evidence"), "link"
-        )
-        verdict = row(self.standing, self.evidence_link)
-        verdict.setStretch(0, 1)
-        self._verdict = frame(verdict)
-        self.body.addWidget(self._verdict)
+        self.standing = StandingBar(lambda: self.view_asked.emit("evidence"))
+        self.body.addWidget(self.standing)
         self.body.addWidget(self.panes, 1)
 
     def _add_controls(self) -> None:
@@ -102,7 +97,7 @@ class TreeViewer(View):
         self._subject = self._trace = None
         self._stop()
         self.diagram.empty()
-        self._show_standing(Standing("", False))
+        self.standing.show_standing(Standing())
 
     def redraw(self, result: Result, changes: Change) -> None:
         if Change.SCORES in changes:
@@ -130,14 +125,12 @@ class TreeViewer(View):
 
     def _judge(self) -> None:
         subject, result, row = self._subject, self.document.result, self.document.selection.current
-        self._verdict.setVisible(row is not None)
         if subject and result and row is not None:
-            cut = result.cut.score
-            self.start("standing", lambda _: Standing.of(subject, row, cut), self._show_standing)
-
-    def _show_standing(self, standing: Standing) -> None:
-        self.standing.setText(standing.text)
-        self.evidence_link.setVisible(standing.has_other_evidence)
+            work = partial(Standing.of, subject, row, result.cut.score)
+            self.start("standing", lambda _: work(), self.standing.show_standing)
+        else:
+            self.drop("standing")
+            self.standing.show_standing(Standing())
 
     def _jump_to(self, share: float | None) -> None:
         self._jump = share
