@@ -6,9 +6,9 @@ from engine.core.arrays import Floats, Integers
 from engine.core.parallel import row_blocks
 from engine.forest.scratch import Scratch
 
-_TILE_CELLS = 1 << 17
+_TILE_CELLS = 1 << 16
 _SIGN_AND_EXPONENT_BITS, _MOST_FRACTION_BITS = 9, 10
-_SPARE_BITS = 3  # Past those that count a column's cuts. Each halves the values to be searched.
+_SPARE_BITS = 2  # Past those that count a column's cuts. Each halves the values to be searched.
 _RUN = 8  # Buckets that are filled as one, unless they hold a cut.
 
 
@@ -98,15 +98,16 @@ def _buckets(held: Integers, counts: Integers, each_column: int) -> Integers:
     bases = np.repeat(before[2::2], 2)
     bases[::2] -= before[1::2] + before[:-1:2]
 
-    def entries(buckets: Integers) -> Integers:
-        first, last = held.searchsorted(buckets), held.searchsorted(buckets, "right")
-        side = buckets // half
-        below = bases.take(side) + np.where(side & 1, -last, first)
+    def entries(starts: Integers, count: int) -> Integers:
+        """(starts, count) for runs of buckets."""
+        passed = held.searchsorted(starts[:, None] + np.arange(count + 1))
+        first, last, side = passed[:, :-1], passed[:, 1:], starts[:, None] // half
+        below = bases.take(side, mode="clip") + np.where(side & 1, -last, first)
         return (2 * below + (last > first)).astype(np.min_scalar_type(2 * counts.max() + 1))
 
     mixed = held // _RUN
     starts = np.sort(np.concatenate([mixed + 1, edges // _RUN]))
-    alike = entries(np.minimum(starts[:-1] * _RUN, total - 1))
-    runs = np.repeat(np.repeat(alike[:, None], _RUN, axis=1), np.diff(starts), axis=0)
-    runs[mixed] = entries(mixed[:, None] * _RUN + np.arange(_RUN))
+    alike = entries(starts[:-1] * _RUN, 1)
+    runs = np.repeat(np.repeat(alike, _RUN, axis=1), np.diff(starts), axis=0)
+    runs[mixed] = entries(mixed * _RUN, _RUN)
     return runs.ravel()
