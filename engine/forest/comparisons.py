@@ -13,7 +13,7 @@ from engine.forest.ranks import Ranker, as_slice
 from engine.forest.scratch import Scratch, Words
 
 _MOST_COMPARED = 20  # Cuts to a column, above which ranking is faster.
-_RANKED_AT_ONCE, _COMPARED_AT_ONCE = 1_024, 128  # Cuts
+_RANKED_AT_ONCE, _COMPARED_AT_ONCE = 3_072, 128  # Cuts
 _TILE_ROWS = 2_048
 _BIT_MASKS = (1 << np.arange(8, dtype=np.uint8))[:, None, None]
 

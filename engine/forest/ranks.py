@@ -6,9 +6,9 @@ from engine.core.arrays import Floats, Integers
 from engine.core.parallel import row_blocks
 from engine.forest.scratch import Scratch
 
-_TILE_CELLS = 1 << 16
+_TILE_CELLS = 1 << 17
 _SIGN_AND_EXPONENT_BITS, _MOST_FRACTION_BITS = 9, 10
-_SPARE_BITS = 2  # Past those that count a column's cuts. Each halves the values to be searched.
+_SPARE_BITS = 3  # Past those that count a column's cuts. Each halves the values to be searched.
 _RUN = 8  # Buckets that are filled as one, unless they hold a cut.
 
 
