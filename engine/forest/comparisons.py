@@ -58,13 +58,11 @@ class Comparisons:
 
 def _batches(counts: Integers, most_cuts: int) -> list[Integers]:
     """Runs of columns with about as many cuts as each other, since a batch is padded."""
-    if not counts.size:
-        return []
-    kinds = np.log2(counts / counts.max()).astype(np.intp)
+    kinds = np.frexp(counts)[1]  # The bits that a rank needs.
     batches: list[Integers] = []
-    for kind in range(kinds.min(), 1):
+    for kind in np.unique(kinds):
         alike = np.flatnonzero(kinds == kind)
-        size = max(most_cuts // counts[alike].max(initial=1), 1)
+        size = max(most_cuts // counts[alike].max(), 1)
         batches += [alike[part] for part in row_blocks(len(alike), size)]
     return batches
 

@@ -6,7 +6,7 @@ from engine.core.arrays import Floats, Integers
 from engine.core.parallel import row_blocks
 from engine.forest.scratch import Scratch
 
-_TILE_CELLS = 1 << 17
+_TURNED_CELLS, _TILE_CELLS = 1 << 16, 1 << 17
 _SIGN_AND_EXPONENT_BITS, _MOST_FRACTION_BITS = 9, 10
 _SPARE_BITS = 3  # Past those that count a column's cuts. Each halves the values to be searched.
 _RUN = 8  # Buckets that are filled as one, unless they hold a cut.
@@ -25,11 +25,12 @@ class Ranker:
         firsts, owners = counts.cumsum() - counts, np.repeat(np.arange(len(counts)), counts)
         fraction_bits = min(int(counts.mean()).bit_length() + _SPARE_BITS, _MOST_FRACTION_BITS)
         self._key_bits = _SIGN_AND_EXPONENT_BITS + fraction_bits
-        self._shifts = 0.0 - cuts[firsts + counts // 2]  # Never -0.0, which sets -0.0 below 0.0.
-        self._offsets = np.arange(len(counts), dtype=np.uint32) << self._key_bits
         with np.errstate(over="ignore"):
-            distances = (cuts + self._shifts[owners]).astype(np.float32)
-        held = np.sort(self._keys(distances, self._offsets[owners])).astype(np.intp)
+            singles = cuts.astype(np.float32)
+        # Never -0.0, which would set -0.0 below 0.0.
+        self._shifts = 0 - np.nan_to_num(singles[firsts + counts // 2])
+        self._offsets = np.arange(len(counts), dtype=np.uint32) << self._key_bits
+        held = np.sort(self._keys(singles, owners)).astype(np.intp)
         self._buckets = _buckets(held, counts, 1 << self._key_bits)
         fullest = int(np.unique_counts(held).counts.max())
         self._steps = [1 << power for power in reversed(range(fullest.bit_length()))]
@@ -40,10 +41,10 @@ class Ranker:
     def doubled_ranks(self, block: Floats, scratch: Scratch) -> Integers:
         """(columns, rows) twice the ranks, for (rows, all columns) values."""
         ranks = scratch.array("ranks", (len(self._columns), len(block)), self._buckets.dtype)
-        distances = self._distances(block, scratch)
+        singles = self._singles(block, scratch)
         for some in row_blocks(len(ranks), max(_TILE_CELLS // len(block), 1)):
             indices = scratch.array("indices", ranks[some].shape, np.intp)
-            indices[:] = self._keys(distances[some], self._offsets[some, None])
+            indices[:] = self._keys(singles[some], (some, None))
             self._buckets.take(indices, out=ranks[some], mode="wrap")
         flags = scratch.array("flags", ranks.shape, np.bool_)
         np.bitwise_and(ranks, 1, out=flags.view(np.uint8), casting="unsafe")
@@ -58,25 +59,26 @@ class Ranker:
         ranks.ravel()[unsure] = 2 * (place - first)
         return ranks
 
-    def _distances(self, block: Floats, scratch: Scratch) -> np.ndarray:
-        """(columns, rows)"""
-        distances = scratch.array("distances", (len(self._columns), len(block)), np.float32)
+    def _singles(self, block: Floats, scratch: Scratch) -> np.ndarray:
+        """(columns, rows) as float32."""
+        singles = scratch.array("singles", (len(self._columns), len(block)), np.float32)
         columns = as_slice(self._columns)
+        # A table that lies by row is turned a tile at a time, so each cache line is fetched once.
+        by_column = block.strides[0] == block.itemsize
         with np.errstate(over="ignore"):
-            if block.strides[0] == block.itemsize:
-                return np.add(block.T[columns], self._shifts[:, None], out=distances)
-            # A table that lies by row is turned in the cache, once its numbers are half the size.
-            for rows in row_blocks(len(block), max(_TILE_CELLS // len(distances), 1)):
-                values = block[rows, columns]
-                tile = scratch.array("tile", values.shape, np.float32)
-                distances[:, rows] = np.add(values, self._shifts, out=tile).T
-        return distances
+            for rows in row_blocks(
+                len(block), len(block) if by_column else max(_TURNED_CELLS // len(singles), 1)
+            ):
+                singles[:, rows] = block[rows, columns].T
+        return singles
 
-    def _keys(self, distances: np.ndarray, offsets: Integers) -> Integers:
+    def _keys(self, singles: np.ndarray, columns: Integers | tuple[slice, None]) -> Integers:
         """In place."""
-        keys = distances.view(np.uint32)
+        with np.errstate(over="ignore"):
+            singles += self._shifts[columns]
+        keys = singles.view(np.uint32)
         keys >>= 32 - self._key_bits
-        keys |= offsets
+        keys |= self._offsets[columns]
         return keys
 
 
