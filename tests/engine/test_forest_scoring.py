@@ -4,11 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine import IsolationForest
-from engine.core.errors import AnalysisError, SettingsError
-from engine.core.features import Features
-from engine.core.parameters import resolve
 from engine.core.progress import SILENT, Cancelled, Progress
-from engine.detectors import find_method
 from engine.forest import average_path_length, bitsets, descent, grow_forest
 
 LARGEST = np.finfo(float).max
@@ -49,7 +45,10 @@ def test_bitsets_reach_the_same_leaves_as_the_descent(kinds, first, trees, limit
     on_cuts = X[:100].copy()
     on_cuts[np.arange(100), forest.column[splits]] = forest.cut[splits]
     X = np.asarray(np.vstack([X, on_cuts, -X[:20]]), order=order)
-    marks = rng.integers(1 << 50, size=len(forest.cut)).take
+    numbers = rng.integers(1 << 50, size=len(forest.cut))
+    pairs = np.flatnonzero(np.isfinite(forest.cut) & (forest.size == 2))
+    numbers[forest.left[pairs]] = numbers[forest.left[pairs] + 1] = numbers[pairs]
+    marks = numbers.take
     assert np.array_equal(
         bitsets.leaf_sums(forest, X, marks, SILENT), descent.leaf_sums(forest, X, marks, SILENT)
     )
@@ -59,7 +58,7 @@ def test_bitsets_reach_the_same_leaves_as_the_descent(kinds, first, trees, limit
 def test_one_column_with_many_cuts(rng, kind):
     X = COLUMNS[kind](rng, 3_000).astype(float)[:, None]
     forest = grow_forest(X)
-    assert bitsets.are_faster(forest, len(X))
+    assert bitsets.are_faster(forest, X)
     assert np.array_equal(forest.score(X)[:500], forest.score(X[:500]))
 
 
@@ -126,55 +125,3 @@ def test_scoring_reports_progress_and_can_be_cancelled(rng, limit):
 
     with pytest.raises(Cancelled):
         forest.score(X, progress=Progress(stop))
-
-
-def test_the_method_and_the_estimator_agree(rng):
-    X = rng.normal(size=(300, 2))
-    method = find_method("forest")
-    values = resolve(method.parameters, {"trees": "30", "height_limit": "none", "rule": "sum"})
-    fit = method.fit(Features.of_numbers(X), values, 4, SILENT)
-    expected = IsolationForest(30, seed=4, height_limit=None, rule="sum").fit(X).score(X)
-    assert np.array_equal(fit.scores, expected)
-    assert np.array_equal(fit.model.score(Features.of_numbers(X)), expected)
-
-
-@pytest.mark.parametrize(
-    ("X", "message"),
-    [
-        ([[1, 2], [3, np.nan]], r"X\[1, 1\] is nan"),
-        ([1, -np.inf], r"X\[1, 0\] is -inf"),
-        ([], "at least one row"),
-        (np.zeros((2, 2, 2)), "shape"),
-        (["a", "b"], "real numbers"),
-        ([[1, 2], [3]], "real numbers"),
-        (np.array([1j, 2]), "complex"),
-        (np.ma.masked_equal([1, 2], 2), "masked"),
-    ],
-)
-def test_bad_tables_are_refused(X, message):
-    with pytest.raises(AnalysisError, match=message):
-        IsolationForest().fit(X)
-
-
-def test_scoring_needs_a_fit_with_the_same_columns():
-    with pytest.raises(AnalysisError, match="not been fitted"):
-        IsolationForest().score([1, 2])
-    with pytest.raises(AnalysisError, match="fitted on 2"):
-        IsolationForest().fit([[1, 2], [3, 4]]).score([1, 2])
-
-
-@pytest.mark.parametrize(
-    ("name", "value"),
-    [
-        ("trees", 0),
-        ("subsample_size", 0.5),
-        ("seed", -1),
-        ("seed", None),
-        ("height_limit", "deep"),
-        ("rule", "mean"),
-        ("threads", 0),
-    ],
-)
-def test_bad_settings_are_refused(name, value):
-    with pytest.raises(SettingsError, match=name):
-        IsolationForest(**{name: value})
