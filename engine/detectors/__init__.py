@@ -8,6 +8,7 @@ from engine.detectors.base import Method
 METHOD_NAMES = (
     "auto",
     "forest",
+    "exact",
     "transformed",
     "lof",
     "kmeans",
