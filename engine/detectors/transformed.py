@@ -14,6 +14,8 @@ from engine.core.parts import part
 from engine.core.progress import SILENT, Progress
 from engine.core.thresholds import robust_fence
 from engine.detectors.base import Fit, Method, Model
+from engine.detectors.curve import read_off
+from engine.detectors.far_side import rising_scores
 from engine.detectors.transformed_settings import PARAMETERS
 from engine.detectors.transforms import SingleColumn, Transform, fit_transform, without_rounding
 from engine.exact import scores as exact_scores
@@ -37,9 +39,13 @@ class TransformedModel(Model):
 
     def score(self, rows: Features, progress: Progress = SILENT) -> Floats:
         values = self.transform.values(rows, progress.part(0, 0.8))
-        curve, blocks = self._curve, row_blocks(len(rows), _ROWS_AT_ONCE)
+        knots, scores = self._curve
         parts = map_threads(
-            lambda block: self._read_off(values[block], *curve), blocks, progress.part(0.8, 1)
+            lambda block: read_off(
+                values[block], knots, scores, self.ceiling, not self.far_side_only
+            ),
+            row_blocks(len(rows), _ROWS_AT_ONCE),
+            progress.part(0.8, 1),
         )
         return np.concatenate([np.empty(0), *parts])
 
@@ -54,24 +60,6 @@ class TransformedModel(Model):
         knots, examples = np.unique(self.values, return_index=True)
         return knots, self.scores[examples]
 
-    def _read_off(self, values: Floats, knots: Floats, scores: Floats) -> Floats:
-        """Interpolated between the fitted values' scores, and rising beyond the outermost."""
-        within = np.clip(values, knots[0], knots[-1])
-        below = np.searchsorted(knots, within, "right") - 1
-        above = np.minimum(below + 1, len(knots) - 1)
-        # Halved, here and below, so that no difference overflows.
-        gap = knots[above] / 2 - knots[below] / 2
-        share = (within / 2 - knots[below] / 2) / np.where(gap > 0, gap, 1)
-        result = scores[below] + share * (scores[above] - scores[below])
-
-        beyond = values > knots[-1] if self.far_side_only else values != within
-        excess = np.abs(values[beyond] / 2 - within[beyond] / 2)
-        span = (knots[-1] / 2 - knots[0] / 2) or 1.0
-        with np.errstate(divide="ignore"):
-            rise = np.logaddexp2(0, np.log2(excess) - np.log2(span))
-        result[beyond] += (self.ceiling - result[beyond]) * rise / (1 + rise)
-        return result
-
 
 def _fit(rows: Features, values: Mapping[str, Any], seed: int, progress: Progress) -> Fit:
     measured = 0.9 if values["transform"] == "neighbours" else 0.4
@@ -83,13 +71,16 @@ def _fit(rows: Features, values: Mapping[str, Any], seed: int, progress: Progres
     line = Line.of(column)
     scores = _isolate(column, line, values, seed, progress.part(measured, 1, "Isolating"))
 
-    is_usual_score = values["isolation"] == "forest" or values["score"] == "mean"
-    cut = _automatic_cut(scores, line, is_usual_score)
-    far_side_only = is_distance and values["sides"] == "far"
-    if far_side_only:
-        # Just under every other score, so that no far row ties with the central ones.
-        scores[column <= np.median(column)] = scores.min() * (1 - 1e-6)
+    is_usual_score = values["isolation"] == "forest" or values["score"] in ("rising", "mean")
     ceiling = 1.0 if is_usual_score and scores.max() < 1 else float(scores.max()) + 1
+    far_side_only = is_distance and values["sides"] == "far"
+    if far_side_only and values["isolation"] == "exact" and values["score"] == "rising":
+        scores, cut = rising_scores(column, line, scores, ceiling)
+    else:
+        cut = _automatic_cut(scores, line, is_usual_score)
+        if far_side_only:
+            # Just under every other score, so that no far row ties with the central ones.
+            scores[column <= np.median(column)] = scores.min() * (1 - 1e-6)
     model = TransformedModel(
         transform, read_only(reduced.copy()), read_only(scores), far_side_only, ceiling, cut
     )

@@ -90,11 +90,17 @@ PARAMETERS = (
     Choice(
         name="score",
         label="Score by",
-        help="Mean splits is the usual score, 2^(-mean / c(n)). Variance is 2^(-variance). Early "
-        "splits, the sum of s × P(s) over the first few, is there to reproduce the thesis: it "
-        "falls again for the most extreme rows, and so can miss them.",
-        default="mean",
-        labels={"mean": "Mean splits", "variance": "Variance", "early": "Early splits"},
+        help="Mean splits is the thesis's usual score, 2^(-mean / c(n)). Rising is that score, "
+        "evened out so that a farther row always scores higher and a crowd cannot hide itself. "
+        "Variance is 2^(-variance). Early splits, the sum of s × P(s) over the first few, is there "
+        "to reproduce the thesis: it falls again for the most extreme rows, and so can miss them.",
+        default="rising",
+        labels={
+            "rising": "Rising",
+            "mean": "Mean splits",
+            "variance": "Variance",
+            "early": "Early splits",
+        },
         only_when={"isolation": ("exact",)},
     ),
     Number(

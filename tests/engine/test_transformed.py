@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
+from scipy.stats import rankdata
 
 from engine import depth_moments, samples, split_probabilities
 from engine.core.errors import AnalysisError, SettingsError
@@ -19,6 +20,7 @@ VARIANTS = [
     {"transform": "neighbours", "norm": "l1"},
     {"transform": "column", "column": "x2"},
     {"isolation": "forest"},
+    {"score": "mean"},
     {"score": "variance"},
     {"score": "early"},
 ]
@@ -108,11 +110,59 @@ def test_a_grown_forest_approaches_the_exact_scores(rng):
 def test_the_most_central_row_is_unusual_only_on_request(rng):
     X = rng.normal(size=(400, 8))
     X[0] = X[1:].mean(axis=0)
-    far, both = fit(X), fit(X, sides="both")
+    far, both = fit(X, score="mean"), fit(X, sides="both")
     near = far.model.values <= np.median(far.model.values)
     assert near[0] and far.scores[near].max() == far.scores.min() < far.scores[~near].min()
     assert_array_equal(far.scores[~near], both.scores[~near])
     assert (both.scores > both.scores[0]).sum() < 3
+    assert fit(X).scores.argmin() == 0
+
+
+@pytest.mark.parametrize("transform", ["centre", "neighbours"])
+def test_the_default_ranks_exactly_as_its_distances_do(transform, rng):
+    X = rng.standard_t(3, (1_000, 3))
+    X[:60] = rng.normal(9, 0.1, (60, 3))
+    fitted = fit(X, transform=transform)
+    assert_array_equal(rankdata(fitted.scores), rankdata(fitted.model.values))
+
+
+def test_the_default_gives_a_lone_outlier_the_thesis_score(rng):
+    X = np.vstack([rng.normal(size=(300, 3)), [5, 5, 5]])
+    assert fit(X).scores[-1] == fit(X, score="mean").scores[-1]
+
+
+@pytest.mark.parametrize("count", [1_000, 10_000])
+@pytest.mark.parametrize(("shift", "spread"), [(5, 1), (5, 0.1), (9, 0), (40, 8)])
+def test_the_default_flags_a_crowd_that_its_distances_separate(count, shift, spread, rng):
+    X = rng.normal(size=(count, 5))
+    X[:150] = shift + spread * X[:150]
+    fitted = fit(X)
+    assert fitted.model.values[:150].min() > fitted.model.values[150:].max()
+    assert len(flagged(X)) >= 148 and flagged(X).max() < 150
+    assert np.median(fitted.scores[:150]) > fitted.scores[150:].max() + 0.05
+
+
+def test_a_far_crowd_does_not_hide_a_nearer_one(rng):
+    X = rng.normal(size=(3_000, 4))
+    X[:100] += 8
+    X[100:200] -= 8
+    X[200:210] += 60
+    assert flagged(X).tolist() == list(range(210))
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda rng: rng.normal(size=(2_000, 1)),
+        lambda rng: rng.normal(size=(2_000, 20)),
+        lambda rng: rng.lognormal(size=(2_000, 3)),
+        lambda rng: rng.poisson([0.3, 1, 5], (2_000, 3)),
+        lambda rng: rng.random((2_000, 1)) < 0.2,
+        lambda rng: rng.normal(size=(2_000, 3)) + 6 * (rng.random((2_000, 1)) < 0.4),
+    ],
+)
+def test_the_default_flags_next_to_nothing_in_clean_data(draw, rng):
+    assert len(flagged(draw(rng))) <= 2
 
 
 def test_a_single_column_uses_both_sides(rng):
