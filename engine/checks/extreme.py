@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -12,12 +13,14 @@ from engine.findings.hits import Hit, Hits, Level
 from engine.findings.phrases import Phrases
 from engine.norms.norms import Norms
 from engine.norms.numbers import NumberNorms
+from engine.norms.reach import Reach
 
 _HIGH, _LOW, _LATE, _EARLY, STRAY_ZERO, _TURNED = range(6)
 _LEAST_PEER_OFFSET = 3  # In the spreads of a group.
 _SHIFT_REACH = 0.75  # Of the usual range, to either side of its middle.
 _NARROW = 2.5  # In a wider range, any value is a usual one with its point moved.
 _BEYOND_ANY_MINORITY = 100
+_NOVELTY_STRENGTH = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,10 +39,16 @@ class Extreme(Check):
     is_about_size = True
 
     least_peer_offset: float = _LEAST_PEER_OFFSET
+    reach: Reach | None = None  # Format 1 did not keep it.
+
+    @classmethod
+    def fit(cls, cells: Cells, norms: Norms) -> Self:
+        return cls(reach=Reach.fit(cells.read_by(norms).prepared, norms.prepared_numbers))
 
     def find(self, cells: Cells, norms: Norms) -> Hits:
         hits = _in_column(cells, norms)
         hits = self._among_peers(hits, cells, norms) if norms.peers else hits
+        hits = Hits.join([self._beyond_reach(cells, norms), hits])
         values, is_low = cells.values[hits.rows, hits.columns], hits.causes == _LOW
         is_date = np.isin(hits.columns, [norm.column for norm in norms.dates])
         is_turned = is_low & (values < norms.numbers.each.sign_low[hits.columns])
@@ -48,8 +57,9 @@ class Extreme(Check):
         return replace(hits, causes=causes.astype(np.int8))
 
     def novelties(self, cells: Cells, norms: Norms) -> Hits:
+        beyond = self._beyond_reach(cells, norms)
         if not norms.dates:
-            return Hits.join()
+            return beyond
         hits = self.find(cells, norms)
         is_new = np.zeros(len(hits), bool)
         for norm in norms.dates:
@@ -57,7 +67,7 @@ class Extreme(Check):
             is_new |= (hits.columns == norm.column) & (
                 (dates < norm.earliest) | (dates > norm.latest)
             )
-        return hits.where(is_new)
+        return Hits.join([beyond, hits.where(is_new)])
 
     def explain(self, hit: Hit, say: Phrases) -> Clause:
         row, column = hit.row, hit.column
@@ -70,6 +80,14 @@ class Extreme(Check):
             return Clause(f"{cell} is negative, and far larger than the usual {usual}")
         side = say.side(column, low < 0 if hit.cause == STRAY_ZERO else hit.cause in (_HIGH, _LATE))
         return Clause(f"{cell} is {'long' if is_date else 'far'} {side} the usual {usual}")
+
+    def _beyond_reach(self, cells: Cells, norms: Norms) -> Hits:
+        if self.reach is None:
+            return Hits.join()
+        values = cells.read_by(norms).prepared.values
+        rows, columns = self.reach.passed_by(values)
+        is_low = values[rows, columns] < self.reach.lows[columns]
+        return Hits.of(rows, columns, _NOVELTY_STRENGTH, Level.CERTAIN, cause=is_low)
 
     def _among_peers(self, plain: Hits, cells: Cells, norms: Norms) -> Hits:
         """A group can vouch for a value, but only for one that is ordinary in it."""

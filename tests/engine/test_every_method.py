@@ -88,6 +88,16 @@ def test_one_new_row_scores_as_it_does_among_others(fit, cloud, rng):
     assert together[-1] > np.quantile(scores, 0.98)
 
 
+@pytest.mark.parametrize("cell", [1e6, -1e6, 15, np.inf])
+def test_a_value_far_outside_all_that_was_fitted_is_a_novelty(fit, rng, cell):
+    fitted, scores = fit(rng.normal(size=(1_000, 12)))
+    new = np.zeros((2, 12))
+    new[1, 4] = cell
+    usual, novel = score(fitted, new)
+    assert usual < fitted.automatic_cut < novel and novel > scores.max()
+    assert fitted.reasons(Features.of_numbers(new))[1].startswith("x5 ")
+
+
 def test_the_same_seed_gives_the_same_scores(fit, cloud):
     assert np.array_equal(fit(cloud, seed=5)[1], fit(cloud, seed=5)[1])
 

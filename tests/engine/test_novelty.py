@@ -4,8 +4,12 @@ import numpy as np
 import pytest
 
 from engine.analysis.fitted import fit_model
+from engine.analysis.run import analyse
+from engine.core.features import Features, Role
 from engine.detectors import METHOD_NAMES
-from tests.planted import claims, features_of
+from engine.norms.norms import Norms
+from engine.norms.reach import Reach
+from tests.planted import claims, features_of, named
 
 SOME_METHODS = ["auto", "forest", "mahalanobis", "lof"]
 
@@ -101,4 +105,39 @@ def test_a_meter_that_runs_on_is_no_novelty_but_one_that_leaps_is(rng, method):
     flags, reasons, _ = judge(fitted, later, method)
     assert flags.sum() <= 30
     assert reasons[900].startswith("meter")
-    assert flags[900] or method == "forest"  # Whose scores stop rising at the fitted range.
+    assert flags[900]
+
+
+@pytest.mark.parametrize("method", ["auto", "forest"])
+def test_a_new_record_in_a_long_tail_is_no_novelty_but_a_hundredfold_one_is(rng, method):
+    table = named(rng.normal(size=(300, 12))) | {"paid": rng.lognormal(4, 1.2, 300)}
+    table["paid"] = table["paid"].clip(max=np.quantile(table["paid"], 0.98))
+    new = named(np.zeros((2, 12))) | {"paid": table["paid"].max() * np.array([1.7, 100])}
+    assert judge(table, new, method)[0].tolist() == [False, True]
+
+
+@pytest.mark.parametrize("method", ["auto", "forest"])
+def test_a_column_with_too_few_amounts_for_a_fence_still_has_a_reach(rng, method):
+    table = named(rng.normal(size=(30, 12))) | {"fine": np.append([40, 65], np.zeros(28))}
+    new = named(np.zeros((2, 12))) | {"fine": [0, 1e6]}
+    flags, reasons, _ = judge(table, new, method)
+    assert flags.tolist() == [False, True] and reasons[1].startswith("fine 1,000,000")
+
+
+def test_a_value_far_outside_its_own_group_is_a_novelty(analysed, rng):
+    table = named(rng.normal(size=(400, 12))) | {"branch": ["North", "South"] * 200}
+    table["takings"] = rng.normal([1_000, 90_000], [50, 4_000], (200, 2)).ravel()
+    settings = {"method": "forest", "roles": {"branch": Role.GROUP}}
+    model = analysed(table, **settings).saved_model()
+    new = named(np.zeros((2, 12))) | {"branch": ["South", "North"], "takings": [90_000.5] * 2}
+    later = analyse(analysed(new).table, model.settings, model=model)
+    assert later.flags.tolist() == [False, True]
+
+
+@pytest.mark.parametrize(
+    "column",
+    [[-np.inf, 1, 2, 3], [-1e308, 0, 1, 1e308], [1, 1 + 2e-16, 1 + 4e-16], [5e-324, 0], [np.nan]],
+)
+def test_no_fitted_value_is_beyond_the_reach(column):
+    rows = Features.of_numbers(np.tile(column, 20)[:, None])
+    assert not len(Reach.fit(rows, Norms.of(rows).numbers).passed_by(rows.values)[0])
