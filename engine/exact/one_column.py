@@ -26,6 +26,18 @@ def gap_chances(values: Floats, place: int) -> Floats:
     return np.diff(values) / np.abs(far_ends - values[place])
 
 
+def mean_splits_at(values: Floats, points: Floats) -> Floats:
+    """The mean splits that isolate each point, be it one of the values or added to them alone.
+
+    It takes values x points steps. `sorted_moments` serves long columns.
+    """
+    offsets, gaps = values - points[:, None], np.diff(values, prepend=-np.inf, append=np.inf)
+    # The gap on each value's near side, which the point may cut short.
+    near = np.where(offsets > 0, gaps[:-1], gaps[1:])
+    distances = np.abs(offsets)
+    return np.asarray((np.minimum(near, distances) / np.where(offsets, distances, 1)).sum(1))
+
+
 def both_sides(
     to_the_right: Callable[[Floats, Progress], Floats], values: Floats, progress: Progress
 ) -> tuple[Floats, Floats]:

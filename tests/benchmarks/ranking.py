@@ -29,7 +29,9 @@ def bundled_sets():
 
     def thinned(X, is_usual, is_other):
         count = max(round(OUTLIER_SHARE * is_usual.sum()), 5)
-        rows = np.append(np.flatnonzero(is_usual), rng.permutation(np.flatnonzero(is_other))[:count])
+        rows = np.append(
+            np.flatnonzero(is_usual), rng.permutation(np.flatnonzero(is_other))[:count]
+        )
         rows = rng.permutation(rows)
         return X[rows], is_other[rows]
 

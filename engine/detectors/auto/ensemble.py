@@ -11,20 +11,26 @@ from engine.core.grid import Singles, on_grid
 from engine.core.parts import part
 from engine.core.progress import Progress
 from engine.core.scales import coarse
-from engine.detectors.auto.members import MOST_SPREADS, Shape, Subsamples, Tails
+from engine.detectors.auto.members import (
+    MOST_SPREADS,
+    BinnedDepths,
+    Shape,
+    Subsamples,
+    column_emphasis,
+)
 from engine.forest import Forest, grow_forest
 
 MEMBERS = (
     ("Forest", "Isolation Forest: random splits soon leave the row alone."),
     ("Neighbours", "The row is far from the nearest of the ordinary rows."),
     ("Shape", "Mahalanobis distance: the row lies outside the overall shape of the data."),
-    ("Tails", "Several of the row's cells are in the tails of their columns."),
+    ("Columns", "Exact forest: each in its own column, the row's cells are soon isolated."),
 )
 _FEW_DRAWS = 10
 # Up to so many rows: the trees, and the subsamples of each size. A column costs as some rows do.
 _SIZES = {100_000: (100, 30), 500_000: (50, 10), np.inf: (32, 6)}
 _COST_OF_WIDTH = 500
-_CORE_SHARE = 2 / 3
+_CORE_SHARE = 0.5
 _FOREST_TICKS = 8  # To a spread. Finer cuts would close in on the rows that they lie between.
 _ONE_SPREAD_SHARES, _LEAST_SPREAD = (0.16, 0.5, 0.84), 0.01
 _FEWEST_FILLED, _LEAST_EXPLAINED = 20, 0.3
@@ -39,22 +45,24 @@ class Ensemble:
     forest: Forest
     neighbours: Subsamples
     ellipsoid: Shape
-    tails: Tails
+    depths: BinnedDepths
     centres: Floats  # Of each member's logarithm.
     spreads: Floats
-    weights: tuple[float, ...] = (1, 4, 1, 1)
+    weights: tuple[float, ...] = (1, 10, 1, 2)
     most_spreads: float = MOST_SPREADS
     least_distance: float = 0.05  # Added before a logarithm is taken.
+    emphasis: Singles | None = None  # Of each column, in the distance to neighbours.
 
     @classmethod
     def fit(cls, sample: Features, row_count: int, seed: int, progress: Progress) -> "Ensemble":
         rng = np.random.default_rng(seed)
         encoder = Encoder.fit(sample)
         progress(0.2)
-        matrix = _standardised(encoder, encoder.filled(sample))
+        matrix = on_grid(_offsets(encoder, encoder.filled(sample)), MOST_SPREADS)
         partners, slopes = _partners(matrix, np.isnan(sample.values).T)
         filled = _filled(sample, encoder, partners, slopes)
-        matrix = _standardised(encoder, filled)
+        offsets = _offsets(encoder, filled)
+        matrix = on_grid(offsets, MOST_SPREADS)
         # Fewer trees and subsamples add a little noise, and save a large table much time.
         cost = max(row_count, _COST_OF_WIDTH * len(sample.fields))
         trees, draws = next(sizes for most, sizes in _SIZES.items() if cost <= most)
@@ -63,11 +71,13 @@ class Ensemble:
 
         # The distances are measured from the most ordinary rows, so outliers cannot vouch for
         # each other.
-        first_look = Subsamples.fit(matrix, _FEW_DRAWS, rng).distances(matrix)
-        core = matrix[:, first_look <= np.quantile(first_look, _CORE_SHARE, method="higher")]
+        emphasis = column_emphasis(matrix)
+        weighed = _weighed(matrix, emphasis)
+        first_look = Subsamples.fit(weighed, _FEW_DRAWS, rng).distances(weighed)
+        is_core = first_look <= np.quantile(first_look, _CORE_SHARE, method="higher")
         progress(0.6)
-        ellipsoid = Shape.fit(core, rng)
-        neighbours = Subsamples.fit(core, draws, rng, ellipsoid.axes[-1])
+        ellipsoid = Shape.fit(matrix[:, is_core], rng)
+        neighbours = Subsamples.fit(weighed[:, is_core], draws, rng, ellipsoid.axes[-1])
         progress(0.8)
         fitted = cls(
             encoder,
@@ -76,9 +86,10 @@ class Ensemble:
             forest,
             neighbours,
             ellipsoid,
-            Tails.fit(matrix),
+            BinnedDepths.fit(matrix, offsets - offsets.clip(-MOST_SPREADS, MOST_SPREADS)),
             np.zeros(len(MEMBERS)),
             np.ones(len(MEMBERS)),
+            emphasis=emphasis,
         )
         logs = fitted.votes(sample)
         low, centres, high = np.quantile(logs, _ONE_SPREAD_SHARES, axis=1)
@@ -94,12 +105,12 @@ class Ensemble:
     def votes(self, rows: Features) -> Floats:
         """(members, rows) in spreads above the fitted rows' median."""
         filled = _filled(rows, self.encoder, self.partners, self.slopes)
-        matrix = _standardised(self.encoder, filled, self.most_spreads)
+        matrix = on_grid(_offsets(self.encoder, filled), self.most_spreads)
         raw = [
             self.forest.score(filled, threads=1),
-            self.neighbours.distances(matrix) + self.least_distance,
+            self.neighbours.distances(_weighed(matrix, self.emphasis)) + self.least_distance,
             self.ellipsoid.distances(matrix) + self.least_distance,
-            self.tails.totals(matrix) + self.least_distance,
+            self.depths.totals(matrix) + self.least_distance,
         ]
         return (np.log(raw) - self.centres[:, None]) / self.spreads[:, None]
 
@@ -111,11 +122,18 @@ def _rounded(encoder: Encoder, filled: Floats) -> Floats:
     return np.where(np.isfinite(rounded), rounded, filled)
 
 
-def _standardised(encoder: Encoder, filled: Floats, most: float = MOST_SPREADS) -> Singles:
-    """(columns, rows)"""
+def _offsets(encoder: Encoder, filled: Floats) -> Floats:
+    """(columns, rows) in spreads from the medians."""
     with np.errstate(over="ignore"):
-        matrix = (filled.T - encoder.medians[:, None]) / encoder.spreads[:, None]
-    return on_grid(matrix, most)
+        offsets = filled.T - encoder.medians[:, None]
+        offsets /= encoder.spreads[:, None]
+    return offsets
+
+
+def _weighed(matrix: Singles, emphasis: Singles | None) -> Singles:
+    if emphasis is None or (emphasis == 1).all():
+        return matrix
+    return on_grid(matrix * emphasis, MOST_SPREADS)
 
 
 def _filled(rows: Features, encoder: Encoder, partners: Integers, slopes: Floats) -> Floats:

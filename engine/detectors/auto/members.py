@@ -9,11 +9,16 @@ from engine.core.arrays import Floats, Integers
 from engine.core.averaging import FEWEST_AVERAGED, group_means, like_groups
 from engine.core.grid import Singles, by_tiles, on_grid, product
 from engine.core.parts import part
+from engine.exact.one_column import mean_splits_at
+from engine.forest import average_path_length
 
 MOST_SPREADS = 3.5  # No one cell decides a vote: the checks see to extreme cells.
 _BINS = 128
+_BINS_TO_A_SPREAD = (_BINS - 1) / (2 * MOST_SPREADS)
+_FARTHEST, _STEPS_BEYOND = 1e6, 8  # Past the bins, values are rounded on a logarithmic scale.
 _TILE_ROWS = 512
 _SUBSAMPLE_SIZES = (4, 8, 16, 32)
+_LEAST_EMPHASIS, _EMPHASIS_STEPS = 0.25, 32
 _MOST_AXES = 64
 _RIDGE = 0.05  # Added to every variance, so that a direction with none does not decide alone.
 _ROWS_FOR_AN_AXIS, _SPARE_AXES = 4, 8
@@ -116,28 +121,56 @@ class Shape:
         return np.sqrt(by_tiles(matrix, squares, 16 * _TILE_ROWS).clip(0))
 
 
-@part("auto.tails")
+@part("auto.columns")
 @dataclass(frozen=True, eq=False)
-class Tails:
-    """Adds up how far into its column's tail each cell is, after Li and others' ECOD (2022)."""
+class BinnedDepths:
+    """The exact forest, on values that are rounded to bins: quick to score, and it holds no row."""
 
-    surprises: Singles  # (columns, bins) -log of the share of rows that are at least as far out.
+    savings: Singles  # (columns, bins) splits fewer than on the column's longest path.
 
     @classmethod
-    def fit(cls, matrix: Singles) -> "Tails":
-        counts = np.array([np.bincount(column, minlength=_BINS) for column in _bins(matrix)])
-        beyond = np.minimum(counts.cumsum(1), counts[:, ::-1].cumsum(1)[:, ::-1])
-        return cls(np.log(matrix.shape[1] / np.maximum(beyond, 1)).astype(np.float32))
+    def fit(cls, matrix: Singles, excess: Floats) -> "BinnedDepths":
+        """`excess` is how far each cell lay beyond the grid, in spreads."""
+        steps = np.rint(np.arcsinh(excess.clip(-_FARTHEST, _FARTHEST)) * _STEPS_BEYOND)
+        bins = _bins(matrix)
+        places = bins + np.sinh(steps / _STEPS_BEYOND) * _BINS_TO_A_SPREAD
+        return cls(np.array(list(map(_savings, places, bins)), np.float32))
 
     def totals(self, matrix: Singles) -> Floats:
         totals = np.zeros(matrix.shape[1], np.float32)
-        for surprises, bins in zip(self.surprises, _bins(matrix), strict=True):
-            totals += surprises.take(bins)
+        for savings, bins in zip(self.savings, _bins(matrix), strict=True):
+            totals += savings.take(bins)
         return totals.astype(np.float64)
 
 
+def column_emphasis(matrix: Singles) -> Singles:
+    """(columns, 1) up to 1, by how much of the table moves with each column.
+
+    A column that is related to no other adds mostly noise to a distance, and the other members
+    and the checks see to it.
+    """
+    centred = matrix - matrix.mean(1, keepdims=True)
+    lengths = np.linalg.norm(centred, axis=1, keepdims=True)
+    units = centred / np.where(lengths > 0, lengths, 1)
+    # Each column's squared correlations, summed. In a wide table their matrix is never formed.
+    related = (np.linalg.multi_dot([units, units.T, units]) * units).sum(1, keepdims=True).clip(1)
+    emphasis = np.sqrt(related / related.max()).clip(_LEAST_EMPHASIS)
+    return np.rint(emphasis * _EMPHASIS_STEPS) / _EMPHASIS_STEPS
+
+
+def _savings(places: Floats, bins: Integers) -> Floats:
+    """The mean over each bin's rows or, in an empty bin, what a new row there would save."""
+    values, examples, copies = np.unique(places, return_index=True, return_counts=True)
+    lengths = mean_splits_at(values, values) + average_path_length(copies)
+    counts = np.bincount(bins, minlength=_BINS)
+    means = np.bincount(bins[examples], lengths * copies, _BINS) / np.maximum(counts, 1)
+    empty = np.flatnonzero(counts == 0)
+    means[empty] = mean_splits_at(values, empty.astype(np.float64))
+    return means.max() - means
+
+
 def _bins(matrix: Singles) -> Integers:
-    return ((matrix + MOST_SPREADS) * ((_BINS - 1) / (2 * MOST_SPREADS))).astype(np.uint8)
+    return ((matrix + MOST_SPREADS) * _BINS_TO_A_SPREAD).astype(np.uint8)
 
 
 def _subsamples(count: int, size: int, draws: int, rng: np.random.Generator) -> Integers:

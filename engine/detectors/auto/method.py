@@ -32,6 +32,7 @@ class AutoModel(Model):
     halfway_vote: float = 1.5  # The vote that scores half the cut,
     vote_scale: float = 3.0  # and how gradually scores approach it.
     near_miss: float = NEAR_MISS
+    near_lift: float = 0.5  # The most of the way to the cut that a near miss takes a row.
     least_lift: float = 2.0  # How fast scores rise past the cut, for the most ordinary row
     most_lift: float = 5.0  # and for the most unusual.
 
@@ -52,7 +53,8 @@ class AutoModel(Model):
         strength, share = strengths[near], scores[near] / self.cut
         closeness = np.minimum((strength - self.near_miss) / (1 - self.near_miss), 1)
         # A wide table is full of near misses, so one counts most where the members agree with it.
-        scores[near] += (self.cut - scores[near]) * np.where(strength > 1, 1, share * closeness**2)
+        nearness = self.near_lift * share * closeness**2
+        scores[near] += (self.cut - scores[near]) * np.where(strength > 1, 1, nearness)
         pace = self.least_lift + (self.most_lift - self.least_lift) * share
         scores[near] += pace * np.log1p(np.log(np.maximum(strength, 1)))
         return scores
