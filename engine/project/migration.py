@@ -33,7 +33,7 @@ _PARTS = {
     "TransformedModel": "method.transformed",
     "AutoModel": "method.auto",
     "Ensemble": "auto.ensemble",
-    "Tails": "auto.tails",
+    "Tails": "auto.columns",
     "Company": "neighbourhoods",
     "FittedModel": "fitted",
     "Baseline": "norms",
@@ -238,6 +238,9 @@ def _apart(model: Json, allowances: list[Json]) -> list[Json]:
 
 def _ensemble(model: Json) -> None:
     model["columns"], ensemble = model["voters"], model["ensemble"]
+    ensemble["weights"], model["near_lift"] = [1, 4, 1, 1], 1
+    ensemble["depths"] = ensemble.pop("tails")  # Also a table of bins, which is summed alike.
+    ensemble["depths"]["savings"] = ensemble["depths"].pop("surprises")
     ensemble["ellipsoid"]["part"], subsamples = "auto.shape", ensemble["neighbours"]
     rows, places = np.unique(subsamples["points"], axis=0, return_inverse=True)
     groups = like_groups(rows)

@@ -66,6 +66,14 @@ def test_a_format_1_project_opens_whole(opened, name):
     assert marks(project.work.review, table) == MARKS.get(name, SPEND_MARKS)
 
 
+@pytest.mark.parametrize("name", ["minority", "proviso", "single"])
+def test_autos_members_keep_the_weights_that_they_had(opened, name):
+    """Only the averages that stand in for its rows move its scores."""
+    project, table = opened(name)
+    scores = restore(table, project.work.settings, project.model).scores
+    np.testing.assert_allclose(scores[::40], MORE[name]["scores"], atol=0.04)
+
+
 def test_its_settings_arrive_whole(opened):
     settings = opened("grouped")[0].work.settings
     assert (settings.method, settings.parameters) == ("transformed", {"transform": "neighbours"})
