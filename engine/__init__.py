@@ -4,16 +4,23 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from engine.analysis.detection import detect
     from engine.exact import depth_moments, expected_path_length, split_probabilities
     from engine.forest import IsolationForest
 
 __version__ = "0.2.0"
-__all__ = ["IsolationForest", "depth_moments", "expected_path_length", "split_probabilities"]
+__all__ = [
+    "IsolationForest",
+    "depth_moments",
+    "detect",
+    "expected_path_length",
+    "split_probabilities",
+]
+_HOMES = {"IsolationForest": "engine.forest", "detect": "engine.analysis.detection"}
 
 
 def __getattr__(name: str) -> object:
     # Loaded on first use, so that the window and `--help` start without waiting for them.
     if name not in __all__:
         raise AttributeError(f"module 'engine' has no attribute {name!r}")
-    home = "engine.forest" if name == "IsolationForest" else "engine.exact"
-    return getattr(import_module(home), name)
+    return getattr(import_module(_HOMES.get(name, "engine.exact")), name)
