@@ -17,6 +17,7 @@ from engine.exact.comparison import Comparer
 from engine.forest.settings import HEIGHT_LIMIT, TREES
 from engine.reading.files import read_table
 from engine.studies import exact_inputs
+from engine.studies.clean_data import clean_extreme
 from engine.table.extract import column_roles, extract_features
 from engine.table.table import Table
 
@@ -67,10 +68,11 @@ def run(arguments: Namespace, progress: Progress) -> None:
             for field, value in zip(features.fields, features.values[row], strict=True)
         ]
     comparer = Comparer(subject.matrix, arguments.seed, arguments.trees)
-    found = comparer.compare(row, arguments.height_limit, progress.part(0.5, 1, "Isolating"))
+    found = comparer.compare(row, arguments.height_limit, progress.part(0.5, 0.8, "Isolating"))
+    clean = clean_extreme(subject, arguments.seed, progress.part(0.8, 1, "Simulating clean data"))
 
     say(f"{table.path.name}, line {arguments.row:,}: {listed(cells, 8)}")
-    say(phrasing.sentence(found, subject.is_near(row)))
+    say(phrasing.sentence(found, clean, subject.is_near(row)))
     say(phrasing.provenance(found))
     _print_table(phrasing.splits_table(found))
     say(phrasing.limit_sentence(found))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.core.arrays import Integers, sample_rows
+from engine.core.arrays import Flags, Integers, sample_rows
 from engine.core.progress import SILENT, Progress
 from engine.exact.distribution import Distribution, Isolation
 from engine.exact.isolator import SIMULATED_TREES, Isolator
@@ -21,6 +21,7 @@ _TYPICAL_SAMPLE = 2_000
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
+    row: int
     row_count: int
     own: Isolation
     typical: Isolation  # The row with the median path length.
@@ -28,6 +29,15 @@ class Comparison:
     # splits beyond it. Both are left out if they would only repeat a slow simulation.
     full: Isolation | None
     limited: Isolation | None
+
+
+@dataclass(frozen=True, eq=False)
+class CleanExtreme:
+    """The mean splits that isolate the most extreme row, in 95% of clean tables like this one."""
+
+    fewest: float
+    most: float
+    is_beyond: Flags  # Which of this table's rows lie farther out than clean data reaches.
 
 
 class Comparer:
@@ -67,7 +77,7 @@ class Comparer:
                 )
                 for k in (1, 2)
             )
-        return Comparison(len(self.isolator.matrix), own, self._typical, full, limited)
+        return Comparison(row, len(self.isolator.matrix), own, self._typical, full, limited)
 
     def _typical_row(self, progress: Progress) -> int:
         matrix = self.isolator.matrix

@@ -1,35 +1,57 @@
 """A comparison as sentences and tables, the same for the window and the command."""
 
-from engine.core.wording import counted, percent
-from engine.exact.comparison import Comparison
+from engine.core.wording import counted
+from engine.exact.comparison import CleanExtreme, Comparison
 from engine.exact.distribution import Distribution, Isolation
 
 Cells = list[list[str]]
 
 # Chances below this print as 0.00000.
 _SHOWN = 5e-6
-_MOSTLY = 0.9
 
 
-def sentence(found: Comparison, is_near: bool = False) -> str:
-    """The smallest distances are easy to isolate too, and must not be taken for far ones."""
-    misleads = is_near and found.own.path_length < found.typical.path_length
-    return _isolation_sentence(found) + (" It lies unusually near, not far." if misleads else "")
-
-
-def _isolation_sentence(found: Comparison) -> str:
-    own, typical = found.own, found.typical
+def sentence(found: Comparison, clean: CleanExtreme | None, is_near: bool = False) -> str:
+    """How soon the row is isolated, and whether the most extreme row of clean data is as soon."""
+    own = found.own
     if own.copies == found.row_count:
         return "No row differs from this one here, so no split can set it apart."
-    within = own.splits.quantile(_MOSTLY)
-    often = f"within {counted(within, 'split')} {_how_often(own.splits, within)}"
+    splits = f"{own.splits.mean:.1f} splits on average"
     if own.copies > 1:
         alike = counted(own.copies - 1, "other")
-        return f"This row ties with {alike} here; together they are set apart {often}."
-    if typical.copies > 1:
-        alike = counted(typical.copies - 1, "other")
-        return f"This row is isolated {often}; a typical row never is, as it ties with {alike}."
-    return f"This row is isolated {often}; a typical row, {_share(typical.splits, within)}."
+        fact = f"This row ties with {alike} here; together they are set apart in {splits}."
+    else:
+        fact = f"This row is isolated in {splits}."
+    # The smallest distances are easy to isolate too, and must not be taken for far ones.
+    if is_near and own.path_length < found.typical.path_length:
+        return f"{fact} It lies unusually near, not far."
+    return f"{fact} {_verdict(found, clean)}".strip()
+
+
+def stands_out(found: Comparison, clean: CleanExtreme) -> bool:
+    return found.own.path_length < clean.fewest or bool(clean.is_beyond[found.row])
+
+
+def _verdict(found: Comparison, clean: CleanExtreme | None) -> str:
+    own = found.own
+    if own.copies > 1:
+        if clean is None:
+            return ""
+        if stands_out(found, clean):
+            return "They stand out: clean data of this size and skew seldom has such rows."
+        return "They do not stand out from clean data of this size and skew."
+    if clean is None:
+        advice = " One column, or the distance, can be compared with clean data."
+        caution = "Some row is the easiest in any table, so that alone proves nothing."
+        return caution + advice * bool(own.splits.trees)
+    yardstick = (
+        "The most extreme row of clean data of this size and skew takes "
+        f"{clean.fewest:.1f} to {clean.most:.1f}"
+    )
+    if own.path_length < clean.fewest:
+        return f"{yardstick}, so this one stands out."
+    if stands_out(found, clean):
+        return f"{yardstick}. This one lies farther out, but other far rows shield it."
+    return f"{yardstick}, so this one does not stand out here."
 
 
 def moments(found: Comparison) -> str:
@@ -140,22 +162,3 @@ def _limited_length(own: Isolation) -> str:
 
 def _with_margin(value: float, margin: float) -> str:
     return f"{value:,.2f} ± {margin:,.2f}" if margin >= 0.005 else f"{value:,.2f}"
-
-
-def _how_often(splits: Distribution, within: int) -> str:
-    share = _share(splits, within)
-    return "every time" if share == "100%" else f"{share} of the time"
-
-
-def _share(splits: Distribution, within: int) -> str:
-    share = splits.at_most(within)
-    if not splits.trees and within >= len(splits.probabilities) - 1:
-        return "100%"
-    if share > 0.99:
-        return "over 99%"
-    if splits.trees:
-        high = splits.interval(share)[1]
-        return f"about {percent(share)}" if share >= 0.01 else f"under {max(high, 0.01):.0%}"
-    if share < 0.001:
-        return "under 0.1%" if share else "never"
-    return percent(share)

@@ -3,11 +3,12 @@ import re
 import numpy as np
 import pytest
 
-from engine import split_probabilities
+from engine import depth_moments, split_probabilities
 from engine.cli import run_command
 from engine.exact import phrasing
 from engine.exact.comparison import Comparer
 from engine.studies import exact_inputs
+from engine.studies.clean_data import clean_extreme
 
 
 @pytest.fixture
@@ -18,6 +19,10 @@ def exact(write_csv, capsys):
         return printed.err if status else printed.out
 
     return run
+
+
+def clean_for(X):
+    return clean_extreme(exact_inputs.ExactInput("", np.reshape(X, (len(X), -1)).astype(float)))
 
 
 def cells(text, label):
@@ -60,6 +65,7 @@ def test_a_simulation_is_labelled_and_has_intervals(exact, rng):
     text = exact({"a": rng.normal(size=1_500), "b": rng.normal(size=1_500)}, "--row", 2)
     assert cells(text, "Splits") == ["Simulated", "95% interval"]
     assert "more than 256 different rows" in text and "Exact" not in text
+    assert "Some row is the easiest in any table" in text and "or the distance, can be" in text
 
 
 @pytest.mark.parametrize(
@@ -81,19 +87,47 @@ def test_bad_options_get_one_line(exact, options, cause):
 @pytest.mark.parametrize(
     ("x", "row", "expected"),
     [
-        ([0, 1, 2, 3, 50], 4, "isolated within 1 split 94% of the time; a typical row, never."),
-        ([0, 1], 0, "within 1 split every time; a typical row, 100%."),
-        ([0, 0, 0, 0, 9], 4, "a typical row never is, as it ties with 3 others."),
-        ([0, 0, 0, 0, 9], 0, "ties with 3 others here; together"),
+        ([*range(30), 900], 30, "isolated in 1.0 splits on average. The most extreme row of"),
+        ([*range(30), 900], 30, "so this one stands out."),
+        ([*range(30), 900], 29, "so this one does not stand out here."),
+        ([*range(200), *range(900, 906)], 203, "lies farther out, but other far rows shield it."),
+        ([*range(200), 900, 900], 200, "ties with 1 other here; together they are set apart in 1."),
+        ([*range(200), 900, 900], 200, "They stand out"),
+        ([*range(600, 1_600), 0, 0, 0, 0], 1_000, "They stand out"),
+        ([1, 2, 3] * 20, 0, "They do not stand out"),
+        ([0, 1], 0, "Some row is the easiest in any table"),
         ([4, 4], 0, "No row differs"),
         ([4], 0, "No row differs"),
     ],
 )
 def test_the_sentence(x, row, expected):
     found = Comparer(x, trees=100).compare(row)
-    assert expected in phrasing.sentence(found)
+    assert expected in phrasing.sentence(found, clean_for(x))
     for table in phrasing.splits_table(found), phrasing.rows_left_table(found):
         assert len(table) > 1 and len(set(map(len, table))) == 1
+
+
+@pytest.mark.parametrize("count", [40, 3_000])
+@pytest.mark.parametrize("kind", ["normal", "lognormal"])
+def test_the_range_for_clean_data_is_that_of_whole_clean_columns(rng, kind, count):
+    draws = getattr(rng, kind)(size=(60, count))
+    easiest = np.array([depth_moments(x)[0].min() for x in draws])
+    ranges = np.array([(clean.fewest, clean.most) for clean in map(clean_for, draws)])
+    assert np.mean((ranges[:, 0] <= easiest) & (easiest <= ranges[:, 1])) >= 0.85
+    assert np.median(ranges, axis=0) == pytest.approx(np.quantile(easiest, [0.03, 0.97]), abs=0.5)
+
+
+@pytest.mark.parametrize("options", [[], ["--distance"], ["--column", "a"]])
+def test_the_last_row_of_pure_noise_does_not_stand_out_and_an_outlier_does(exact, rng, options):
+    X = rng.normal(size=(200, 3))
+    row = int((np.abs(X[:, 0]) if "a" in options else np.linalg.norm(X, axis=1)).argmax())
+
+    def said():
+        return exact(dict(zip("abc", X.T, strict=True)), "--row", row + 2, "--trees", 50, *options)
+
+    assert "does not stand out" in said()
+    X[row] = 15
+    assert "this one stands out" in said()
 
 
 @pytest.mark.parametrize("count", [30, 2_000])

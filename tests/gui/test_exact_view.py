@@ -32,15 +32,33 @@ def assert_shows(view, expected):
     assert sum(shown.values()) > 0.99
 
 
-def test_it_opens_on_the_top_rows_distance_under_the_default_method(view):
-    assert view.choice.value is Whole.DISTANCE
-    assert "isolated within 1 split" in view.sentence.text()
-    assert "a typical row, never" in view.sentence.text()
+def test_it_opens_on_the_column_that_the_top_rows_reason_blames(view):
+    assert view.choice.value == "<b>" and not view.suggestion.isVisible()
+    assert view.sentence.text().endswith("so this one stands out.")
     assert view.chart.full.getData()[1][0] == pytest.approx(bars(view)[1], abs=0.03)
     assert view.chart.limited.getData()[1][0] == pytest.approx(bars(view)[1], abs=0.03)
 
 
+def test_it_follows_each_rows_blame_until_the_user_chooses(app, X):
+    X[20, 0] = -30
+    app.open({"a": X[:, 0], "b": X[:, 1]})
+    view, central = app.view("exact"), int(np.abs(X).sum(axis=1).argmin())
+
+    def shown_for(row):
+        app.document.select([row])
+        app.settle()
+        return view.choice.value
+
+    assert list(map(shown_for, [7, central, 20])) == ["b", Whole.DISTANCE, "a"]
+    assert_shows(view, split_probabilities(X[:, 0], 20))
+    view.choice.choose("b")
+    assert [shown_for(7), shown_for(20)] == ["b", "b"]
+    assert view.sentence.text().endswith("here. The Evidence tab shows why it is flagged.")
+
+
 def test_it_suggests_the_rows_own_column_and_follows_the_selection(app, view, X):
+    view.choice.choose(Whole.DISTANCE)
+    app.settle()
     assert "<b>" in view.suggestion.text()
     app.qtbot.mouseClick(view.suggestion, Qt.MouseButton.LeftButton)
     app.settle()
@@ -57,6 +75,7 @@ def test_it_suggests_the_rows_own_column_and_follows_the_selection(app, view, X)
 
 
 def test_a_click_in_the_strip_selects_that_row(app, view):
+    view.choice.choose("<b>")
     app.document.select([0])
     app.settle()
     strip = view._prepared.strip
@@ -65,17 +84,19 @@ def test_a_click_in_the_strip_selects_that_row(app, view):
     app.qtbot.mouseClick(view.strip.viewport(), Qt.MouseButton.LeftButton, pos=at)
     app.settle()
     assert view.strip.plot.box.height() > 20
-    assert app.document.selection.current == 7 and "within 1 split" in view.sentence.text()
+    assert app.document.selection.current == 7 and "stands out" in view.sentence.text()
 
 
 def test_all_columns_are_exact_in_a_small_table_and_simulated_in_a_larger(app, view, X):
     view.choice.choose(Whole.ALL_COLUMNS)
     app.document.select([int(np.abs(X).sum(axis=1).argmin())])
     app.settle()
-    assert view.chart.intervals.isVisible() and "about" in view.sentence.text()
+    assert view.chart.intervals.isVisible() and "does not stand out" in view.sentence.text()
     assert view.tables["splits"].texts()[0][1] == "Simulated"
 
     app.open({"a": X[:12, 0], "b": X[:12, 1]}, "small.csv")
+    app.document.select([int(np.abs(X[:12]).sum(axis=1).argmin())])
+    app.settle()
     assert view.choice.value is Whole.ALL_COLUMNS and not view.chart.intervals.isVisible()
     assert_shows(view, split_probabilities(X[:12], app.document.selection.current))
 
@@ -124,7 +145,7 @@ def test_cancel_says_how_to_start_again(app, view):
     ("columns", "expected"),
     [
         ({"x": [1.5] * 40}, "No row differs"),
-        ({"kind": ["a"] * 39 + ["b"]}, "ties with 38 others"),
+        ({"kind": ["a"] * 39 + ["b"]}, "that alone proves nothing"),
         ({"x": ["", "1e308", "-1e308", "2.5", "7.25"]}, "is isolated"),
     ],
 )

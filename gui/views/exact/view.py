@@ -10,7 +10,15 @@ from gui.state.document import Change, Document
 from gui.views.base import View
 from gui.views.exact.chart import SplitChart
 from gui.views.exact.strip import StripPlot
-from gui.views.exact.work import Choice, Prepared, RowOutcome, Whole, examine, prepare
+from gui.views.exact.work import (
+    Choice,
+    Prepared,
+    RowOutcome,
+    Whole,
+    blamed_column,
+    examine,
+    prepare,
+)
 from gui.widgets.controls import Chooser, button, column, frame, label, no_shortcut, tooltip
 from gui.widgets.figure_table import FigureTable
 
@@ -29,7 +37,9 @@ class ExactView(View):
         self._prepared: Prepared | None = None
         self._outcome: RowOutcome | None = None
         self._asked_row: int | None = None
+        self._asked_choice: Choice | None = None
         self._user_choice: Choice | None = None
+        self._usual_choice: Choice = Whole.DISTANCE  # For a row that blames no column.
         self._add_controls()
 
         self.sentence = label(kind="strong", wrap=True)
@@ -56,7 +66,8 @@ class ExactView(View):
     def _add_controls(self) -> None:
         self.choice = Chooser(
             self._choose,
-            tip="The numbers that are split. The distance sums a row up in one number, as the "
+            tip="The numbers that are split: until you choose, the column that the row's reason "
+            "blames. The distance sums a row up in one number, as the "
             "Transformed Isolation Forest does. All columns together can be worked out exactly "
             "for a few dozen rows, and are simulated beyond that.",
             characters=13,
@@ -90,14 +101,15 @@ class ExactView(View):
 
     def redraw(self, result: Result, changes: Change) -> None:
         if Change.SCORES in changes:
+            self._prepared = self._asked_choice = None
             self._offer_choices(result)
-            self._prepare()
+            self._follow_row(result)
             return
         if Change.THEME in changes and self._prepared:
             self.strip.draw(self._prepared.strip)
             self._draw(self._outcome)
         if self.document.selection.current != self._asked_row:
-            self._examine()
+            self._follow_row(result)
 
     def forget(self) -> None:
         self._prepared = self._outcome = None
@@ -117,10 +129,34 @@ class ExactView(View):
             usual = str(result.settings.parameters.get("column") or names[0])
         elif len(names) > 1 and len(result.scores) <= _SMALL_TABLE and not is_transformed:
             usual = Whole.ALL_COLUMNS
-        self.choice.set_value(self._user_choice if self._user_choice in choices else usual)
+        self._usual_choice = usual
+        self._user_choice = self._user_choice if self._user_choice in choices else None
+        self.choice.set_value(self._user_choice or usual)
+
+    def _follow_row(self, result: Result) -> None:
+        """Until the user chooses, each row is shown in the column that its reason blames."""
+        at = self._asked_row = self.document.selection.current
+        self.drop("row")
+        if at is None or self._user_choice or result.settings.method == "transformed":
+            self.drop("blame")
+            self._isolate_by(self.choice.value)
+            return
+        self.start(
+            "blame",
+            lambda _: blamed_column(result, at),
+            lambda name: self._isolate_by(name or self._usual_choice),
+        )
+
+    def _isolate_by(self, choice: Choice) -> None:
+        self.choice.set_value(choice)
+        if choice == self._asked_choice:
+            self._examine()
+        else:
+            self._prepare()
 
     def _choose(self, choice: Choice) -> None:
         self._user_choice = choice
+        self.drop("blame")
         self._prepare()
 
     def _follow_suggestion(self) -> None:
@@ -133,6 +169,7 @@ class ExactView(View):
         self.show_body()
         self.drop("row")
         self._prepared, choice = None, self.choice.value
+        self._asked_choice = choice
         self.strip.empty()
         self._draw(None, "Working it out…")
         self.start(
