@@ -12,6 +12,7 @@ from engine.core.progress import Progress
 from engine.exact import Isolation, OverBudget
 from engine.exact.isolator import Isolator
 from engine.forest import Forest
+from engine.forest.splitting import PLAIN
 from engine.studies.studied_forest import StudiedForest
 
 FORESTS = 10
@@ -28,7 +29,7 @@ class OneRow:
 
     @classmethod
     def of(cls, subject: StudiedForest, row: int, progress: Progress) -> "OneRow":
-        if len(subject.matrix) <= _MOST_EXACT_ROWS:
+        if subject.splitting == PLAIN and len(subject.matrix) <= _MOST_EXACT_ROWS:
             with suppress(OverBudget):
                 exact = Isolator(subject.matrix).exactly(row, 0, progress)
                 whole = replace(subject, subsample_size=len(subject.matrix), height_limit=None)
