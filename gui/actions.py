@@ -277,11 +277,7 @@ def _analysis_menu(window: "MainWindow") -> list[Command | str | None]:
         return document.result and len(document.selection)
 
     def judge(verdict: Verdict) -> None:
-        judged = document.selection
-        document.mark(judged.rows, verdict)
-        if verdict and len(judged) == 1:
-            window.workspace.rows.select_next()
-            window.workspace.review.moved_on_from(judged)
+        window.workspace.review.judge(verdict)
 
     def add_note() -> None:
         window.workspace.review.go_back_for_note()
@@ -290,14 +286,14 @@ def _analysis_menu(window: "MainWindow") -> list[Command | str | None]:
     return [
         Command(
             "confirm",
-            "Problem: &confirm the row",
+            "Problem: so&mething is wrong",
             partial(judge, Verdict.CONFIRMED),
             has_selection,
             "C",
         ),
         Command(
             "dismiss",
-            "Fine: &dismiss the row",
+            "Fine: nothing &is wrong",
             partial(judge, Verdict.DISMISSED),
             has_selection,
             "D",
@@ -309,6 +305,13 @@ def _analysis_menu(window: "MainWindow") -> list[Command | str | None]:
             add_note,
             has_selection,
             "N",
+        ),
+        Command(
+            "review_next",
+            "&Go to the likeliest problem",
+            lambda: window.workspace.rows.queue.go_to_best(),
+            lambda: document.result,
+            "G",
         ),
         None,
         Command("score", "&Score another file…", opener.ask_to_score, lambda: document.result),

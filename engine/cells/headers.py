@@ -7,7 +7,7 @@ from functools import lru_cache
 RESULT_COLUMNS = ("source_row", "outlier_score", "outlier_rank", "outlier_flag", "outlier_reason")
 
 _EARLIER_RESULT = re.compile(
-    r"(source_row|outlier_(score|rank|flag|reason|verdict|note))(_previous)*"
+    r"(source_row|outlier_(score|rank|flag|reason|verdict|note|next))(_previous)*"
 )
 _LABEL = re.compile(r"(is ?)?(outlier|anomaly|anomalous|fraud)( label)?|label|ground truth")
 

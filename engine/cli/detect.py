@@ -27,6 +27,7 @@ from engine.norms.group_advice import suggest_group
 from engine.reading.files import read_table
 from engine.review import Review
 from engine.review.shortlist import Shortlist
+from engine.review.spreadsheet import with_verdicts
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -55,6 +56,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     columns.add_argument("--ignore", action="append", default=[], metavar="COLUMN")
     columns.add_argument("--group", metavar="COLUMN", help="judge rows against their own group")
     columns.add_argument("--label", metavar="COLUMN", help="known outliers, to measure against")
+    columns.add_argument(
+        "--verdicts", metavar="COLUMN", help="confirmed, dismissed or blank; adds outlier_next"
+    )
     columns.add_argument("--outlier-label", metavar="VALUE", help="the label that means outlier")
     columns.add_argument(
         "--role", action="append", default=[], metavar="COLUMN=ROLE", help=", ".join(Role)
@@ -82,7 +86,8 @@ def run(arguments: Namespace, progress: Progress) -> None:
     ):
         table.column(name)
     result = analyse(table, settings, progress.part(0.4, 0.8))
-    shortlist = Shortlist(result.ranking, result.cut, review.on(table))
+    reviewed = with_verdicts(review.on(table), result, arguments.verdicts)
+    shortlist = Shortlist(result.ranking, result.cut, reviewed)
     lines, rows = _measures(result), None
     if arguments.repeats is not None:
         repeats = find_repeats(table, settings.match_on, progress.part(0.8, 0.8, "Comparing rows"))
@@ -94,7 +99,7 @@ def run(arguments: Namespace, progress: Progress) -> None:
     for line in lines:
         say(line)
     if arguments.save or arguments.report:
-        _save_and_report(result, shortlist.review, arguments, inputs, progress.part(1, 1, "Saving"))
+        _save_and_report(result, reviewed, review, arguments, inputs, progress.part(1, 1, "Saving"))
 
 
 def _measures(result: Result) -> list[str]:
@@ -106,14 +111,19 @@ def _measures(result: Result) -> list[str]:
 
 
 def _save_and_report(
-    result: Result, review: Review, arguments: Namespace, inputs: list[Input], progress: Progress
+    result: Result,
+    review: Review,
+    base: Review,
+    arguments: Namespace,
+    inputs: list[Input],
+    progress: Progress,
 ) -> None:
     from engine.project.file import Project, save_project
 
     source_hash = file_hash(result.table.path, progress)
     if arguments.save:
         project = Project.of(result, source_hash, review)
-        count = len(save_project(project, arguments.save, progress, base=review).review)
+        count = len(save_project(project, arguments.save, progress, base).review)
         kept = f", with its review of {counted(count, 'row')}" * bool(count)
         say(f"Saved the project as {arguments.save}{kept}")
         if project.caution:
@@ -142,7 +152,7 @@ def _settings(arguments: Namespace) -> Settings:
 def _roles(arguments: Namespace) -> dict[str, Role]:
     by_word = {role.lower(): role for role in Role}
     asked = [_pair(text, "--role") for text in arguments.role]
-    asked += [(name, Role.IGNORED) for name in arguments.ignore]
+    asked += [(name, Role.IGNORED) for name in [*arguments.ignore, arguments.verdicts]]
     asked += [(arguments.group, Role.GROUP), (arguments.label, Role.LABEL)]
     roles: dict[str, Role] = {}
     for name, word in asked:

@@ -17,6 +17,7 @@ from engine.export.cells import export_cells
 from engine.export.formats import check_export
 from engine.export.rows import export_rows
 from engine.review.shortlist import Shortlist
+from engine.review.spreadsheet import review_columns
 
 _MOST_LISTED = 20
 
@@ -48,7 +49,7 @@ def write_exports(
         rows = np.arange(len(result.scores)) if arguments.all_rows else shortlist.rows
         tally = f" ({shortlist.tally})" * (bool(shortlist.tally) and not arguments.all_rows)
     share = 0.5 if arguments.cells else 1
-    extra = shortlist.review.export_columns()
+    extra = review_columns(result, shortlist.review, vars(arguments).get("verdicts") is not None)
     export_rows(
         result, arguments.output, rows, progress.part(0, share), extra, inputs, shortlist.review
     )

@@ -15,6 +15,7 @@ _RESULT_TYPES = {
     "outlier_score": pa.float64(),
     "outlier_rank": pa.int64(),
     "outlier_flag": pa.int64(),
+    "outlier_next": pa.int64(),
 }
 # The types whose values come back exactly from their text.
 _RESTORED = (

@@ -5,7 +5,7 @@ Keys that are absent take their defaults, and unknown ones are passed over.
 
 import os
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
@@ -15,7 +15,7 @@ from engine.core.features import Role
 from engine.core.outputs import Input
 from engine.core.thresholds import Rule, Threshold
 from engine.project.parts import Json
-from engine.review.marks import HashedRow, JudgedRow, Mark, Verdict
+from engine.review.marks import Grounds, HashedRow, JudgedRow, Mark, Verdict
 from engine.review.review import Review
 
 _Kind = TypeVar("_Kind")
@@ -157,7 +157,7 @@ def marks_json(marks: Iterable[Mark]) -> Json:
         head: Json = {"id_column": row.id_column}
         if isinstance(row, JudgedRow):
             head |= {"file": row.file, "columns": row.columns}
-            entry |= {"cells": row.cells, "copy": row.copy}
+            entry |= {"cells": row.cells, "copy": row.copy, "grounds": asdict(row.grounds)}
         else:
             head |= {"value_columns": row.value_columns, "text_columns": row.text_columns}
             entry |= {"id": row.id, "digest": row.digest, "position": row.position}
@@ -181,7 +181,14 @@ def _judged_row(head: Json, columns: tuple[str, ...], entry: Json) -> JudgedRow:
     if len(cells) != len(columns) or not 0 <= copy < 2**31:
         raise ValueError(entry["key"])
     id_column, file = _texts([head.get("id_column", ""), head.get("file", "")])
-    return JudgedRow(columns, cells, copy, id_column, file)
+    return JudgedRow(columns, cells, copy, id_column, file, _grounds(entry.get("grounds", {})))
+
+
+def _grounds(data: Json) -> Grounds:
+    data = asdict(Grounds()) | data
+    if not 0 < data["top_share"] < 1:
+        raise ValueError(data["top_share"])
+    return Grounds(_a(str, data["check"]), _a(str, data["column"]), data["top_share"])
 
 
 def _hashed_row(head: Json, entry: Json) -> HashedRow:

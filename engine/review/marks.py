@@ -16,6 +16,15 @@ class Verdict(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
+class Grounds:
+    """What spoke against a row when it was judged, which its cells alone cannot tell later."""
+
+    check: str = ""  # The key of the one that it failed worst, if any.
+    column: str = ""
+    top_share: float = 0.01  # It ranked within this share of its file's rows.
+
+
+@dataclass(frozen=True, slots=True)
 class JudgedRow:
     """A row as its file spelled it when it was judged."""
 
@@ -24,6 +33,7 @@ class JudgedRow:
     copy: int = 0  # How many identical rows came before it.
     id_column: str = ""
     file: str = ""
+    grounds: Grounds = Grounds()
 
 
 @dataclass(frozen=True, slots=True)

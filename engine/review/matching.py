@@ -4,10 +4,12 @@ import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from functools import partial
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from engine.cells import arrow
 from engine.cells.arrow import Strings
@@ -26,6 +28,9 @@ _INSPECTED_ROWS, _INSPECTED_COLUMNS = 1_000, 50
 _PADDED = r"^([-$€£]*)0*([0-9]+)(?:[.,]0+|([.,][0-9]*[1-9])0*)?$"
 _THOUSANDS = r"^[-$€£]*[1-9][0-9]{0,2}[.,][0-9]{3}$"  # The zeros of 1.000 may be no padding.
 
+# Every verdict looks for its row's copies, and must not read a whole column again to do so.
+_hashed: "WeakKeyDictionary[Column, NDArray[np.uint32]]" = WeakKeyDictionary()
+
 
 def plain(cells: Strings) -> Strings:
     """Without what a spreadsheet changes unasked: case, outer spaces and padding zeros."""
@@ -38,8 +43,7 @@ def plain(cells: Strings) -> Strings:
 
 
 def judged_rows(table: Table, roles: Mapping[str, Role], rows: Integers) -> list[JudgedRow]:
-    columns = [column for column in table.columns if _is_content(column, roles[column.name])]
-    columns = columns or list(table.columns)
+    columns = _content(table, roles)
     names = tuple(column.name for column in columns)
     texts = table.take(rows, columns)
     alike, groups, _ = _equal_rows(table, columns, texts, are_own=True)
@@ -51,6 +55,12 @@ def judged_rows(table: Table, roles: Mapping[str, Role], rows: Integers) -> list
         JudgedRow(names, cells, copy, id_name, table.path.name)
         for cells, copy in zip(lines, copies, strict=True)
     ]
+
+
+def prepare_to_judge(table: Table, roles: Mapping[str, Role]) -> None:
+    """Do now what the first verdict would otherwise wait for."""
+    columns = _content(table, roles)
+    _hashes_of(columns[_lead(columns)])
 
 
 def keys_of(rows: Sequence[JudgedRow]) -> list[str]:
@@ -93,6 +103,11 @@ def own_columns(table: Table, names: Sequence[str]) -> list[Column] | None:
     return [table.column(own[name]) for name in names]
 
 
+def _content(table: Table, roles: Mapping[str, Role]) -> list[Column]:
+    columns = [column for column in table.columns if _is_content(column, roles[column.name])]
+    return columns or list(table.columns)
+
+
 def _is_content(column: Column, role: Role) -> bool:
     """Labels get filled in later, and row numbers change when a file is sorted."""
     is_numbering = role is Role.ID and names_a_row_number(column.name)
@@ -104,9 +119,11 @@ def _equal_rows(
     table: Table, columns: Sequence[Column], texts: Sequence[Strings], are_own: bool = False
 ) -> tuple[Integers, Integers, Integers]:
     """The table's rows that equal a wanted one, their groups, and each wanted row's group."""
-    lead = max(range(min(len(columns), _INSPECTED_COLUMNS)), key=lambda k: _variety(columns[k]))
+    lead = _lead(columns)
     rows: Integers = np.arange(len(table))
-    groups, wanted = np.zeros(len(table), np.int64), np.zeros(len(texts[0]), np.int64)
+    if are_own:
+        rows = np.flatnonzero(np.isin(_hashes_of(columns[lead]), _hashes(texts[lead])))
+    groups, wanted = np.zeros(len(rows), np.int64), np.zeros(len(texts[0]), np.int64)
     for k in sorted(range(len(columns)), key=lambda k: k != lead):
         values = plain(texts[k]).dictionary_encode()
         pieces = columns[k].text.chunks if len(rows) == len(table) else [columns[k].take(rows)]
@@ -122,6 +139,22 @@ def _equal_rows(
         if not len(rows) or (are_own and len(rows) == len(known)):
             break
     return rows, groups, wanted
+
+
+def _lead(columns: Sequence[Column]) -> int:
+    """The one that best tells rows apart."""
+    return max(range(min(len(columns), _INSPECTED_COLUMNS)), key=lambda k: _variety(columns[k]))
+
+
+def _hashes_of(column: Column) -> NDArray[np.uint32]:
+    if column not in _hashed:
+        _hashed[column] = np.concatenate(map_threads(_hashes, column.text.chunks))
+    return _hashed[column]
+
+
+def _hashes(cells: Strings) -> NDArray[np.uint32]:
+    stop_if_cancelled()
+    return arrow.hashes(plain(cells)).astype(np.uint32)
 
 
 def _places_among(values: pa.Array, cells: Strings) -> Integers:

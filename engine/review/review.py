@@ -3,14 +3,17 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
+from engine.analysis.result import Outcome
 from engine.core.arrays import Flags, Integers
 from engine.core.errors import SettingsError
 from engine.core.features import Role
 from engine.core.progress import SILENT, Progress
 from engine.review.format_1 import find_hashed_rows
+from engine.review.grounds import grounds_of
 from engine.review.marks import HashedRow, JudgedRow, Mark, Verdict
 from engine.review.matching import find_rows, judged_rows, keys_of
 from engine.table.extract import column_roles
@@ -22,7 +25,8 @@ MOST_CELLS = 10_000_000  # Of all judged rows together, since a project keeps th
 
 @dataclass(frozen=True)
 class Review:
-    marks: Mapping[int, Mark] = field(default_factory=dict)  # By row of the open table.
+    # By row of the open table, in the order in which they first got a verdict.
+    marks: Mapping[int, Mark] = field(default_factory=dict)
     elsewhere: tuple[Mark, ...] = ()  # On rows that it lacks, kept in case they come back.
 
     def __len__(self) -> int:
@@ -32,6 +36,11 @@ class Review:
     def by_key(self) -> dict[str, Mark]:
         return {mark.key: mark for mark in (*self.marks.values(), *self.elsewhere)}
 
+    @cached_property
+    def reviewed_rows(self) -> Integers:
+        """Those with a verdict, in the order in which they got one."""
+        return np.array([row for row, mark in self.marks.items() if mark.verdict], np.intp)
+
     def marked(
         self,
         table: Table,
@@ -40,22 +49,40 @@ class Review:
         verdict: Verdict | None = None,
         note: str | None = None,
         progress: Progress = SILENT,
+        result: Outcome | None = None,
     ) -> "Review":
-        """With this verdict, this note, or both on these rows."""
+        """With this verdict, this note, or both on these rows, which `result` put forward."""
         if len(rows) > MOST_ROWS_AT_ONCE:
             raise SettingsError(f"At most {MOST_ROWS_AT_ONCE:,} rows can be reviewed at once.")
+        progress(0)
+        return self.with_opinions(
+            table, roles, dict.fromkeys(rows.tolist(), (verdict, note)), result
+        )
+
+    def with_opinions(
+        self,
+        table: Table,
+        roles: Mapping[str, Role],
+        opinions: Mapping[int, tuple[Verdict | None, str | None]],
+        result: Outcome | None = None,
+    ) -> "Review":
+        """With each row's own verdict and note. None leaves either as it is."""
         marks = dict(self.marks)
-        new = np.array([row for row in rows.tolist() if row not in marks], np.intp)
-        if len(new) and (verdict or note):
+        new = np.array([r for r, said in opinions.items() if any(said) and r not in marks], np.intp)
+        if len(new):
             if (len(self) + len(new)) * len(table.columns) > MOST_CELLS:
                 raise SettingsError(f"Reviewed rows can have at most {MOST_CELLS:,} cells in all.")
-            progress(0)
             judged = judged_rows(table, roles, new)
+            if result:
+                pairs = zip(judged, grounds_of(result, new), strict=True)
+                judged = [replace(row, grounds=grounds) for row, grounds in pairs]
             marks.update(zip(new.tolist(), map(Mark, keys_of(judged), judged), strict=True))
-        for row in rows.tolist():
-            if old := marks.pop(row, None):
+        for row, (verdict, note) in opinions.items():
+            if old := marks.get(row):
                 given = old.verdict if verdict is None else verdict
                 mark = replace(old, verdict=given, note=old.note if note is None else note)
+                if not (old.verdict and mark.verdict):
+                    del marks[row]
                 if mark.verdict or mark.note:
                     marks[row] = mark
         return Review(marks, self.elsewhere)

@@ -31,12 +31,13 @@ class Shortlist:
 
     @property
     def tally(self) -> str:
-        """ "36 flagged, 3 confirmed; 2 dismissed left out", or "" if no verdict bears on it."""
+        """ "36 to review, 3 problems; 2 fine left out", or "" if no verdict bears on it."""
         confirmed, dismissed = len(self._with(Verdict.CONFIRMED)), len(self._left_out)
         if not confirmed and not dismissed:
             return ""
-        left_out = f"; {dismissed:,} dismissed left out" * bool(dismissed)
-        return f"{len(self) - confirmed:,} flagged, {confirmed:,} confirmed{left_out}"
+        left_out = f"; {dismissed:,} fine left out" * bool(dismissed)
+        problems = f", {counted(confirmed, 'problem')}" * bool(confirmed)
+        return f"{len(self) - confirmed:,} to review{problems}{left_out}"
 
     @property
     def summary(self) -> str:
@@ -44,9 +45,7 @@ class Shortlist:
         if not self.tally:
             return self.cut.summary(count)
         share = percent(len(self) / count)
-        return (
-            f"{len(self):,} of {counted(count, 'row')} flagged or confirmed ({share}): {self.tally}"
-        )
+        return f"{len(self):,} of {counted(count, 'row')} need attention ({share}): {self.tally}"
 
     @cached_property
     def _added(self) -> Integers:

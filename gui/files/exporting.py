@@ -12,6 +12,7 @@ from engine.core.progress import Progress
 from engine.core.wording import counted
 from engine.export.rows import export_rows
 from engine.review.shortlist import Shortlist
+from engine.review.spreadsheet import review_columns
 from gui.dialogs.conclusion import ConclusionDialog
 from gui.dialogs.files import ask_to_save
 from gui.state.document import Document
@@ -66,7 +67,7 @@ class Exporter:
     def export(self, path: Path, pick_rows: Callable[[Result], Integers | Shortlist]) -> None:
         if (result := self._document.result) is None:
             return
-        picked, extra = pick_rows(result), self._document.review.export_columns()
+        picked, extra = pick_rows(result), review_columns(result, self._document.review)
         rows, tally = (picked.rows, picked.tally) if isinstance(picked, Shortlist) else (picked, "")
         done = f"Exported {counted(len(rows), 'row')} to {path}{f' ({tally})' * bool(tally)}"
         inputs, review = self._document.inputs, self._document.review

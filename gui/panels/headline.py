@@ -59,6 +59,6 @@ class Headline(Panel):
         noted = sum(not finding.is_flagged for finding in result.findings)
         return [
             f"{money} in question" * bool(money),
-            f"{standing.reviewed:,} reviewed",
+            f"{standing.reviewed:,} reviewed" * (not shortlist.tally),
             counted(noted, "noted finding") * bool(noted and not shortlist.tally),
         ]

@@ -1,29 +1,45 @@
-"""The verdict and the note for the selected rows."""
+"""The verdict and the note for the selected rows, and how the review is going."""
 
+from collections.abc import Mapping
+
+from PySide6.QtCore import Qt, Slot
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QLineEdit
+from PySide6.QtWidgets import QCheckBox, QLineEdit
 
 from engine.core.wording import shortened
 from engine.review import Verdict
-from engine.review.agenda import Standing
+from engine.review.course import Course
 from engine.review.history import history_of
+from gui.panels.course import CourseChart
+from gui.panels.offer import OfferBox
+from gui.panels.rows.queue import ReviewQueue
 from gui.state.document import Change, Document
 from gui.state.following import Panel
 from gui.state.selection import Selection
-from gui.widgets.controls import ElidedLabel, button, column, label, row
+from gui.widgets.controls import ElidedLabel, button, column, frame, label, row, tooltip
 
 _LONGEST_NOTE = 2_000
 _MOST_LINES, _LONGEST_LINE = 2, 160
+_LEARNING = (
+    "Rows like your problems come sooner, and rows like those that were fine later. "
+    "Turn it off for the fixed order. Scores and flags are the same either way."
+)
+_BEST = "Go to the likeliest problem among all rows, flagged or not (key G)"
 
 
 class ReviewPanel(Panel):
-    def __init__(self, document: Document, confirm: QAction, dismiss: QAction) -> None:
+    def __init__(
+        self, document: Document, queue: ReviewQueue, actions: Mapping[str, QAction]
+    ) -> None:
         super().__init__(document)
+        self._queue, confirm, dismiss = queue, actions["confirm"], actions["dismiss"]
+        self.judge = queue.judge
+        queue.moved_on.connect(self._on_moved_on)
         self.buttons = {
             verdict: button(verdict.label, action.trigger, kind, tip)
             for verdict, action, kind, tip in (
-                (Verdict.CONFIRMED, confirm, "problem", "Confirm that something is wrong (key C)"),
-                (Verdict.DISMISSED, dismiss, "good", "Dismiss it, as nothing is wrong (key D)"),
+                (Verdict.CONFIRMED, confirm, "problem", "Something is wrong (key C)"),
+                (Verdict.DISMISSED, dismiss, "good", "Nothing is wrong (key D)"),
             )
         }
         for each in self.buttons.values():
@@ -32,18 +48,32 @@ class ReviewPanel(Panel):
         self.note = QLineEdit(maxLength=_LONGEST_NOTE)
         self.note.setAccessibleName("Note")
         self.note.textEdited.connect(self._on_typed)
-        self.tally = ElidedLabel(kind="muted")
+        self.tally, self.lately = ElidedLabel(), ElidedLabel(kind="muted")
+        self.chart, self.offer = CourseChart(), OfferBox(document, actions)
+        self.switch = QCheckBox("Learn from verdicts")
+        self.switch.setChecked(queue.learning.is_on)
+        self.switch.setToolTip(tooltip(_LEARNING))
+        self.switch.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.switch.toggled.connect(queue.switch)
+        self.best = button("Best next", actions["review_next"].trigger, "link", _BEST)
         self.history = label(kind="muted", wrap=True)
         self.note.returnPressed.connect(self._resume)
         self._step: tuple[Selection, Selection] | None = None  # The row judged, and the next.
-        buttons = row(*self.buttons.values())
-        self.setLayout(column(self.history, buttons, self.note, self.tally, spacing=5))
+        self._verdict = frame(
+            column(self.history, row(*self.buttons.values()), self.note, spacing=5)
+        )
+        course = row(column(self.tally, self.lately, spacing=0), self.chart)
+        order = row(self.switch, None, self.best, spacing=0)
+        # What comes and goes is above the buttons, which then stay under the pointer.
+        self.setLayout(column(self.offer, self._verdict, course, order, spacing=5))
 
-    def moved_on_from(self, judged: Selection) -> None:
+    @Slot(object)
+    def _on_moved_on(self, judged: Selection) -> None:
         self._step = judged, self.document.selection
 
     def go_back_for_note(self) -> None:
         """A note that follows a verdict is about that row, though the table has moved on."""
+        self._queue.move_on()
         if self._step and self.document.selection is self._step[1]:
             self.document.select(self._step[0].rows)
             self._step = self.document.selection, self._step[1]
@@ -57,7 +87,8 @@ class ReviewPanel(Panel):
     def refresh(self, changes: Change) -> None:
         document = self.document
         selection, marks = document.selection, document.review.marks
-        self.setEnabled(document.result is not None and len(selection) > 0)
+        self.setEnabled(document.result is not None)
+        self._verdict.setEnabled(len(selection) > 0)
         mark = None if selection.current is None else marks.get(selection.current)
         for verdict, each in self.buttons.items():
             each.setChecked(len(selection) == 1 and mark is not None and mark.verdict is verdict)
@@ -77,12 +108,11 @@ class ReviewPanel(Panel):
         if Change.SELECTION in changes or not self.note.hasFocus():
             self.note.setText(mark.note if mark and len(selection) == 1 else "")
         if Change.REVIEW in changes:
-            verdicts = [each.verdict for each in marks.values()]
-            counts = [verdicts.count(verdict) for verdict in self.buttons]
-            tally = Standing(sum(counts), *counts)
-            self.tally.setText(
-                tally.text if tally.reviewed else "Press C for a problem, D for fine"
-            )
+            self.chart.show_course(course := Course.of(document.review))
+            self.tally.setText(course.text if len(course) else "Nothing reviewed yet")
+            self.lately.setText(course.lately or "Keys: C problem, D fine")
+        if changes & (Change.REVIEW | Change.FILTER):
+            self.offer.refresh()
 
     def _on_typed(self, text: str) -> None:
         # Each key is recorded, so that a crash loses nothing, and all are undone together.

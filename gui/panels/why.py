@@ -10,7 +10,9 @@ from engine.analysis.result import Result
 from engine.core.wording import counted, show_number
 from engine.pictures.rivals import Rivals
 from engine.pictures.row_details import ColumnPart, RowDetails, row_details
+from gui.panels.move import MoveNote
 from gui.panels.record import Record
+from gui.panels.rows.queue import ReviewQueue
 from gui.state.document import Change, Document
 from gui.state.following import Panel
 from gui.state.selection import RowFilter
@@ -34,8 +36,9 @@ _CELL_SHARES = "Each column's share of what is odd about this row's cells."
 
 
 class WhyPanel(Panel):
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, queue: ReviewQueue) -> None:
         super().__init__(document)
+        self.move_note = MoveNote(document, queue)
         self.place, self.sentence = ElidedLabel(kind="muted"), label(kind="note", wrap=True)
         self.sentence.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.bars: list[BarButton] = []
@@ -53,7 +56,7 @@ class WhyPanel(Panel):
         self._detail: QFrame | None = None
         shares = column(self._columns_heading, self.finders, self._columns, self.more, spacing=3)
         self._details = frame(column(self.suggestions, self._leads, self.record, shares, spacing=8))
-        body = scrolling(column(self.sentence, self._details, None, spacing=6))
+        body = scrolling(column(self.sentence, self.move_note, self._details, None, spacing=6))
         self.setLayout(column(column(label("Why this row", "title"), self.place, spacing=1), body))
 
     def refresh(self, changes: Change) -> None:

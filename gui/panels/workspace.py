@@ -41,8 +41,9 @@ class Workspace(QWidget):
         self.headline = Headline(document, actions["open"], actions["export_flagged"], exports)
         self.dataset, self.method = DatasetPanel(document), MethodPanel(document)
         self.tabs = ViewTabs(document, [actions[n] for n in ("lasso", "save_picture", "enlarge")])
-        self.rows, self.why = RowsPanel(document, actions), WhyPanel(document)
-        self.review = ReviewPanel(document, actions["confirm"], actions["dismiss"])
+        self.rows = RowsPanel(document, actions)
+        self.why = WhyPanel(document, self.rows.queue)
+        self.review = ReviewPanel(document, self.rows.queue, actions)
         self.dataset.import_options_asked.connect(actions["import_options"].trigger)
         self.review.note.returnPressed.connect(self.rows.view.setFocus)
 

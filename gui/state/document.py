@@ -157,7 +157,7 @@ class Document(QObject):
             elif self.table is table:  # Other verdicts were given meanwhile.
                 self.mark(rows, verdict, note, gesture)
 
-        work = partial(review.marked, table, roles, rows, verdict, note)
+        work = partial(review.marked, table, roles, rows, verdict, note, result=self.result)
         is_quick = len(rows) * len(roles) <= _CELLS_MARKED_AT_ONCE and len(table) <= _QUICK_TABLE
         if is_quick or len(rows) == 1:
             record(work())

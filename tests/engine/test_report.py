@@ -74,7 +74,7 @@ def test_a_files_text_stays_text_and_nothing_is_fetched(analysed, tmp_path, rng)
     write_report(result, tmp_path / "r.html", "hash", review)
     page = Page(tmp_path / "r.html")
     assert "script" not in page.tags and not {"src", "href"} & page.attributes
-    assert page.text.count(f"Problem| {TRAP}|") == 2 and "2 confirmed" in page.text
+    assert page.text.count(f"Problem| {TRAP}|") == 2 and "2 problems" in page.text
 
 
 @pytest.mark.parametrize(

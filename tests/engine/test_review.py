@@ -200,7 +200,7 @@ def test_the_shortlist_has_the_flagged_and_the_confirmed_without_the_dismissed(t
     shortlist = Shortlist(ranking, ranking.cut(Threshold(Rule.TOP, 4), 0), review)
     assert shortlist.rows.tolist() == [18, 17, 16, 5, 2]
     assert shortlist.summary == (
-        "5 of 20 rows flagged or confirmed (25%): 2 flagged, 3 confirmed; 1 dismissed left out"
+        "5 of 20 rows need attention (25%): 2 to review, 3 problems; 1 fine left out"
     )
 
 

@@ -99,7 +99,7 @@ def test_the_export_and_the_headline_count_alike_in_the_window_and_the_command(
     mark(app, plain)
     app.run("export_flagged")
     app.choose_file(tmp_path / "window.csv")
-    tally = f"{len(flagged) - 1} flagged, 1 confirmed; 1 dismissed left out"
+    tally = f"{len(flagged) - 1} to review, 1 problem; 1 fine left out"
     lines = [int(row["source_row"]) - 2 for row in read_export(tmp_path / "window.csv")]
     assert lines == [*flagged[1:], plain]
     headline = app.window.workspace.headline

@@ -18,6 +18,7 @@ from engine.pictures.search import MOST_REASONS, find_rows, has_unsearched_reaso
 from engine.review import Verdict
 from gui.panels.rows.menus import TableMenus
 from gui.panels.rows.model import RANK, VERDICT, RowsModel, table_columns
+from gui.panels.rows.queue import ReviewQueue
 from gui.panels.rows.view import RowsView
 from gui.state.document import Change, Document
 from gui.state.following import Panel
@@ -60,6 +61,7 @@ class RowsPanel(Panel):
         self.view = RowsView(document, self.model)
         self.view.horizontalHeader().sectionClicked.connect(self._on_header_click)
         self.menus = TableMenus(self, actions)
+        self.queue = ReviewQueue(self, lambda: self._narrow(keep_place=True), self._show_all)
         self.show_choice = Chooser(self._on_show, characters=11)
         self.show_choice.setAccessibleName("Rows to show")
         self.search = _FindBox(self._leave_search)
@@ -107,12 +109,6 @@ class RowsPanel(Panel):
     def _fit_if_needed(self) -> None:
         if self._needs_fitting:
             self._narrow(keep_place=True)
-
-    def select_next(self) -> None:
-        """Move on to the row below, before a verdict can take this one out of the list."""
-        places = np.flatnonzero(self.shown_rows[:-1] == self.document.selection.current)
-        if len(places):
-            self.document.select(self.shown_rows[places[:1] + 1])
 
     def copy_selection(self) -> None:
         """Copies the selected rows that are on show, for pasting in a spreadsheet."""
@@ -162,6 +158,11 @@ class RowsPanel(Panel):
         self.search.clear()
         self._typing.stop()
         self.show_choice.set_value(Show.ALL)
+
+    def _show_all(self) -> None:
+        self._sort = None
+        self._start_afresh()
+        self.document.set_row_filter(None)
 
     def _leave_filter(self) -> None:
         finding = self.document.finding
@@ -229,7 +230,7 @@ class RowsPanel(Panel):
                 self.document.select(self.shown_rows[:1])
 
     def _narrow(self, keep_place: bool = False) -> None:
-        result, rows = self.document.result, self._ordered
+        result, rows = self.document.result, self.queue.arranged(self._ordered, bool(self._sort))
         if result and self.show_choice.value is Show.FLAGGED and rows is result.ranking.order:
             rows = result.flagged_rows
         elif result and (wanted := self._wanted(result)) is not None:

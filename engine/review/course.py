@@ -1,0 +1,80 @@
+"""How a review is going: what it has turned up, and when a finding is no longer worth reading."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.core.arrays import Flags, Integers
+from engine.core.wording import counted
+from engine.findings.listing import Finding
+from engine.review.marks import Verdict
+from engine.review.review import Review
+
+RECENT_ROWS = 10
+_SEVERAL = 3
+_FINE_FOR_A_PROBLEM = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Course:
+    are_problems: Flags  # The reviewed rows, in the order of their verdicts.
+
+    @classmethod
+    def of(cls, review: Review, among: Integers | None = None) -> "Course":
+        rows = review.reviewed_rows
+        rows = rows if among is None else rows[np.isin(rows, among)]
+        verdicts = (review.marks[row].verdict for row in rows.tolist())
+        return cls(np.array([verdict is Verdict.CONFIRMED for verdict in verdicts], bool))
+
+    def __len__(self) -> int:
+        return len(self.are_problems)
+
+    @property
+    def found(self) -> Integers:
+        """The problems found after 0, 1, 2 and more rows."""
+        return np.append(0, np.cumsum(self.are_problems))
+
+    @property
+    def problems(self) -> int:
+        return int(self.are_problems.sum())
+
+    @property
+    def fine_in_a_row(self) -> int:
+        """Since the last problem."""
+        return int(np.append(self.are_problems[::-1], True).argmax())
+
+    @property
+    def text(self) -> str:
+        return f"{counted(self.problems, 'problem')} in {len(self):,} reviewed"
+
+    @property
+    def lately(self) -> str:
+        """What tells whether to go on, or "" while it would only repeat the whole."""
+        if len(self) <= RECENT_ROWS or not self.problems:
+            return ""
+        if self.fine_in_a_row >= RECENT_ROWS:
+            return f"None in the last {self.fine_in_a_row:,}"
+        return f"{self.are_problems[-RECENT_ROWS:].sum()} in the last {RECENT_ROWS}"
+
+
+@dataclass(frozen=True)
+class Offer:
+    """To be done with the rest of a finding."""
+
+    fine: int
+    problems: int
+    rest: int
+
+    @property
+    def text(self) -> str:
+        if self.problems:
+            return f"{self.fine:,} of {self.fine + self.problems:,} rows in this finding were fine."
+        return f"All {self.fine:,} rows reviewed in this finding were fine."
+
+
+def offer_for(finding: Finding, review: Review) -> Offer | None:
+    """After several fine rows in a row, unless problems are common enough to read on."""
+    course = Course.of(review, finding.rows)
+    offer = Offer(len(course) - course.problems, course.problems, len(finding.rows) - len(course))
+    is_mostly_fine = offer.fine >= _FINE_FOR_A_PROBLEM * offer.problems
+    return offer if course.fine_in_a_row >= _SEVERAL and is_mostly_fine and offer.rest > 1 else None

@@ -1,0 +1,207 @@
+"""How alike two rows are, in their numbers, their categories and the check that they fail."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.analysis.result import Outcome
+from engine.cells import arrow
+from engine.core.arrays import Floats, Integers
+from engine.core.features import Field, Role
+from engine.core.grid import Singles
+from engine.core.hashing import level_hashes
+from engine.core.progress import SILENT
+from engine.core.scales import LARGEST
+from engine.findings.cells import Cells, word_hashes
+from engine.review.grounds import Fault, faults_of
+from engine.review.marks import JudgedRow
+from engine.table.names import names_in
+
+Tags = NDArray[np.uint32]
+
+_TRIMMED_SHARE = 0.002  # At each end, so that one wild cell does not flatten its column.
+_FARTHEST = 5.0
+_OTHER_LEVEL = 1.2  # The mean squared distance of two normal numbers, on their curved scale.
+_LEAST_REPEATED_SHARE = 0.15
+COMMON_SHARE = 0.1  # Sharing a level that is more common than this says nothing by itself.
+_RARE_LEVEL = 0.25
+_SAME_CHECK, _SAME_COLUMN_TOO = 0.1, 0.4
+_TICK = 0.05  # Those three are added up in whole ticks, as bytes are quick.
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    """Rows in the form in which they are compared. Each array has a column for each row."""
+
+    numbers: Singles
+    lengths: Singles  # (1, rows) the numbers' sum of squares.
+    levels: Tags  # Hashes, which are the same in any file.
+    faults: Tags  # (2, rows) the check, and the check with its column. 0 is none.
+
+    @classmethod
+    def of(cls, numbers: Floats, levels: Tags, faults: Tags) -> "Points":
+        singles = np.ascontiguousarray(numbers, np.float32)
+        return cls(singles, np.einsum("ij,ij->j", singles, singles)[None], levels, faults)
+
+    @classmethod
+    def join(cls, parts: Iterable["Points"]) -> "Points":
+        return cls(*map(np.hstack, zip(*(vars(part).values() for part in parts), strict=True)))
+
+    def __len__(self) -> int:
+        return self.lengths.shape[1]
+
+    def take(self, places: Integers | slice) -> "Points":
+        if isinstance(places, slice):
+            return Points(*(array[:, places] for array in vars(self).values()))
+        return Points(*(array.take(places, 1) for array in vars(self).values()))
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    """A table's scales. On them its typical row is at a distance of 1 from its middle."""
+
+    result: Outcome
+    number_columns: list[int]
+    centres: Floats
+    spreads: Floats
+    level_columns: list[int]
+    sampled_levels: Tags  # Each column's in ascending order.
+    unit: float = 1.0
+
+    @classmethod
+    def fit(cls, result: Outcome, sample: Integers) -> "Space":
+        parts = [cells for cells, _ in result.parts(sample, SILENT)]
+        numbers = parts[0].columns_of(Role.NUMBER, Role.DATE)
+        values = np.vstack([cells.values[:, numbers] for cells in parts])
+        centres, spreads = np.reshape([_scale(column) for column in values.T], (-1, 2)).T
+        words = parts[0].columns_of(Role.CATEGORY, Role.GROUP, Role.ID, Role.TEXT)
+        levels = np.sort(np.hstack([_levels(cells, words) for cells in parts]))
+        repeats = np.count_nonzero(levels[:, 1:] == levels[:, :-1], axis=1)
+        kept = np.flatnonzero(repeats > _LEAST_REPEATED_SHARE * len(sample))
+        space = cls(result, numbers, centres, spreads, [words[k] for k in kept], levels[kept])
+        differing = (1 - space.shares(levels[kept]).mean(1)).sum()
+        variance = space._curved(values).var(1).sum() + _OTHER_LEVEL / 2 * differing
+        return replace(space, unit=float(np.sqrt(variance)) or 1.0)
+
+    @property
+    def level_names(self) -> list[str]:
+        return [field.name for field in self._fields(self.level_columns)]
+
+    def points(self, rows: Integers) -> Points:
+        """Of at least one row."""
+        parts = self.result.parts(rows, SILENT)
+        return Points.join(self.encoded(cells, rows[places]) for cells, places in parts)
+
+    def encoded(self, cells: Cells, rows: Integers) -> Points:
+        faults, places = faults_of(self.result, rows)
+        return Points.of(
+            self._curved(cells.values[:, self.number_columns]),
+            _levels(cells, self.level_columns),
+            _fault_tags(faults).take(places, 1),
+        )
+
+    def knows(self, columns: Sequence[str]) -> bool:
+        """Whether rows with these columns are of this table's kind."""
+        table, fields = self.result.table, self._fields(self.number_columns + self.level_columns)
+        wanted = set(names_in(table, [field.name for field in fields]).values())
+        return 2 * len(wanted.intersection(names_in(table, columns).values())) > len(wanted)
+
+    def earlier_points(self, rows: Sequence[JudgedRow]) -> Points:
+        """Of rows from other files, with the same columns. What they lack counts as typical.
+
+        So do their dates, which would only put them far from every row of a later file.
+        """
+        table, names = self.result.table, rows[0].columns
+        cells = dict(zip(names, zip(*(row.cells for row in rows), strict=True), strict=True))
+        cells = {own: cells[name] for name, own in names_in(table, names).items()}
+        own = names_in(table, [field.name for field in self.result.fitted.all_fields])
+        values = np.full((len(rows), len(self.number_columns)), np.nan)
+        for k, field in enumerate(self._fields(self.number_columns)):
+            if field.role is Role.NUMBER and (texts := cells.get(own[field.name])):
+                spelling = table.column(own[field.name]).spelling
+                values[:, k] = spelling.parse_numbers(arrow.strings(texts)).values
+        levels = np.empty((len(self.level_columns), len(rows)), np.uint32)
+        for k, field in enumerate(self._fields(self.level_columns)):
+            texts = cells.get(own[field.name], ("",) * len(rows))
+            is_coded = field.role in (Role.CATEGORY, Role.GROUP)
+            levels[k] = level_hashes(texts) if is_coded else word_hashes(arrow.strings(texts))
+        faults = [(row.grounds.check, row.grounds.column) for row in rows]
+        return Points.of(self._curved(values), levels, _fault_tags(faults))
+
+    def shares(self, levels: Tags) -> Floats:
+        """How common each of these levels is in the table."""
+        counts = [
+            np.searchsorted(known, own, "right") - np.searchsorted(known, own)
+            for known, own in zip(self.sampled_levels, levels, strict=True)
+        ]
+        return np.reshape(counts, levels.shape).clip(1) / self.sampled_levels.shape[1]
+
+    def _fields(self, columns: list[int]) -> list[Field]:
+        fields = self.result.fitted.all_fields
+        return [fields[k] for k in columns]
+
+    def _curved(self, values: Floats) -> Floats:
+        """(columns, rows) in spreads from the median, with long tails drawn in. A blank is 0."""
+        with np.errstate(all="ignore"):
+            curved = np.arcsinh(((values - self.centres) / self.spreads).T.astype(np.float32))
+        return np.where(np.isnan(curved), 0, curved.clip(-_FARTHEST, _FARTHEST) / self.unit)
+
+
+class Likeness:
+    """Of any rows to some few: up to 1 for nearness, and more for a rare level or a fault shared.
+
+    Each of the terms is a covariance, so their sum is one too.
+    """
+
+    def __init__(self, space: Space, few: Points) -> None:
+        self.few = few
+        self._step = np.float32(_OTHER_LEVEL / space.unit**2)
+        rarity = np.log(COMMON_SHARE / space.shares(few.levels)) / -np.log(COMMON_SHARE)
+        faults = np.array([[_SAME_CHECK], [_SAME_COLUMN_TOO]]) * (few.faults > 0)
+        bonuses = np.vstack([_RARE_LEVEL * rarity.clip(0, 1), faults])
+        self._bonuses = np.rint(bonuses / _TICK).astype(np.uint8)[:, :, None]
+        self._tags = np.vstack([few.levels, few.faults])[:, :, None]
+        self._doubled = -2 * few.numbers.T
+
+    def to(self, points: Points) -> Singles:
+        """(few, points)"""
+        found: Singles = self._doubled @ points.numbers
+        found += self.few.lengths.T
+        found += points.lengths
+        same = (self._tags == np.vstack([points.levels, points.faults])[:, None]).view(np.uint8)
+        if count := len(points.levels):
+            found += self._step * (count - same[:count].sum(0, np.uint16))
+        np.sqrt(np.abs(found, out=found), out=found)
+        np.exp(np.negative(found, out=found), out=found)
+        if self._bonuses.any():
+            same *= self._bonuses
+            found += np.float32(_TICK) * same.sum(0, np.uint16)
+        return found
+
+
+def _scale(values: Floats) -> tuple[float, float]:
+    """The median and the spread. With a spread of 0, any other value is as far as can be."""
+    values = values[np.isfinite(values)].clip(-LARGEST, LARGEST)
+    if not len(values):
+        return np.nan, np.nan
+    low, middle, high = np.quantile(
+        values, [_TRIMMED_SHARE, 0.5, 1 - _TRIMMED_SHARE], method="nearest"
+    )
+    return middle, values.clip(low, high).std() if low < high else 0
+
+
+def _levels(cells: Cells, columns: list[int]) -> Tags:
+    levels = np.empty((len(columns), len(cells)), np.uint32)
+    for own, column in zip(levels, columns, strict=True):
+        if cells.fields[column].role in (Role.CATEGORY, Role.GROUP):
+            own[:] = np.append(cells.levels(column).hashes, level_hashes([""]))[cells.codes(column)]
+        else:
+            own[:] = word_hashes(cells.text(column))
+    return levels
+
+
+def _fault_tags(faults: Sequence[Fault]) -> Tags:
+    tags = [level_hashes([f"{check} {column * k}" for check, column in faults]) for k in (0, 1)]
+    return (np.array(tags) * np.array([bool(check) for check, _ in faults])).astype(np.uint32)
