@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QMenu, QPushButton
 
 from engine.analysis.result import Result
 from engine.core.wording import counted
-from engine.review.agenda import amount_text, standings, total_of
+from engine.review.agenda import amount_text, total_of
 from engine.review.shortlist import Shortlist
 from gui.state.document import Change, Document
 from gui.state.following import Panel
@@ -55,10 +55,9 @@ class Headline(Panel):
         if not result.cut.flagged_count:
             return []
         money = amount_text(result, total_of(result, shortlist.rows))
-        standing = standings(self.document.review, [result.flagged_rows], len(result.scores))[0]
         noted = sum(not finding.is_flagged for finding in result.findings)
         return [
             f"{money} in question" * bool(money),
-            f"{standing.reviewed:,} reviewed" * (not shortlist.tally),
+            "0 reviewed" * (not shortlist.tally),
             counted(noted, "noted finding") * bool(noted and not shortlist.tally),
         ]

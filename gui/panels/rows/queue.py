@@ -88,8 +88,9 @@ class ReviewQueue(QObject):
             return
         (judged, is_new), every = pending, self._arranged
         below = every[self._past_selection(every) or len(every) :]
-        below = below[np.isin(below, self._panel.shown_rows, kind="table")]
-        waiting = self._unreviewed(below) if is_new else below
+        if self._panel.shown_rows is not every:
+            below = below[np.isin(below, self._panel.shown_rows)]
+        waiting = self._first_unreviewed(below) if is_new else below
         if len(rows := waiting if len(waiting) else below):
             self._document.select(rows[:1])
         self.moved_on.emit(judged)
@@ -102,7 +103,7 @@ class ReviewQueue(QObject):
             self._fixed = Selection().rows  # So the list starts afresh.
             self._show_all()
             self._panel.follower.catch_up()
-            self._document.select(self._unreviewed(self._panel.shown_rows)[:1])
+            self._document.select(self._first_unreviewed(self._panel.shown_rows))
 
     @Slot()
     def _on_lesson(self) -> None:
@@ -114,8 +115,10 @@ class ReviewQueue(QObject):
         if self._wants_best:
             self.go_to_best()
 
-    def _unreviewed(self, rows: Integers) -> Integers:
-        return rows[~np.isin(rows, self._document.review.reviewed_rows)]
+    def _first_unreviewed(self, rows: Integers) -> Integers:
+        reviewed = self._document.review.reviewed_rows
+        rows = rows[: len(reviewed) + 1]
+        return rows[~np.isin(rows, reviewed)][:1]
 
     def _past_selection(self, rows: Integers) -> int:
         """The place after the last of these rows that is selected, or 0."""
