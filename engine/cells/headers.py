@@ -8,7 +8,7 @@ RESULT_COLUMNS = ("source_row", "outlier_score", "outlier_rank", "outlier_flag",
 FILE_COLUMN = "source_file"  # Exports of several files have it too.
 
 _EARLIER_RESULT = re.compile(
-    r"(source_(row|file)|outlier_(score|rank|flag|reason|verdict|note))(_previous)*"
+    r"(source_(row|file)|outlier_(score|rank|flag|reason|verdict|note|next))(_previous)*"
 )
 _LABEL = re.compile(r"(is ?)?(outlier|anomaly|anomalous|fraud)( label)?|label|ground truth")
 

@@ -31,6 +31,7 @@ from engine.preparing.recipe import Recipe
 from engine.reading.several import read_parts
 from engine.review import Review
 from engine.review.shortlist import Shortlist
+from engine.review.spreadsheet import with_verdicts
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -59,6 +60,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     columns.add_argument("--ignore", action="append", default=[], metavar="COLUMN")
     columns.add_argument("--group", metavar="COLUMN", help="judge rows against their own group")
     columns.add_argument("--label", metavar="COLUMN", help="known outliers, to measure against")
+    columns.add_argument(
+        "--verdicts", metavar="COLUMN", help="confirmed, dismissed or blank; adds outlier_next"
+    )
     columns.add_argument("--outlier-label", metavar="VALUE", help="the label that means outlier")
     columns.add_argument(
         "--role", action="append", default=[], metavar="COLUMN=ROLE", help=", ".join(Role)
@@ -89,7 +93,8 @@ def run(arguments: Namespace, progress: Progress) -> None:
     ):
         table.column(name)
     result = analyse(table, settings, progress.part(0.4, 0.8))
-    shortlist = Shortlist(result.ranking, result.cut, review_in(table, review))
+    reviewed = review_in(table, with_verdicts(review, result, arguments.verdicts))
+    shortlist = Shortlist(result.ranking, result.cut, reviewed)
     lines, rows = [*rename_hints(whole), *_measures(result)], None
     if arguments.repeats is not None:
         repeats = find_repeats(table, settings.match_on, progress.part(0.8, 0.8, "Comparing rows"))
@@ -103,7 +108,7 @@ def run(arguments: Namespace, progress: Progress) -> None:
         say(line)
     if is_kept:
         saving = progress.part(1, 1, "Saving")
-        _save_and_report(result, shortlist.review, recipe, arguments, inputs, saving)
+        _save_and_report(result, reviewed, review, recipe, arguments, inputs, saving)
 
 
 def _measures(result: Result) -> list[str]:
@@ -117,6 +122,7 @@ def _measures(result: Result) -> list[str]:
 def _save_and_report(
     result: Result,
     review: Review,
+    base: Review,
     recipe: Recipe,
     arguments: Namespace,
     inputs: list[Input],
@@ -126,7 +132,7 @@ def _save_and_report(
 
     if arguments.save:
         project = Project.of(result, review, recipe=recipe)
-        count = len(save_project(project, arguments.save, progress, base=review).review)
+        count = len(save_project(project, arguments.save, progress, base).review)
         kept = f", with its review of {counted(count, 'row')}" * bool(count)
         say(f"Saved the project as {arguments.save}{kept}")
         if project.caution:
@@ -155,7 +161,7 @@ def _settings(arguments: Namespace) -> Settings:
 def _roles(arguments: Namespace) -> dict[str, Role]:
     by_word = {role.lower(): role for role in Role}
     asked = [name_and_value(text, "--role") for text in arguments.role]
-    asked += [(name, Role.IGNORED) for name in arguments.ignore]
+    asked += [(name, Role.IGNORED) for name in [*arguments.ignore, arguments.verdicts]]
     asked += [(arguments.group, Role.GROUP), (arguments.label, Role.LABEL)]
     roles: dict[str, Role] = {}
     for name, word in asked:

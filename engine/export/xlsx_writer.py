@@ -146,7 +146,6 @@ class XlsxWriter:
                 write_text(sheet, row, column, cell, style("", tint))
 
 
-
 def _add_style(book: Any, code: str, tint: str) -> Any:
     parts = {name: part for name, part in (("num_format", code), ("bg_color", tint)) if part}
     return book.add_format(parts) if parts else None
@@ -179,6 +178,8 @@ def _check_length(text: str, heading: Heading) -> None:
 def _cells(values: pa.Array, heading: Heading) -> list[Cell]:
     cells = values.to_pylist()
     if heading.source is None:
+        if heading.name == "outlier_next":  # As text, 10 would sort before 2.
+            return [(_Exact(cell), "") if cell else "" for cell in cells]
         if values.type == pa.string():
             return cells
         return [(Exact(value), "") if math.isfinite(value) else str(value) for value in cells]

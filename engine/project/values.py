@@ -1,9 +1,10 @@
 """Reads plain JSON values, and raises TypeError or ValueError for any of another kind."""
 
+from dataclasses import asdict
 from typing import TypeVar
 
 from engine.project.parts import Json
-from engine.review.marks import JudgedRow
+from engine.review.marks import Grounds, JudgedRow
 
 _Kind = TypeVar("_Kind")
 
@@ -29,4 +30,11 @@ def read_judged_row(head: Json, columns: tuple[str, ...], entry: Json) -> Judged
     if len(cells) != len(columns) or not cells or not 0 <= copy < 2**31:
         raise ValueError(cells)
     id_column, file = texts([head.get("id_column", ""), head.get("file", "")])
-    return JudgedRow(columns, cells, copy, id_column, file)
+    return JudgedRow(columns, cells, copy, id_column, file, _grounds(entry.get("grounds", {})))
+
+
+def _grounds(data: Json) -> Grounds:
+    data = asdict(Grounds()) | data
+    if not 0 < data["top_share"] < 1:
+        raise ValueError(data["top_share"])
+    return Grounds(a(str, data["check"]), a(str, data["column"]), data["top_share"])

@@ -5,7 +5,7 @@ Keys that are absent take their defaults, and unknown ones are passed over.
 
 import os
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from engine.analysis.settings import Settings
@@ -173,7 +173,7 @@ def marks_json(marks: Iterable[Mark]) -> Json:
         head: Json = {"id_column": row.id_column}
         if isinstance(row, JudgedRow):
             head |= {"file": row.file, "columns": row.columns}
-            entry |= {"cells": row.cells, "copy": row.copy}
+            entry |= {"cells": row.cells, "copy": row.copy, "grounds": asdict(row.grounds)}
         else:
             head |= {"value_columns": row.value_columns, "text_columns": row.text_columns}
             entry |= {"id": row.id, "digest": row.digest, "position": row.position}

@@ -14,6 +14,7 @@ from engine.export.cleaned import cleaned_suffix
 from engine.export.cleaning import export_cleaned
 from engine.export.rows import export_rows
 from engine.review.shortlist import Shortlist
+from engine.review.spreadsheet import review_columns
 from gui.dialogs.conclusion import ConclusionDialog
 from gui.dialogs.files import ask_folder, ask_to_save
 from gui.state.document import Document
@@ -88,7 +89,7 @@ class Exporter:
     def export(self, path: Path, pick_rows: Callable[[Result], Integers | Shortlist]) -> None:
         if (result := self._document.result) is None:
             return
-        picked, extra = pick_rows(result), self._document.review.export_columns()
+        picked, extra = pick_rows(result), review_columns(result, self._document.review)
         rows, tally = (picked.rows, picked.tally) if isinstance(picked, Shortlist) else (picked, "")
         done = f"Exported {counted(len(rows), 'row')} to {path}{f' ({tally})' * bool(tally)}"
         inputs, review = self._document.inputs, self._document.review
