@@ -26,8 +26,7 @@ def data_menu(window: "MainWindow") -> Menu:
 
     def accept() -> None:
         recipe_edits.accept_selected(document)
-        if len(document.selection) == 1:
-            window.workspace.rows.select_next()
+        window.workspace.rows.queue.step()
 
     def asking(dialog: type[FilterDialog | ColumnDialog | MissingDialog | CellDialog]) -> None:
         dialog(window, document).open()

@@ -179,7 +179,7 @@ def _cells(values: pa.Array, heading: Heading) -> list[Cell]:
     cells = values.to_pylist()
     if heading.source is None:
         if heading.name == "outlier_next":  # As text, 10 would sort before 2.
-            return [(_Exact(cell), "") if cell else "" for cell in cells]
+            return [(Exact(cell), "") if cell else "" for cell in cells]
         if values.type == pa.string():
             return cells
         return [(Exact(value), "") if math.isfinite(value) else str(value) for value in cells]

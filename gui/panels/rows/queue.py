@@ -86,14 +86,18 @@ class ReviewQueue(QObject):
         pending, self._judged = self._judged, None
         if pending is None or pending[0] is not self._document.selection:
             return
-        (judged, is_new), every = pending, self._arranged
+        self.step(passes_reviewed=pending[1])
+        self.moved_on.emit(pending[0])
+
+    def step(self, passes_reviewed: bool = False) -> None:
+        """From a single selected row to the one below it."""
+        every = self._arranged
         below = every[self._past_selection(every) or len(every) :]
         if self._panel.shown_rows is not every:
             below = below[np.isin(below, self._panel.shown_rows)]
-        waiting = self._first_unreviewed(below) if is_new else below
-        if len(rows := waiting if len(waiting) else below):
+        waiting = self._first_unreviewed(below) if passes_reviewed else below
+        if len(self._document.selection) == 1 and len(rows := waiting if len(waiting) else below):
             self._document.select(rows[:1])
-        self.moved_on.emit(judged)
 
     def go_to_best(self) -> None:
         """Show all rows, and select the first without a verdict."""
