@@ -15,7 +15,7 @@ from engine.core.features import Role
 from engine.core.thresholds import Rule, Threshold
 from engine.reading.files import read_table
 from gui.plots.rows import RowScatter
-from gui.state.document import Edits
+from gui.state.edits import Edits
 from gui.views import VIEWS
 
 SHOW_THE_SELECTED_ROW = {"evidence", "overview", "pairs", "embedding", "trees", "exact"}

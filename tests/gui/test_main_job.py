@@ -14,8 +14,9 @@ from gui.crashes import handle_unexpected_errors
 from gui.files.preferences import data_folder, recent_files
 from gui.panels.rows.model import LINE, REASON, SCORE
 from gui.panels.rows.panel import Show
-from gui.state import document as document_module
-from gui.state.document import Change, Edits
+from gui.state import edits as edits_module
+from gui.state.document import Change
+from gui.state.edits import Edits
 
 LEFT = Qt.MouseButton.LeftButton
 NO_KEYS = Qt.KeyboardModifier.NoModifier
@@ -55,7 +56,7 @@ def endless_analysis(monkeypatch):
         finally:
             stopped.set()
 
-    monkeypatch.setattr(document_module, "analyse", analyse)
+    monkeypatch.setattr(edits_module, "analyse", analyse)
     return started, stopped
 
 
@@ -231,7 +232,7 @@ def test_an_unexpected_error_is_logged_and_shown_and_the_window_goes_on(app, mon
     app.open("copula")
     with monkeypatch.context() as patch:
         patch.setattr(sys, "excepthook", sys.excepthook)
-        patch.setattr(document_module, "analyse", lambda *_: 1 / 0)
+        patch.setattr(edits_module, "analyse", lambda *_: 1 / 0)
         handle_unexpected_errors()
         app.document.set_method("lof")
         app.settle()

@@ -2,7 +2,7 @@ import pytest
 
 from engine.core.thresholds import Rule, Threshold
 from engine.exact import split_probabilities
-from gui.state.document import Edits
+from gui.state.edits import Edits
 
 
 def run(app, view, name):

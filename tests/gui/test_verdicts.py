@@ -17,6 +17,7 @@ from engine.core.features import Role
 from engine.core.thresholds import Rule, Threshold
 from engine.project.file import load_project
 from engine.reading.files import read_table
+from engine.reading.several import Part
 from engine.review import Verdict
 from engine.samples import ledger
 from gui.files.open_request import Request
@@ -148,7 +149,7 @@ def test_a_crash_loses_no_part_of_the_work(start_app, tmp_path):
             sheet.append(line)
     book.save(path := tmp_path / "pay.xlsx")
     app = start_app()
-    app.window.opener._open(Request(path, ImportOptions(sheet="May")))
+    app.window.opener._open(Request((Part(path, ImportOptions(sheet="May")),)))
     app.settle()
     mark(app, 3, note="May's")
     app.document.set_method("knn")

@@ -176,6 +176,7 @@ def test_fitting_a_changed_source_again_keeps_the_chosen_header_row(app, tmp_pat
     path.write_text("a,b\nwidth,depth\n" + "".join(f"{k}.5,{k * k}.5\n" for k in range(30)))
     table = read_table(path, ImportOptions(header_row=2))
     save_project(Project.of(analyse(table, Settings())), project)
+    path.write_text(path.read_text() + "30.5,900.5\n")
     app.open(project)
     app.answer("Fit again")
     app.settle()
