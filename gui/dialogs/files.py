@@ -48,21 +48,28 @@ def ask_to_save(
     def chosen() -> str:
         return suffixes.get(dialog.selectedNameFilter(), offered)  # GTK starts with no filter.
 
+    def split(path: Path) -> tuple[str, str]:
+        """The name's stem, and its suffix if that is one of `kinds`, such as ".csv.gz"."""
+        suffix = next((kind for kind in kinds if path.name.lower().endswith(kind)), "")
+        return path.name[: len(path.name) - len(suffix)], suffix
+
     def on_filter() -> None:
         nonlocal offered
         if chosen() == offered:
             return
         offered = chosen()
         for path in map(Path, dialog.selectedFiles() if _IS_LINUX else ()):
-            if path.suffix.lower() in kinds.keys() - {offered}:
-                dialog.selectFile(str(path.with_suffix(offered)))
+            bare, suffix = split(path)
+            if suffix not in ("", offered):
+                dialog.selectFile(str(path.with_name(bare + offered)))
 
     def on_paths(paths: list[Path]) -> None:
         path = named = paths[0]
-        if named.suffix.lower() not in kinds:
-            path = named.with_name(named.name + chosen())
-        elif named.suffix.lower() == offered != chosen():  # A portal tells the type only now.
-            path = named.with_suffix(chosen())
+        bare, suffix = split(named)
+        if not suffix and chosen().startswith(f"{named.suffix.lower()}."):  # Half of it was typed.
+            bare = named.stem
+        if not suffix or suffix == offered != chosen():  # A portal tells the type only now.
+            path = named.with_name(bare + chosen())
         if path != named and path.exists():  # The dialog asked only about the name that it showed.
             question = f"{path.name} already exists."
             tell(parent, question, "", {"Replace": lambda: then(path)}, closing="Cancel")

@@ -52,21 +52,48 @@ def shown():
     return next((w for w in titled if gtk("widget_get_visible", w)), None)
 
 
-def folder_is_shown(dialog):
+def folder_is_shown(dialog, folder):
     return gtk("file_chooser_get_current_folder", dialog, returns=c_char_p) == bytes(folder)
 
 
-def save(name, kind=0):
+def save(name, kind=0, kinds=KINDS):
     got = []
-    files.ask_to_save(window, "Ask", "spend", KINDS, got.append)
+    files.ask_to_save(window, "Ask", "spend", kinds, got.append)
     dialog = wait_for(shown)
-    wait_for(lambda: folder_is_shown(dialog))
-    gtk("file_chooser_set_current_name", dialog, name.encode())
+    wait_for(lambda: folder_is_shown(dialog, folder))
+    if name:
+        gtk("file_chooser_set_current_name", dialog, name.encode())
     gtk("file_chooser_set_filter", dialog, list(listed("file_chooser_list_filters", dialog))[kind])
     on_screen = gtk("file_chooser_get_current_name", dialog, returns=c_char_p).decode()
     gtk("dialog_response", dialog, OK)
     wait_for(lambda: got or window.findChild(QMessageBox))
     return on_screen, got[0].name if got else window.findChild(QMessageBox).text()
+
+
+def open_all(count):
+    got = []
+    files.ask_files_to_open(window, "Ask", KINDS, got.extend)
+    dialog = wait_for(shown)
+
+    def are_selected():
+        gtk("file_chooser_select_all", dialog)
+        chosen = listed("file_chooser_get_filenames", dialog)
+        return sum(ctypes.string_at(name).endswith(b".csv") for name in chosen) == count
+
+    wait_for(are_selected)
+    gtk("dialog_response", dialog, OK)
+    return [path.name for path in wait_for(lambda: got)]
+
+
+def open_folder(path):
+    got = []
+    files.ask_folder(window, "Ask", got.append)
+    dialog = wait_for(shown)
+    wait_for(lambda: folder_is_shown(dialog, folder))
+    gtk("file_chooser_set_current_folder", dialog, bytes(path))
+    wait_for(lambda: folder_is_shown(dialog, path))
+    gtk("dialog_response", dialog, OK)
+    return wait_for(lambda: got)[0].name
 
 
 def offered(names):
@@ -84,12 +111,19 @@ if __name__ == "__main__":
     application, window = QApplication(), QWidget()
     window.show()
     preferences().setValue("folder", str(folder))
-    (folder / "old.csv").write_text("mine")
+    (folder / "months").mkdir()
+    for name in "old.csv", "months/jan.csv", "months/feb.csv":
+        (folder / name).write_text("mine")
     outcomes = {
         "open": offered(["EXPORT.CSV", "Book.Xlsx", "a.csv", "notes.md"]),
         "type chosen": save("q1.csv", 1),
         "suffix typed": save("q1.parquet"),
         "no suffix": save("spend 2025.01", 2),
+        "double suffix": save("", kinds={".csv.gz": "Like the source"}),
+        "folder": open_folder(folder / "months"),
         "bare name of a file": save("old"),
     }
+    window.findChild(QMessageBox).reject()
+    preferences().setValue("folder", str(folder / "months"))
+    outcomes["several files"] = open_all(2)
     print(json.dumps(outcomes))

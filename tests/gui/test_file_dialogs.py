@@ -79,6 +79,17 @@ def test_a_file_that_the_dialog_did_not_name_is_replaced_only_on_request(window,
     assert got == [tmp_path / "old.xlsx"]
 
 
+@pytest.mark.parametrize(
+    ("typed", "expected"),
+    [("a.csv.gz", "a.csv.gz"), ("A.CSV.GZ", "A.CSV.GZ"), ("a.csv", "a.csv.gz"), ("a", "a.csv.gz")],
+)
+def test_a_double_suffix_is_given_once(window, tmp_path, typed, expected):
+    got = []
+    files.ask_to_save(window, "Save", "spend", {".csv.gz": "Like the source"}, got.append)
+    enter(window, tmp_path, typed).accept()
+    assert got == [tmp_path / expected]
+
+
 def test_several_files_come_sorted(window, tmp_path):
     got, paths = [], [tmp_path / "feb 1.csv", tmp_path / "jan.csv"]
     for path in paths:
@@ -119,5 +130,8 @@ def test_gnomes_dialogs(tmp_path):
         "type chosen": ["q1.xlsx", "q1.xlsx"],
         "suffix typed": ["q1.parquet", "q1.parquet"],
         "no suffix": ["spend 2025.01", "spend 2025.01.parquet"],
+        "double suffix": ["spend.csv.gz", "spend.csv.gz"],
+        "several files": ["feb.csv", "jan.csv"],
+        "folder": "months",
         "bare name of a file": ["old", "old.csv already exists."],
     }
