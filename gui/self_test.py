@@ -29,7 +29,10 @@ from engine.export.report import write_report
 from engine.export.rows import export_rows
 from engine.project.file import Project, load_project, save_project
 from engine.reading.files import read_table
+from engine.review import Review
 from engine.samples import SAMPLES
+from gui.dialogs.formula import ColumnDialog
+from gui.state import recipe_edits
 from gui.views import VIEWS
 from gui.window import MainWindow
 
@@ -105,6 +108,12 @@ class _SelfTest:
         yield "contour map", self._contours
         yield "dark theme", self._dark
         yield "import options", self._import_options
+        yield "learning", self._learning
+        yield "formula", self._formula
+        for suffix in EXPORT_SUFFIXES:
+            yield f"cleaned {suffix}", partial(self._cleaned, suffix)
+        yield "several files", self._several_files
+        yield "ledger", partial(self._open, "ledger")
         for name in METHOD_NAMES:
             yield f"method {name}", partial(self._method, name)
         for suffix in EXPORT_SUFFIXES:
@@ -153,6 +162,45 @@ class _SelfTest:
         self._photograph("import-options", dialogs[0])
         dialogs[0].reject()
 
+    def _learning(self) -> None:
+        commands, rows = self._window.commands, self._window.workspace.rows
+        for name in "all_rows", "confirm", "dismiss", "dismiss":
+            commands[name].trigger()
+            self._settle()
+        _require(len(self._document.review) == 3, "The verdicts were not recorded.")
+        _require(rows.queue.applied, "The verdicts taught nothing.")
+        self._photograph("learning")
+
+    def _formula(self) -> None:
+        dialog = ColumnDialog(self._window, self._document)
+        dialog.open()
+        dialog.name.setText("gap")
+        dialog.editor.set_text("total - net - tax")
+        self._photograph("formula", dialog)
+        dialog.ok.click()
+        self._settle()
+        gaps = self._result().table.column("gap").numbers()
+        _require(round(gaps.max()) == 90, "The ledger's wrong total does not show.")
+
+    def _cleaned(self, suffix: str) -> None:
+        source, cleaned = (self._scratch / f"{name}{suffix}" for name in ("source", "cleaned"))
+        self._open("ledger")
+        export_rows(self._result(), source, np.arange(50))
+        self._open_paths(source)
+        self._document.select([7])
+        recipe_edits.set_cells(self._document, "vendor", "Crème brûlée")
+        self._settle()
+        self._window.exporter.write_cleaned(cleaned)
+        self._settle()
+        vendors = self._result().table.column("vendor").cells(np.arange(50))
+        vendors[7] = "Crème brûlée"
+        written = read_table(cleaned).column("vendor").cells(np.arange(50))
+        _require(written == vendors, "The fix is not the only change.")
+
+    def _several_files(self) -> None:
+        self._open_paths(*(self._scratch / f"source{suffix}" for suffix in EXPORT_SUFFIXES))
+        _require(len(self._result().table) == 50 * len(EXPORT_SUFFIXES), "Rows are missing.")
+
     def _method(self, name: str) -> None:
         self._document.set_method(name)
         self._settle()
@@ -181,9 +229,7 @@ class _SelfTest:
         result = analyse(table, Settings(seed=1))
         save_project(Project.of(result), path)
         _require(load_project(path).work.settings == result.settings, "The settings changed.")
-        self._document.edit(Settings())  # Or the window would ask about saving first.
-        self._window.opener.open_path(path)
-        self._settle()
+        self._open_paths(path)
         _require(np.array_equal(self._result().scores, result.scores), "The scores changed.")
         out = self._scratch / "judged.csv"
         with (self._scratch / "said.txt").open("w") as said, redirect_stdout(said):
@@ -192,12 +238,21 @@ class _SelfTest:
         _require(len(read_table(out)) == result.cut.flagged_count, "Other rows were flagged.")
 
     def _report(self) -> None:
-
         result, path = self._result(), self._scratch / "report.html"
         write_report(result, path)
         _require(b"<svg" in path.read_bytes(), "The report has no pictures.")
 
+    def _open_paths(self, *paths: Path) -> None:
+        self._give_up_work()
+        self._window.opener.open_paths(paths)
+        self._settle()
+
+    def _give_up_work(self) -> None:
+        """Or the window would ask about saving first."""
+        self._window.saver.begin(None, self._document.history.state, Review())
+
     def _open(self, sample: str) -> None:
+        self._give_up_work()
         self._window.opener.open_sample(SAMPLES[sample])
         self._settle()
         _require(self._result().table.path.stem == sample, f"The {sample} sample did not open.")
