@@ -225,14 +225,3 @@ def _parse_times(text: Strings) -> Floats:
     zone = np.where(matches(parts.field("sign"), "-"), -60, 60) * (zone_hours * 60 + zone_minutes)
     values[read] = hours * 3600 + minutes * 60 + seconds - zone
     return values
-
-
-def iso_dates(seconds: Floats) -> Strings:
-    """As short as loses nothing: 2025-03-04, or 2025-03-04 12:10:00. NaN is an empty cell."""
-    known = np.nan_to_num(seconds, posinf=0, neginf=0)
-    if (known % 1).any():
-        moments = arrow.from_numpy(np.round(known * 1000).astype(np.int64)).cast(pa.timestamp("ms"))
-    else:
-        moments = arrow.from_numpy(known.astype(np.int64)).cast(pa.timestamp("s"))
-    text = (moments if (known % DAY).any() else moments.cast(pa.date32())).cast(pa.string())
-    return pc.if_else(arrow.from_numpy(np.isfinite(seconds)), text, arrow.literal(""))

@@ -24,7 +24,7 @@ class _Derived(Column):
         form = ImportOptions(decimal_mark=table.decimal_mark, date_order="ymd")
         habits = FileHabits(form, ImportOptions(), None, table.source.row_noun, None, None)
         text, spelling = pa.chunked_array(chunks, pa.string()), Spelling(name, chunks.copy, habits)
-        super().__init__(name, text, table.source_rows, table.chunk_starts, spelling)
+        super().__init__(name, text, table.places.keys, table.chunk_starts, spelling)
 
     def settle(self, role: Role, values: Floats | None = None) -> None:
         """With its `values`, the text need not be read back."""

@@ -198,7 +198,7 @@ class Surface:
             return group
         place = "at their medians"
         if self.row is not None:
-            place = f"as in line {result.table.source_rows[self.row]:,}"
+            place = f"as in {result.table.places.name(self.row)}"
         names = [anchor.names[column] for column in moving]
         along = listed(names) if len("".join(names)) < 24 else f"{len(names):,} of them"
         text = f"{group}A slice, with other columns {place}"

@@ -16,7 +16,8 @@ _PADDING_TABS = re.compile(r'\t+(?=[ "]*[,;|])|(?<=[,;|])[ "]*\t+')
 
 def find_delimiter(text: str) -> str:
     """From the start of the file. One column gets a delimiter that does not occur in it."""
-    start = text[:500_000].strip()
+    # More lines than are needed, since a quoted cell can take up several.
+    start = "\n".join(text[:500_000].strip().split("\n", 5 * _LINES)[: 5 * _LINES])
     unquoted = _QUOTED.sub('""', start) if '"' in start else start
     lines = [
         line for line in re.split(r"[\r\n]+", unquoted, maxsplit=_LINES)[:_LINES] if line.strip()

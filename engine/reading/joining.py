@@ -12,7 +12,6 @@ import pyarrow.compute as pc
 from engine.cells import arrow
 from engine.cells.arrow import Strings
 from engine.cells.categories import name_key
-from engine.cells.dates import iso_dates
 from engine.cells.numbers import swapped_marks
 from engine.cells.options import DECIMAL_MARKS, ImportOptions
 from engine.cells.spelling import Form, Spelling
@@ -21,6 +20,7 @@ from engine.core.features import Role
 from engine.core.parallel import map_threads
 from engine.core.progress import Progress
 from engine.core.wording import listed, quoted
+from engine.formulas.spelling import spell_dates, tidy_dates
 from engine.reading import limits
 from engine.reading.assembly import guessed_mark_notes, passed_over_notes
 from engine.table.column import Column
@@ -148,7 +148,8 @@ class _Pieces:
             return
         for k in (respelled := [k for k, form in forms.items() if form]):
             seconds, starts = self._own[k].dates(), np.cumsum([*map(len, self._chunks[k])])
-            self._respell(k, ~np.isnan(seconds), map(iso_dates, np.split(seconds, starts[:-1])))
+            texts = map(spell_dates, np.split(tidy_dates(seconds), starts[:-1]))
+            self._respell(k, ~np.isnan(seconds), texts)
         self._note(respelled, "is shown with the year first")
         doubts = {k: self._own[k].spelling.order_notes() for k in forms}
         self.notes += _by_file(doubts, self._labels)

@@ -1,7 +1,8 @@
 """Opens files, folders and sheets as one table."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from engine.cells.options import ImportOptions
 from engine.core.errors import ReadError
 from engine.core.libraries import load_library
 from engine.core.outputs import file_hash
+from engine.core.parallel import map_threads
 from engine.core.progress import SILENT, Progress
 from engine.reading import limits
 from engine.reading.files import SUFFIXES, read_table, read_text
@@ -17,6 +19,7 @@ from engine.reading.joining import join_files
 from engine.table.table import Table
 
 MOST_FILES = 1_000
+_FILES_AT_ONCE = 3
 _DETECT = ImportOptions()
 
 
@@ -61,7 +64,7 @@ def read_parts(
     if len(parts) == 1:
         table = read_table(*parts[0], reading, earlier)
     else:
-        table = join_files(list(_each(parts, reading.part(0, 0.6), earlier)), reading.part(0.6, 1))
+        table = join_files(_each(parts, reading.part(0, 0.6), earlier), reading.part(0.6, 1))
     return _hashed(table, progress.part(0.9, 1)) if is_hashed else table
 
 
@@ -78,22 +81,32 @@ def _files(path: Path) -> list[Path]:
     return sorted(tables, key=lambda p: re.sub(r"\d+", lambda n: n[0].zfill(20), p.name.lower()))
 
 
-def _each(parts: Sequence[Part], progress: Progress, earlier: ImportOptions) -> Iterator[Table]:
-    seen, cell_count = set(), 0
-    for done, (path, options) in enumerate(parts):
-        step = progress.part(done / len(parts), (done + 1) / len(parts))
-        table = read_text(path, options, step, earlier)
-        if (key := (path.resolve(), table.source.options.sheet)) in seen:
-            raise ReadError(f"{path.name} is among the files twice.")
-        seen.add(key)
-        cell_count += len(table) * len(table.columns)
-        limits.check_size(cell_count, 0)
-        yield table
+def _each(parts: Sequence[Part], progress: Progress, earlier: ImportOptions) -> list[Table]:
+    """Several at a time, since finding a file's form keeps only one core busy."""
+    done, cell_counts = [0.0] * len(parts), []
+
+    def read(number: int) -> Table:
+        def report(_: str, share: float) -> None:
+            done[number] = share
+            progress(sum(done) / len(parts))
+
+        table = read_text(*parts[number], Progress(report), earlier)
+        cell_counts.append(len(table) * len(table.columns))
+        limits.check_size(sum(cell_counts), 0)
+        return table
+
+    tables = map_threads(read, range(len(parts)), threads=_FILES_AT_ONCE)
+    counts = Counter((table.path.resolve(), table.source.options.sheet) for table in tables)
+    (path, _), most = counts.most_common(1)[0]
+    if most > 1:
+        raise ReadError(f"{path.name} is among the files twice.")
+    return tables
 
 
 def _hashed(table: Table, progress: Progress) -> Table:
     sources = table.places.sources
-    hashes = {path: file_hash(path, progress) for path in dict.fromkeys(s.path for s in sources)}
+    paths = list(dict.fromkeys(source.path for source in sources))
+    hashes = dict(zip(paths, map_threads(file_hash, paths, progress), strict=True))
     places = replace(
         table.places, sources=tuple(replace(s, sha256=hashes[s.path]) for s in sources)
     )

@@ -105,3 +105,13 @@ class Places:
         number = self.source_numbers[row]
         file = f" of {self.labels[number]}" * (len(self.sources) > 1)
         return f"{self.sources[number].row_noun} {self.lines[row]:,}{file}"
+
+    def title(self, row: int) -> str:
+        """Its name, to start a heading."""
+        name = self.name(row)
+        return name[0].upper() + name[1:]
+
+    def brief(self, row: int) -> str:
+        """For a column of lines: "12", or among several files "12 of may"."""
+        file = f" of {self.short_labels[self.source_numbers[row]]}" * (len(self.sources) > 1)
+        return f"{self.lines[row]:,}{file}"

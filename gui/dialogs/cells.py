@@ -32,7 +32,7 @@ class CellDialog(FormDialog):
         self.was, self.text = label(kind="muted", wrap=True), QLineEdit()
         self.text.setAccessibleName("New value")
         count = len(document.selection)
-        self._where = result.table.places.name(current).capitalize()
+        self._where = result.table.places.title(current)
         scope = f" in {counted(count, 'row')}" * (count > 1)
         self.ok = self.add_choice(
             f"Set it{scope}",

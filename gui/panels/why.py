@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QLayout, QPushButton
 
 from engine.analysis.result import Result
@@ -36,7 +37,7 @@ _CELL_SHARES = "Each column's share of what is odd about this row's cells."
 
 
 class WhyPanel(Panel):
-    def __init__(self, document: Document, queue: ReviewQueue) -> None:
+    def __init__(self, document: Document, queue: ReviewQueue, accept: QAction) -> None:
         super().__init__(document)
         self.move_note = MoveNote(document, queue)
         self.place, self.sentence = ElidedLabel(kind="muted"), label(kind="note", wrap=True)
@@ -46,6 +47,7 @@ class WhyPanel(Panel):
         self.more = button("", self._show_more, "link")
         self.suggestions, self.finders = label(kind="advice", wrap=True), label("", "muted", True)
         self.suggestions.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.accept = button("Accept the suggestion (S)", accept.trigger, "link")
         self.record = Record()
         self.rival_links: list[QPushButton] = []
         self._shown: RowDetails | None = None
@@ -55,7 +57,8 @@ class WhyPanel(Panel):
         self._columns_heading = label("What counts most", "heading")
         self._detail: QFrame | None = None
         shares = column(self._columns_heading, self.finders, self._columns, self.more, spacing=3)
-        self._details = frame(column(self.suggestions, self._leads, self.record, shares, spacing=8))
+        advice = column(self.suggestions, row(self.accept, None), spacing=2)
+        self._details = frame(column(advice, self._leads, self.record, shares, spacing=8))
         body = scrolling(column(self.sentence, self.move_note, self._details, None, spacing=6))
         self.setLayout(column(column(label("Why this row", "title"), self.place, spacing=1), body))
 
@@ -90,9 +93,9 @@ class WhyPanel(Panel):
 
     def _show(self, result: Result, details: RowDetails) -> None:
         self._shown, current = details, details.row
-        line, rank = result.table.source_rows[current], result.ranking.ranks[current]
+        title, rank = result.table.places.title(current), result.ranking.ranks[current]
         score = show_number(float(result.scores[current]), 3)
-        self.place.setText(f"Line {line:,} · rank {rank:,} · score {score}")
+        self.place.setText(f"{title} · rank {rank:,} · score {score}")
         self.sentence.setText(details.sentence)
         self._show_leads(details)
         self.record.show_cells(details.record)
@@ -144,6 +147,7 @@ class WhyPanel(Panel):
         clear_layout(self._leads)
         self.suggestions.setText("\n".join(details.suggestions))
         self.suggestions.setVisible(bool(details.suggestions))
+        self.accept.setVisible(bool(details.suggestions))
         self.rival_links = []
         for rivals in details.rivals:
             words = label(f"{rivals.title}. {rivals.detail}".strip(), "muted", wrap=True)

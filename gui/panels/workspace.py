@@ -45,7 +45,7 @@ class Workspace(QWidget):
         self.dataset, self.method = DatasetPanel(document), MethodPanel(document)
         self.tabs = ViewTabs(document, [actions[n] for n in ("lasso", "save_picture", "enlarge")])
         self.rows = RowsPanel(document, actions)
-        self.why = WhyPanel(document, self.rows.queue)
+        self.why = WhyPanel(document, self.rows.queue, actions["accept"])
         self.review = ReviewPanel(document, self.rows.queue, actions)
         self.dataset.import_options_asked.connect(actions["import_options"].trigger)
         self.review.note.returnPressed.connect(self.rows.view.setFocus)

@@ -43,7 +43,7 @@ def describe_row(result: Result, row: int, first: tuple[str, ...] = ()) -> str:
     table, at = result.table, np.array([row])
     state = ", flagged" if result.scores[row] > result.cut.score else ""
     lines = [
-        f"Line {table.source_rows[row]:,}{state}",
+        table.places.title(row) + state,
         f"Rank {result.ranking.ranks[row]:,}, score {show_number(result.scores[row], 3)}",
     ]
     names = [name for name in dict.fromkeys([*first, *table.names]) if name in result.roles]

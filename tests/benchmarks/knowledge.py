@@ -39,17 +39,19 @@ def write_files(folder, row_count):
     return folder / "months", folder / "year.csv"
 
 
-def column_shown(bench, name, formula):
-    """Milliseconds until the table has painted it. Its analysis goes on after that."""
+def shown(bench, act, is_there):
+    """Milliseconds until the table has painted it, and seconds until all that follows is done."""
     start, rows = time.perf_counter(), bench.window.workspace.rows
-    recipe_edits.set_column(bench.document, name, formula)
-    while name not in [column.title for column in rows.model.columns]:
+    act()
+    while not is_there(rows.model):
         bench.application.processEvents()
         time.sleep(0.0005)
     rows.view.viewport().repaint()
-    shown = time.perf_counter() - start
+    painted = time.perf_counter() - start
+    bench.wait(lambda: bench.document.jobs.is_idle)
+    whole = time.perf_counter() - start
     bench.settle()
-    return 1000 * shown, time.perf_counter() - start
+    return 1000 * painted, whole
 
 
 def main(row_count):
@@ -71,13 +73,15 @@ def main(row_count):
         document.choose(None)
         bench.settle()
         for name, formula in FILTERS.items():
-            whole, stall = timed(bench, partial(recipe_edits.set_filter, document, name, formula))
-            print(f"Filter {formula}: {whole:.0f} ms, stalling {stall:.0f} ms")
+            act = partial(recipe_edits.set_filter, document, name, formula)
+            painted, _ = shown(bench, act, lambda model: 0 < len(model.rows) < row_count)
+            print(f"Filter {formula}: shown in {painted:.0f} ms")
             document.undo()
             bench.settle()
         for name, formula in FORMULAS.items():
-            shown, analysed = column_shown(bench, name, formula)
-            print(f"Column {formula}: shown in {shown:.0f} ms, analysed in {analysed:.1f} s")
+            act = partial(recipe_edits.set_column, document, name, formula)
+            painted, whole = shown(bench, act, lambda m, name=name: m.columns[-1].title == name)
+            print(f"Column {formula}: shown in {painted:.0f} ms, analysed in {whole:.1f} s")
         whole, _ = timed(bench, partial(recipe_edits.set_rule, document, "", "days < 55"))
         print(f"A rule's breaches as a finding: {whole:.0f} ms")
         document.jobs.close()

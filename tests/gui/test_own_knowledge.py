@@ -13,7 +13,7 @@ from gui.dialogs.choose_columns import ChooseColumns
 from gui.dialogs.column_filter import FilterDialog
 from gui.dialogs.formula import ColumnDialog, FormulaDialog
 from gui.dialogs.listing import ListingDialog
-from gui.panels.rows.model import FIRST_OWN, LINE
+from gui.panels.rows.model import FILE, FIRST_OWN
 from tests.months import month
 
 
@@ -96,7 +96,8 @@ def test_a_year_of_monthly_files_and_then_the_next_month(
     document, rows = app.document, app.window.workspace.rows
     assert (len(document.table), len(document.table.columns)) == (1_800, 5)
     assert document.finding.title == "amount is 100 times larger in spend-5.csv"
-    assert rows.model.text(0, LINE).split()[0] == "5"
+    assert rows.model.text(0, FILE) == "5" and not rows.view.isColumnHidden(FILE)
+    assert " of spend-5.csv · rank" in app.window.workspace.why.place.text()
 
     run(app, "accept_finding")
     amount = FIRST_OWN + document.table.names.index("amount")

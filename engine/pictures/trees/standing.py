@@ -25,7 +25,7 @@ class Standing(NamedTuple):
         rank = 1 + int(np.count_nonzero(scores > scores[row]))
         joint = "joint " * int(np.count_nonzero(scores == scores[row]) > 1)
         ranking = (
-            f"In the forest, line {result.table.source_rows[row]:,} comes {joint}{_ordinal(rank)} "
+            f"In the forest, {result.table.places.name(row)} comes {joint}{_ordinal(rank)} "
             f"of {len(scores):,}. Its mean path is {lengths.mean():.1f} splits, and a typical "
             f"row's {subject.typical_lengths.mean():.1f}."
         )

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QTableView
 
-from gui.panels.rows.model import FIRST_OWN, LINE, RANK, REASON, SCORE, VERDICT, RowsModel
+from gui.panels.rows.model import FILE, FIRST_OWN, LINE, RANK, REASON, SCORE, VERDICT, RowsModel
 
 PADDING = 6
 LEADING_COLUMNS = 5
@@ -16,25 +16,29 @@ def arrange_columns(
 ) -> None:
     """`leading` are some of the file's columns. They all fit in the view, before the reason."""
     header, first = view.horizontalHeader(), [FIRST_OWN + k for k in leading]
-    own = [LINE, *[SCORE] * is_by_score, VERDICT]
+    own = [LINE, FILE, *[SCORE] * is_by_score, VERDICT]
     order = list(dict.fromkeys([*own, *first, REASON, *range(FIRST_OWN, header.count())]))
     for place, column in enumerate(dict.fromkeys([*order, RANK, SCORE])):
         if (now := header.visualIndex(column)) != place:
             header.swapSections(now, place)
     measure = view.fontMetrics().horizontalAdvance
     widths = {k: _width(view, model, k) for k in order[:_MEASURED_COLUMNS] if k >= FIRST_OWN}
-    last_line = f"{model.result.table.source_rows[-1]:,}" if model.result else ""
+    last_line = f"{model.result.table.source_rows.max():,}" if model.result else ""
     widths[LINE] = max(measure(last_line), measure("Line")) + 2 * PADDING + 14
     widths[RANK], widths[SCORE] = widths[LINE], measure("0.0000") + 3 * PADDING
+    files = model.result.table.places.short_labels if model.result else []
+    widths[FILE] = max(map(measure, ["File", *files])) + 2 * PADDING + 3
     widths[VERDICT] = measure("Problem: a…") + 2 * PADDING
     room = view.viewport().width() - sum(widths[k] for k in own if not view.isColumnHidden(k))
     words = [k for k in first if not model.columns[k].is_whole]
-    # The widest text gives way first.
-    while words and (taken := sum(widths[k] for k in first)) > room - _ROOM_FOR_REASON:
-        widest = max(words, key=widths.__getitem__)
-        if widths[widest] <= (_NARROWEST if taken > room or is_by_score else _READABLE):
+    blamed = model.blame(0) if len(model.rows) else {}
+    # The widest text gives way first, but a blamed cell last: its fault may be a single letter.
+    while (taken := sum(widths[k] for k in first)) > room - _ROOM_FOR_REASON:
+        least = _NARROWEST if taken > room or is_by_score else _READABLE
+        able = [k for k in words if widths[k] > least and (taken > room or k not in blamed)]
+        if not able:
             break
-        widths[widest] -= 4
+        widths[max(able, key=lambda k: (k not in blamed, widths[k]))] -= 4
     widths[REASON] = max(room - sum(widths[k] for k in first), _LEAST_REASON)
     for column, width in widths.items():
         view.setColumnWidth(column, width)

@@ -23,7 +23,7 @@ from gui.widgets.controls import tooltip
 
 Index = QModelIndex | QPersistentModelIndex
 
-RANK, SCORE, VERDICT, REASON, LINE, FIRST_OWN = range(6)
+RANK, SCORE, VERDICT, REASON, FILE, LINE, FIRST_OWN = range(7)
 _PAGE_ROWS = 32
 _LONGEST_TITLE = 22
 _MOST_KEPT_REASONS = 2_000
@@ -53,7 +53,14 @@ def table_columns(document: Document) -> list[TableColumn]:
         ),
         TableColumn("Verdict", partial(_verdicts, document.review), None),
         TableColumn("Reason", result.reasons, None),
-        TableColumn("Line", _lines(places), lambda: places.keys, True, "Its place in the file."),
+        TableColumn("File", partial(_files, places), lambda: places.keys),
+        TableColumn(
+            "Line",
+            _numbers(places.lines, ",d"),
+            lambda: places.keys,
+            True,
+            "Its place in the file.",
+        ),
     ]
     titles = told_apart([name.replace("\n", " ") for name in result.table.names], _LONGEST_TITLE)
     return [replace(each, short_title=each.title, is_whole=each.is_number) for each in own] + [
@@ -80,15 +87,8 @@ def _verdicts(review: Review, rows: Integers) -> list[str]:
     return [": ".join(filter(None, (m.verdict.label, m.note))) if m else "" for m in marks]
 
 
-def _lines(places: Places) -> Callable[[Integers], list[str]]:
-    lines = _numbers(places.lines, ",d")
-    if len(places.sources) == 1:
-        return lines
-    files = places.short_labels
-    return lambda rows: [
-        f"{files[number]}  {line}"
-        for number, line in zip(places.source_numbers[rows].tolist(), lines(rows), strict=True)
-    ]
+def _files(places: Places, rows: Integers) -> list[str]:
+    return [places.short_labels[number] for number in places.source_numbers[rows].tolist()]
 
 
 def _numbers(values: Floats | Integers, spec: str) -> Callable[[Integers], list[str]]:

@@ -20,7 +20,7 @@ from engine.pictures.search import MOST_REASONS, find_rows, has_unsearched_reaso
 from engine.preparing.pending import Pending
 from engine.review import Verdict
 from gui.panels.rows.menus import TableMenus
-from gui.panels.rows.model import RANK, VERDICT, RowsModel, table_columns
+from gui.panels.rows.model import FILE, RANK, VERDICT, RowsModel, table_columns
 from gui.panels.rows.queue import ReviewQueue
 from gui.panels.rows.view import RowsView
 from gui.state.document import Change, Document
@@ -270,9 +270,11 @@ class RowsPanel(Panel):
             rows = rows[wanted[rows]]
         place = self.view.verticalScrollBar().value()
         self.model.set_rows(rows)
-        if self.view.isColumnHidden(VERDICT) == bool(self.document.review.marks):
-            self.view.setColumnHidden(VERDICT, not self.document.review.marks)
-            self._needs_fitting = True
+        has_files = bool(result and len(result.table.places.sources) > 1)
+        for optional, is_due in (FILE, has_files), (VERDICT, bool(self.document.review.marks)):
+            if self.view.isColumnHidden(optional) == is_due:
+                self.view.setColumnHidden(optional, not is_due)
+                self._needs_fitting = True
         if self._needs_fitting and len(rows):
             self._needs_fitting = not self.view.isVisible()
             self.view.fit_columns()

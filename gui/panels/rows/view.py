@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionView
 from engine.core.arrays import Flags
 from engine.review import Verdict
 from gui.panels.rows.arranging import LEADING_COLUMNS, PADDING, arrange_columns
-from gui.panels.rows.model import FIRST_OWN, LINE, REASON, SCORE, VERDICT, Index, RowsModel
+from gui.panels.rows.model import FILE, FIRST_OWN, LINE, REASON, SCORE, VERDICT, Index, RowsModel
 from gui.state.document import Document
 from gui.state.guard import guarded
 from gui.widgets.painting import LEFT, RIGHT, fill_rounded
@@ -208,7 +208,7 @@ class _CellPainter(QStyledItemDelegate):
             painter.restore()
 
         text = model.text(place, column)[:_LONGEST_PAINTED].replace("\n", " ")
-        is_quiet = column == LINE or (column <= REASON and not is_flagged)
+        is_quiet = column in (FILE, LINE) or (column <= REASON and not is_flagged)
         colour = theme.muted if is_quiet else theme.flagged if column == SCORE else theme.text
         if column == VERDICT:
             colours_of = {

@@ -221,7 +221,7 @@ class RowsPage(QWidget):
 
         def cell(line: int, place: int) -> Cell:
             if place == 0:
-                return Cell(f"{result.table.source_rows[votes.rows[line]]:,}")
+                return Cell(result.table.places.brief(votes.rows[line]))
             if place == 1:
                 return Cell(f"{votes.flags[line].sum()} of {len(runs)}", bold=True)
             rank = f"{votes.ranks[line, place - 2]:,}"

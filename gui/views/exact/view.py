@@ -226,7 +226,7 @@ class ExactView(View):
         found, subject = outcome.comparison, self._prepared.subject
         self.sentence.setText(outcome.sentence)
         caption = f"{phrasing.moments(found)} {phrasing.provenance(found)}"
-        self.chart.draw(found, f"Line {outcome.line:,}: {subject.title[:32]}", caption)
+        self.chart.draw(found, f"{outcome.place}: {subject.title[:32]}", caption)
         self.chart.setToolTip(tooltip(f"{_ABOUT}\n{subject.note}".strip()))
         for name, table in self.tables.items():
             table.fill_texts(outcome.tables[name])
@@ -241,7 +241,7 @@ class ExactView(View):
     def _update_hints(self) -> None:
         outcome, page = self._outcome, self.page.value
         self.footnote.setText(
-            f"Line {outcome.line:,}. {outcome.footnotes.get(page, '')}" if outcome else ""
+            f"{outcome.place}. {outcome.footnotes.get(page, '')}" if outcome else ""
         )
         leading = outcome.leading_column if outcome else None
         self._suggestion_part.setVisible(

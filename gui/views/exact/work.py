@@ -46,7 +46,7 @@ class Prepared:
 
 @dataclass(frozen=True, eq=False)
 class RowOutcome:
-    line: int
+    place: str
     comparison: Comparison
     sentence: str
     tables: dict[str, phrasing.Cells]
@@ -97,5 +97,5 @@ def examine(
     is_found = result.flags[row] and result.fitted.model.heeds_checks
     if is_found and not (clean and phrasing.stands_out(comparison, clean)):
         sentence += " The Evidence tab shows why it is flagged."
-    line, blamed = int(result.table.source_rows[row]), blamed_column(result, row)
-    return RowOutcome(line, comparison, sentence, tables, notes, blamed)
+    place, blamed = result.table.places.title(row), blamed_column(result, row)
+    return RowOutcome(place, comparison, sentence, tables, notes, blamed)

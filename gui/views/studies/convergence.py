@@ -69,7 +69,7 @@ class ConvergencePage(StudyPage):
         shown = np.append(estimate.values, estimate.target)
         self._values.box.set_home(padded_range(x, 0.03), padded_range(shown))
         target = f"{'Exact' if study.is_exact else 'All trees'}: {show_number(estimate.target, 4)}"
-        self.values_picture.set_title(f"Line {result.table.source_rows[study.row]:,}")
+        self.values_picture.set_title(result.table.places.title(study.row))
         self.values_picture.set_legend(
             [Key(f"{FORESTS} forests", theme.accent, "line"), Key(target, theme.text, "line")]
         )

@@ -73,7 +73,7 @@ class SplitsPage(StudyPage):
                 padded_range(x, 0.03), padded_range(np.append(y, [0, estimate.target]))
             )
 
-        line = f"Line {result.table.source_rows[study.row]:,}"
+        line = result.table.places.title(study.row)
         source = "Exact" if study.is_exact else "All trees"
         key = Key(f"{source}: {estimate.target:.1%}", theme.text, "line")
         self.trees_picture.set_title(f"{line}, by trees")

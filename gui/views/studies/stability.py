@@ -72,7 +72,7 @@ class StabilityPage(StudyPage):
             count = study.flagged_counts[line]
             is_sure = count == seeds * flagged[line]
             texts = (
-                f"{'◆ ' if flagged[line] else ''}{result.table.source_rows[study.rows[line]]:,}",
+                f"{'◆ ' if flagged[line] else ''}{result.table.places.brief(study.rows[line])}",
                 f"{count} of {seeds}",
                 f"{best:,}" if best == worst else f"{best:,}–{worst:,}",
                 f"{study.forest_scores[line]:.3f}",

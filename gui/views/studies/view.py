@@ -113,6 +113,6 @@ class StudiesView(View):
     def _name_button(self, result: Result) -> None:
         current = self.document.selection.current
         if self.page.is_of_one_row and current is not None:
-            self.run_button.setText(f"Run for line {result.table.source_rows[current]:,}")
+            self.run_button.setText(f"Run for line {result.table.places.brief(current)}")
         else:
             self.run_button.setText("Run")

@@ -166,8 +166,8 @@ class TreeViewer(View):
             self.depth_slider.setValue(trace.height)
         heading = "Select a row to see its path"
         if trace.row is not None:
-            line = subject.result.table.source_rows[trace.row]
-            heading = f"Line {line:,}: {subject.outcome(trace.path)} in this tree"
+            place = subject.result.table.places.title(trace.row)
+            heading = f"{place}: {subject.outcome(trace.path)} in this tree"
         self.rules.show_rules(heading, trace.rules)
         self.cuts.show_path(subject, trace.path, trace.row is not None)
         self._draw_diagram()
