@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -62,8 +63,12 @@ def comparable(column: Column, role: Role, rows: slice) -> Floats | Hashes:
 
 def content_hashes(columns: Sequence[Floats | Hashes]) -> Hashes:
     """0 for a row that is blank throughout."""
-    blank = row_hashes([np.full(1, np.nan)] * len(columns), 1)
-    return row_hashes(columns, len(columns[0])) - blank
+    return row_hashes(columns, len(columns[0])) - _blank_hash(len(columns))
+
+
+@lru_cache(4)
+def _blank_hash(width: int) -> Hashes:
+    return row_hashes([np.full(1, np.nan)] * width, 1)
 
 
 def shared_rows(hashes: Hashes) -> Integers:

@@ -19,6 +19,8 @@ from engine.core.progress import stop_if_cancelled
 from engine.core.wording import quoted
 from engine.table.roles import ALL_BLANK, infer_role
 
+_SHORT_CHUNK = 2_000  # Rows. A wide file's chunks are quicker to join than to visit.
+
 
 class Column:
     """Each reading of the cells is made when first asked for, and kept."""
@@ -123,6 +125,8 @@ class Column:
         return np.concatenate(parts)
 
     def take(self, rows: Integers) -> Strings:
+        if 1 < self.text.num_chunks > len(self) / _SHORT_CHUNK:
+            return pa.concat_arrays(self.text.chunks).take(arrow.from_numpy(np.asarray(rows, int)))
         return RowPicker(self._chunk_starts, rows)(self.text)
 
     def cells(self, rows: Integers) -> list[str]:
