@@ -22,6 +22,7 @@ from engine.preparing.recipe import Fix, Recipe
 from engine.project.migration import migrate_model, migrate_work
 from engine.project.model import model_json, read_model
 from engine.project.parts import Json, UnknownPart
+from engine.project.refitting import FEWEST_TO_HIDE_AMONG, fit_again, has_few_rows
 from engine.project.work import Work, read_work, source_files, work_json
 from engine.review import Review
 from engine.review.merging import merge
@@ -29,7 +30,6 @@ from engine.review.merging import merge
 FORMAT_VERSION = 2
 MOST_BYTES = 2_000_000_000
 _MOST_JSON_BYTES = 500_000_000
-_FEWEST_TO_HIDE_AMONG = 20
 _MODEL_INDEX = "model.json"
 
 
@@ -59,6 +59,13 @@ class Project:
         return cls(work, result.saved_model(), result.judged_by is None)
 
     @property
+    def leaves_model_out(self) -> bool:
+        model = self.model
+        if model is None or not self.is_fitted_on_source:
+            return False
+        return has_few_rows(model) and not find_method(model.settings.method).keeps_rows
+
+    @property
     def caution(self) -> str:
         """What to know before handing it on, or ""."""
         if self.model is None:
@@ -66,15 +73,9 @@ class Project:
         method, advice = find_method(self.model.settings.method), "Share it as you would the data."
         if method.keeps_rows:
             return f"With {method.label}, the project holds rows, or comes close. {advice}"
-        if self.model.fitted.norms.numbers.row_count < _FEWEST_TO_HIDE_AMONG:
+        if has_few_rows(self.model) and not self.leaves_model_out:
             return f"With so few rows, the project's averages come close to them. {advice}"
         return ""
-
-
-def source_places(source: Input, project_path: Path, folders: Sequence[Path] = ()) -> list[Path]:
-    """The files that may be a project's source, likeliest first."""
-    places = source.path, *(each / source.path.name for each in (project_path.parent, *folders))
-    return list(dict.fromkeys(p.resolve() for p in places if os.path.isfile(p)))  # noqa: PTH113
 
 
 def save_project(
@@ -126,6 +127,8 @@ def load_project(path: Path, progress: Progress = SILENT) -> Project:
     with _opened(path) as (archive, index):
         work = _read_work(index, path)
         try:
+            if index.get("model", {}).get("is_left_out"):
+                return _fitted_again(work, path, progress)
             return Project(work, *_read_model(archive, index, progress))
         except (Cancelled, MemoryError):
             raise
@@ -136,13 +139,26 @@ def load_project(path: Path, progress: Progress = SILENT) -> Project:
     return Project(work, None, problem=f"The model in {path.name} {problem}.")
 
 
+def _fitted_again(work: Work, path: Path, progress: Progress) -> Project:
+    if model := fit_again(work, path, progress):
+        return Project(work, model)
+    problem = (
+        f"{path.name} holds no model, since one of under {FEWEST_TO_HIDE_AMONG} rows would give "
+        f"them away, and {work.source.path.name} has moved or changed."
+    )
+    return Project(work, None, problem=problem)
+
+
 def _write(project: Project, path: Path, stamp: object, progress: Progress) -> None:
     folder = path.resolve().parent
     index = {"format": "isoscope", "version": FORMAT_VERSION, "written_by": __version__}
     index |= work_json(project.work, lambda source: _relative(source, folder))
-    index["model"] = {"is_fitted_on_sources": project.is_fitted_on_source}
+    index["model"] = {
+        "is_fitted_on_sources": project.is_fitted_on_source,
+        "is_left_out": project.leaves_model_out,
+    }
     texts, arrays = {PROJECT_INDEX: json.dumps(index, allow_nan=False)}, dict[str, np.ndarray]()
-    if project.model:
+    if project.model and not project.leaves_model_out:
         model, arrays = model_json(project.model)
         texts[_MODEL_INDEX] = json.dumps(model, allow_nan=False)
     size = sum(map(len, texts.values())) + sum(array.nbytes + 256 for array in arrays.values())

@@ -4,7 +4,7 @@ Keys that are absent take their defaults, and unknown ones are passed over.
 """
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -43,6 +43,12 @@ def source_files(table: Table, progress: Progress = SILENT) -> tuple[SourceFile,
         SourceFile(s.path.absolute(), s.sha256 or file_hash(s.path, progress), s.asked)
         for s in table.places.sources
     )
+
+
+def source_places(source: Input, project_path: Path, folders: Sequence[Path] = ()) -> list[Path]:
+    """The files that may be a project's source, likeliest first."""
+    places = source.path, *(each / source.path.name for each in (project_path.parent, *folders))
+    return list(dict.fromkeys(p.resolve() for p in places if os.path.isfile(p)))  # noqa: PTH113
 
 
 @dataclass(frozen=True)

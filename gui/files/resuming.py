@@ -10,8 +10,9 @@ from engine.core.errors import ReadError
 from engine.core.outputs import Input, file_hash
 from engine.core.progress import Progress
 from engine.core.wording import listed
-from engine.project.file import Project, load_project, source_places
+from engine.project.file import Project, load_project
 from engine.project.journal import Recovered
+from engine.project.work import source_places
 from engine.reading.several import Part
 from engine.review import Review
 from engine.review.merging import merge

@@ -20,7 +20,8 @@ from engine.core.thresholds import Rule, Threshold
 from engine.detectors import METHOD_NAMES
 from engine.export.rows import export_rows
 from engine.project import file as project_file
-from engine.project.file import Project, load_project, save_project, source_places
+from engine.project.file import Project, load_project, save_project
+from engine.project.work import source_places
 from engine.reading.files import read_batches, read_table
 from engine.review import Review, Verdict
 from engine.review.spreadsheet import review_columns
@@ -253,3 +254,20 @@ def test_detect_keeps_the_verdicts_of_a_project_that_it_saves_over(saved, write_
     rewrite(saved, lambda index, *_: index.update(version=99))
     newer = saved.read_bytes()
     assert run_command(command) == 1 and saved.read_bytes() == newer
+
+
+def test_a_model_of_a_few_rows_is_fitted_again_in_place_of_stored(write_csv, tmp_path):
+    source = write_csv({"name": list("ABABAB"), "pay": [51_234, 48_765, 50_111, 49_876, 5, 52_345]})
+    result, path = analyse(read_table(source), Settings(seed=3)), tmp_path / "few.isoscope"
+    save_project(Project.of(result), path)
+    with zipfile.ZipFile(path) as archive:
+        assert archive.namelist() == ["project.json"] and not Project.of(result).caution
+    model = load_project(path).model
+    np.testing.assert_array_equal(
+        restore(result.table, result.settings, model).scores, result.scores
+    )
+    assert model.cut == result.cut.score
+
+    source.write_text(source.read_text() + "A,7\n")
+    changed = load_project(path)
+    assert changed.model is None and f"{source.name} has moved or changed" in changed.problem
