@@ -101,7 +101,7 @@ def run(arguments: Namespace, progress: Progress) -> None:
         rows = repeats.rows
         lines.append(f"Repeats: {repeats.summary}")
     exporting = progress.part(0.8, 1, "Exporting")
-    lines += write_exports(result, shortlist, arguments, inputs, exporting, rows)
+    lines += write_exports(result, shortlist, recipe, arguments, inputs, exporting, rows)
     lines += write_cleaned_file(whole, recipe, settings.roles, arguments, inputs, progress)
     _print_summary(result, shortlist)
     for line in lines:

@@ -41,6 +41,7 @@ def check_outputs(arguments: Namespace, inputs: Sequence[Input]) -> None:
 def write_exports(
     result: Outcome,
     shortlist: Shortlist,
+    recipe: Recipe,
     arguments: Namespace,
     inputs: Sequence[Input],
     progress: Progress,
@@ -52,7 +53,8 @@ def write_exports(
         rows = np.arange(len(result.scores)) if arguments.all_rows else shortlist.rows
         tally = f" ({shortlist.tally})" * (bool(shortlist.tally) and not arguments.all_rows)
     share = 0.5 if arguments.cells else 1
-    extra = review_columns(result, shortlist.review, vars(arguments).get("verdicts") is not None)
+    has_verdicts = vars(arguments).get("verdicts") is not None
+    extra = review_columns(result, shortlist.review, recipe.derived, has_verdicts)
     export_rows(
         result, arguments.output, rows, progress.part(0, share), extra, inputs, shortlist.review
     )

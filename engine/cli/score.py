@@ -65,7 +65,8 @@ def run(arguments: Namespace, progress: Progress) -> None:
             result, review = _in_batches(parts[0], recipe, settings, model, work.review, scoring)
             check_names(arguments, result.table)
     shortlist = Shortlist(result.ranking, result.cut, review)
-    lines += write_exports(result, shortlist, arguments, inputs, progress.part(0.6, 1, "Exporting"))
+    exporting = progress.part(0.6, 1, "Exporting")
+    lines += write_exports(result, shortlist, recipe, arguments, inputs, exporting)
     if arguments.cleaned:
         lines += write_cleaned_file(whole, recipe, model.roles, arguments, inputs, progress)
     say(f"{result.table.title}: {shortlist.summary}.")

@@ -83,7 +83,7 @@ def review_in(table: Table, review: Review) -> Review:
     pairs = list(zip(here, review.marks.values(), strict=True))
     absent = tuple(mark for row, mark in pairs if row < 0)
     marks = {row: mark for row, mark in pairs if row >= 0}
-    return replace(review, marks=marks, elsewhere=(*review.elsewhere, *absent))
+    return Review(marks, (*review.elsewhere, *absent), frozenset(mark.key for mark in absent))
 
 
 def _cleaned(

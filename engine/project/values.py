@@ -35,6 +35,14 @@ def read_judged_row(head: Json, columns: tuple[str, ...], entry: Json) -> Judged
 
 def _grounds(data: Json) -> Grounds:
     data = asdict(Grounds()) | data
-    if not 0 < data["top_share"] < 1:
+    if data["top_share"] is not None and not 0 < data["top_share"] < 1:
         raise ValueError(data["top_share"])
-    return Grounds(a(str, data["check"]), a(str, data["column"]), data["top_share"])
+    check, column = texts([data["check"], data["column"]])
+    return Grounds(
+        check,
+        column,
+        a(bool, data["is_flagged"]),
+        data["top_share"],
+        pairs(data["cleaned"]),
+        a(bool, data["in_bulk"]),
+    )

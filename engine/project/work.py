@@ -169,8 +169,9 @@ def read_roles(data: Json) -> dict[str, Role]:
 
 
 def marks_json(marks: Iterable[Mark]) -> Json:
-    """Rows that were judged in one file share its entry."""
-    files: dict[object, Json] = {}
+    """Rows that were judged one after another in one file share an entry."""
+    files: list[Json] = []
+    last: Json = None
     for mark in marks:
         row = mark.row
         entry: Json = {"key": mark.key, "verdict": mark.verdict, "note": mark.note}
@@ -183,8 +184,10 @@ def marks_json(marks: Iterable[Mark]) -> Json:
         else:
             head |= {"value_columns": row.value_columns, "text_columns": row.text_columns}
             entry |= {"id": row.id, "digest": row.digest, "position": row.position}
-        files.setdefault(tuple(head.values()), {**head, "rows": []})["rows"].append(entry)
-    return list(files.values())
+        if head != last:
+            files.append({**(last := head), "rows": []})
+        files[-1]["rows"].append(entry)
+    return files
 
 
 def read_marks(data: Json) -> tuple[Mark, ...]:

@@ -27,8 +27,8 @@ class Candidates:
         firsts = (finding.rows[:each] for finding in result.findings)
         self._rows = np.unique(np.concatenate([order[:_HIGHEST], sample, *firsts]))
         self._points = self.space.points(self._rows)
-        some = sample[:: -(-len(sample) // 1_000)]
-        self.typical = self._points.take(np.searchsorted(self._rows, some))
+        self.typical_rows = sample[:: -(-len(sample) // 1_000)]
+        self.typical = self._points.take(np.searchsorted(self._rows, self.typical_rows))
         self._result, self._is_whole = result, len(self._rows) == count
         self._blocks: list[tuple[Integers, Points]] = []
         self._neighbours: dict[bytes, Integers] = {}
@@ -50,7 +50,7 @@ class Candidates:
 
     def _nearest(self, leads: Points) -> list[Integers]:
         """Each lead costs one pass over the table, when it is first seen."""
-        arrays = leads.numbers, leads.levels, leads.faults
+        arrays = leads.numbers, leads.levels, leads.faults, leads.flags
         keys = [b"".join(array[:, k].tobytes() for array in arrays) for k in range(len(leads))]
         new = {key: k for k, key in enumerate(keys) if key not in self._neighbours}
         if new:

@@ -7,7 +7,7 @@ import numpy as np
 from engine.core.arrays import Flags, Integers
 from engine.core.wording import counted
 from engine.findings.listing import Finding
-from engine.review.marks import Verdict
+from engine.review.marks import JudgedRow, Verdict
 from engine.review.review import Review
 
 RECENT_ROWS = 10
@@ -18,13 +18,21 @@ _FINE_FOR_A_PROBLEM = 10
 @dataclass(frozen=True, eq=False)
 class Course:
     are_problems: Flags  # The reviewed rows, in the order of their verdicts.
+    were_read: Flags  # And not marked in bulk.
 
     @classmethod
     def of(cls, review: Review, among: Integers | None = None) -> "Course":
         rows = review.reviewed_rows
         rows = rows if among is None else rows[np.isin(rows, among)]
-        verdicts = (review.marks[row].verdict for row in rows.tolist())
-        return cls(np.array([verdict is Verdict.CONFIRMED for verdict in verdicts], bool))
+        marks = [review.marks[row] for row in rows.tolist()]
+        in_bulk = [isinstance(m.row, JudgedRow) and m.row.grounds.in_bulk for m in marks]
+        are_problems = [mark.verdict is Verdict.CONFIRMED for mark in marks]
+        return cls(np.array(are_problems, bool), ~np.array(in_bulk, bool))
+
+    @property
+    def one_by_one(self) -> "Course":
+        """One keystroke on a large finding says nothing about when to stop."""
+        return Course(self.are_problems[self.were_read], self.were_read[self.were_read])
 
     def __len__(self) -> int:
         return len(self.are_problems)
@@ -70,6 +78,11 @@ class Offer:
         if self.problems:
             return f"{self.fine:,} of {self.fine + self.problems:,} rows in this finding were fine."
         return f"All {self.fine:,} rows reviewed in this finding were fine."
+
+
+def is_finished(finding: Finding, review: Review) -> bool:
+    rows, reviewed = finding.rows, review.reviewed_rows
+    return len(rows) <= len(reviewed) and bool(np.isin(rows, reviewed).all())
 
 
 def offer_for(finding: Finding, review: Review) -> Offer | None:

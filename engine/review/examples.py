@@ -1,19 +1,25 @@
-"""The verdicts that are learnt from: those on the open table's rows, and on earlier files'."""
+"""The verdicts that are learnt from: on the analysed rows, those left out, and earlier files'."""
 
 from collections import defaultdict
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache, partial
 from itertools import chain, islice, zip_longest
+from typing import NamedTuple
 
 import numpy as np
 
 from engine.core.arrays import Flags, Floats, Integers
+from engine.core.progress import SILENT
 from engine.review.grounds import top_shares
 from engine.review.likeness import Points, Space
-from engine.review.marks import Grounds, JudgedRow, Mark, Verdict
+from engine.review.marks import JudgedRow, Verdict
+from engine.review.recall import Derived, has_changed
 from engine.review.review import Review
 
 MOST_EXAMPLES = 600
-EARLIER = -1  # In place of a row of the open table.
+EARLIER, LEFT_OUT = -1, -2  # In place of an analysed row.
+_KEPT_RECALLS = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,47 +27,75 @@ class Examples:
     rows: Integers
     points: Points
     are_problems: Flags
-    top_shares: Floats
+    top_shares: Floats  # NaN for a row that was never ranked.
+
+
+class _Case(NamedTuple):
+    row: int
+    judged: JudgedRow
+    is_problem: bool
 
 
 def has_examples(review: Review) -> bool:
     return any(mark.verdict for mark in chain(review.marks.values(), review.elsewhere))
 
 
-def examples_of(review: Review, space: Space) -> Examples | None:
-    """The latest come first. None if no verdict bears on this table."""
-    chosen = _chosen(review, space)
-    if not chosen:
-        return None
-    here = [(row, mark) for row, mark in chosen if row != EARLIER]
-    rows = np.array([row for row, _ in here], np.intp)
-    points = [space.points(rows)] if here else []
-    verdicts, shares = [mark.verdict for _, mark in here], top_shares(space.result, rows).tolist()
-    earlier: dict[tuple[str, ...], list[tuple[JudgedRow, Verdict]]] = defaultdict(list)
-    for row, mark in chosen:
-        if row == EARLIER and isinstance(mark.row, JudgedRow):
-            earlier[mark.row.columns].append((mark.row, mark.verdict))
-    for group in earlier.values():
-        points.append(space.earlier_points([judged for judged, _ in group]))
-        verdicts += [verdict for _, verdict in group]
-        shares += [judged.grounds.top_share for judged, _ in group]
-    return Examples(
-        np.append(rows, np.full(len(chosen) - len(here), EARLIER)),
-        Points.join(points),
-        np.array([verdict is Verdict.CONFIRMED for verdict in verdicts]),
-        np.array(shares),
-    )
+class ExampleMaker:
+    """A row counts as it was when judged, or a fixed error would pass for an ordinary problem."""
+
+    def __init__(self, space: Space, derived: Derived, typical: Points) -> None:
+        self._space = space
+        self._recall: Callable[[tuple[JudgedRow, ...]], Points | None] = lru_cache(_KEPT_RECALLS)(
+            partial(space.recalled_points, derived=derived, typical=typical)
+        )
+
+    def examples(self, review: Review) -> Examples | None:
+        """None if no verdict bears on this table."""
+        parts = [part for part in self._parts(self._chosen(review)) if part[0]]
+        if not parts:
+            return None
+        groups, points, shares = zip(*parts, strict=True)
+        rows, _, are_problems = zip(*chain(*groups), strict=True)
+        return Examples(
+            np.array(rows, np.intp), Points.join(points), np.array(are_problems), np.hstack(shares)
+        )
+
+    def _parts(self, cases: list[_Case]) -> Iterator[tuple[list[_Case], Points, Floats]]:
+        space, gone = self._space, [case for case in cases if case.row < 0]
+        here = [case for case in cases if case.row >= 0]
+        rows = np.array([case.row for case in here], np.intp)
+        for cells, at in space.result.parts(rows, SILENT):
+            changed = has_changed(cells, [case.judged for case in here[at]])
+            gone += [case for case, is_changed in zip(here[at], changed, strict=True) if is_changed]
+            same = np.flatnonzero(np.logical_not(changed))
+            points, shares = space.encoded(cells, rows[at]), top_shares(space.result, rows[at])
+            yield [here[at.start + k] for k in same], points.take(same), shares[same]
+        for group in _by_columns(gone):
+            if recalled := self._recall(tuple(case.judged for case in group)):
+                known = [case.judged.grounds.top_share for case in group]
+                yield group, recalled, np.array(known, float)
+
+    def _chosen(self, review: Review) -> list[_Case]:
+        """The latest of each kind in turn, so that judging a large finding crowds out no other."""
+        away = ((LEFT_OUT if m.key in review.left_out else EARLIER, m) for m in review.elsewhere)
+        cases = [
+            _Case(row, mark.row, mark.verdict is Verdict.CONFIRMED)
+            for row, mark in chain(away, review.marks.items())
+            if mark.verdict and isinstance(mark.row, JudgedRow)
+        ]
+        firsts = (group[0].judged for group in _by_columns([c for c in cases if c.row < 0]))
+        strange = {judged.columns for judged in firsts if not self._recall((judged,))}
+        kinds: dict[tuple[object, ...], list[_Case]] = defaultdict(list)
+        for case in reversed(cases):
+            if case.row >= 0 or case.judged.columns not in strange:
+                grounds = case.judged.grounds
+                kinds[case.row < 0, case.is_problem, grounds.check, grounds.column].append(case)
+        turns = chain.from_iterable(zip_longest(*kinds.values()))
+        return list(islice(filter(None, turns), MOST_EXAMPLES))
 
 
-def _chosen(review: Review, space: Space) -> list[tuple[int, Mark]]:
-    """Each kind takes its turn, so that one keystroke on a large finding crowds out no other."""
-    judged = [(mark, mark.row) for mark in review.elsewhere if isinstance(mark.row, JudgedRow)]
-    known = set(filter(space.knows, {row.columns for _, row in judged}))
-    earlier = [(EARLIER, mark) for mark, row in judged if row.columns in known]
-    kinds: dict[tuple[object, ...], list[tuple[int, Mark]]] = defaultdict(list)
-    for row, mark in reversed([*earlier, *review.marks.items()]):
-        if mark.verdict:
-            grounds = mark.row.grounds if isinstance(mark.row, JudgedRow) else Grounds()
-            kinds[row == EARLIER, mark.verdict, grounds.check, grounds.column].append((row, mark))
-    turns = chain.from_iterable(zip_longest(*kinds.values()))
-    return list(islice(filter(None, turns), MOST_EXAMPLES))
+def _by_columns(cases: list[_Case]) -> list[list[_Case]]:
+    groups: dict[tuple[str, ...], list[_Case]] = defaultdict(list)
+    for case in cases:
+        groups[case.judged.columns].append(case)
+    return list(groups.values())

@@ -1,22 +1,34 @@
 """What speaks against a row: the check that it fails worst, in which column, and its rank."""
 
-import numpy as np
+from typing import NamedTuple
 
-from engine.analysis.result import Outcome
+import numpy as np
+import pyarrow.compute as pc
+
+from engine.analysis.result import Outcome, Result
 from engine.checks.unusual import Unusual
 from engine.core.arrays import Floats, Integers
 from engine.findings.hits import WHOLE_ROW
 from engine.review.marks import Grounds
+from engine.table.table import Table
 
-Fault = tuple[str, str]  # A check's key and a column's name. Either may be empty.
+
+class Fault(NamedTuple):
+    check: str = ""  # Its key.
+    column: str = ""
+    is_flagged: bool = False
 
 
-def grounds_of(result: Outcome, rows: Integers) -> list[Grounds]:
+def grounds_of(result: Result, rows: Integers) -> list[Grounds]:
     """There are none for -1, a row that was left out."""
     here = rows[rows >= 0]
     faults, places = faults_of(result, here)
-    pairs = zip(places.tolist(), top_shares(result, here).tolist(), strict=True)
-    found = (Grounds(faults[k][0], faults[k][1], share) for k, share in pairs)
+    shares, cleaned = top_shares(result, here).tolist(), _cleaned(result.table, here)
+    each = zip(places.tolist(), shares, cleaned, strict=True)
+    found = (
+        Grounds(**faults[k]._asdict(), top_share=share, cleaned=tuple(cells))
+        for k, share, cells in each
+    )
     return [next(found) if row >= 0 else Grounds() for row in rows.tolist()]
 
 
@@ -34,11 +46,25 @@ def faults_of(result: Outcome, rows: Integers) -> tuple[list[Fault], Integers]:
     hits = hits.where(np.lexsort([-hits.strengths, ~hits.are_flagged, hits.rows]))
     worst = hits.where(np.diff(hits.rows, prepend=-1) > 0)
     pairs = worst.columns.astype(np.int64) * len(checks) + worst.checks
-    kinds, own = np.unique(pairs, return_inverse=True)
+    kinds, own = np.unique(2 * pairs + worst.are_flagged, return_inverse=True)
     places = np.zeros(len(rows), np.intp)
     places[worst.rows] = own + 1
     faults = [
-        (checks[check].key, "" if column == WHOLE_ROW else fields[column].name)
-        for column, check in (divmod(kind, len(checks)) for kind in kinds.tolist())
+        Fault(checks[check].key, "" if column == WHOLE_ROW else fields[column].name, bool(kind % 2))
+        for kind in kinds.tolist()
+        for column, check in [divmod(kind // 2, len(checks))]
     ]
-    return [("", ""), *faults], places
+    return [Fault(), *faults], places
+
+
+def _cleaned(table: Table, rows: Integers) -> list[list[tuple[str, str]]]:
+    """Each row's cells that are not as its file has them, with their columns' names."""
+    found: list[list[tuple[str, str]]] = [[] for _ in rows]
+    if (read := table.original) is not None and len(rows):
+        cells = table.take(rows, list(map(table.column, read.names)))
+        for name, now, then in zip(
+            read.names, cells, read.take(table.rows_as_read(rows)), strict=True
+        ):
+            for place in pc.indices_nonzero(pc.not_equal(now, then)).to_pylist():
+                found[place].append((name, now[place].as_py()))
+    return found

@@ -1,7 +1,7 @@
 """Learns from verdicts which rows to review next. Scores, flags and reasons stay as they are.
 
-A row's rank gives a first guess at whether it is a problem. A Gaussian process (Rasmussen and
-Williams, 2006) corrects that guess for the rows that are like the judged ones.
+A row's rank and flag give a first guess at whether it is a problem. A Gaussian process (Rasmussen
+and Williams, 2006) corrects that guess for the rows that are like the judged ones.
 """
 
 from dataclasses import dataclass
@@ -17,12 +17,15 @@ from engine.core.parallel import map_threads, row_blocks
 from engine.core.progress import stop_if_cancelled
 from engine.core.thread_pools import one_native_thread
 from engine.review.candidates import Candidates
-from engine.review.examples import Examples, examples_of, has_examples
+from engine.review.examples import ExampleMaker, Examples, has_examples
 from engine.review.grounds import top_shares
 from engine.review.likeness import Likeness, Points, Space
+from engine.review.recall import Derived
 from engine.review.review import Review
 
 _GUESS_SLOPE = 0.15  # The first row of a thousand is then as likely a problem as not.
+_FLAGGED_GUESS = 0.3  # A check's flag adds this, so that false alarms elsewhere bury no error.
+_PATIENCE, _LEAST_TRUST = 20, 0.3  # So many fine rows halve the trust in the ranks.
 _NOISE = 0.1  # The variance of a verdict that is wrong one time in ten.
 _LEAST_CURIOSITY, _FIRST_CURIOSITY = 0.15, 1.0
 _SPACED_ROWS = 20
@@ -43,8 +46,8 @@ class Lesson:
 class Learner:
     """For one result, whatever its cut. It keeps what the next verdict will need again."""
 
-    def __init__(self, result: Outcome) -> None:
-        self.result = result
+    def __init__(self, result: Outcome, derived: Derived = ()) -> None:
+        self.result, self._derived = result, derived
         self._lock = Lock()  # A job that was replaced may still be winding down.
 
     def lesson(self, review: Review) -> Lesson | None:
@@ -53,7 +56,7 @@ class Learner:
             return None
         with self._lock, one_native_thread():
             stop_if_cancelled()
-            examples = examples_of(review, self._candidates.space)
+            examples = self._maker.examples(review)
             return self._learn(examples, review.reviewed_rows) if examples else None
 
     def order(self, review: Review) -> Integers:
@@ -68,27 +71,40 @@ class Learner:
     def _candidates(self) -> Candidates:
         return Candidates(self.result)
 
+    @cached_property
+    def _maker(self) -> ExampleMaker:
+        return ExampleMaker(self._candidates.space, self._derived, self._candidates.typical)
+
     def _learn(self, examples: Examples, reviewed: Integers) -> Lesson:
         candidates, are_problems = self._candidates, examples.are_problems
         likeness = Likeness(candidates.space, examples.points)
-        covariance = likeness.to(examples.points) + _NOISE * np.eye(len(are_problems))
-        surprises = are_problems - _first_guess(examples.top_shares)
-        weights = np.linalg.solve(covariance, surprises).astype(np.float64)
+        covariance = likeness.covariance() + _NOISE * np.eye(len(are_problems))
+        trust = max(_PATIENCE / (_PATIENCE + np.count_nonzero(~are_problems)), _LEAST_TRUST)
+        guesses = _first_guess(examples.points, self._shares_of(examples, likeness), trust)
+        weights = np.linalg.solve(covariance, are_problems - guesses).astype(np.float64)
         problems = examples.points.take(np.flatnonzero(are_problems))
         rows, points = candidates.around(problems, reviewed)
         if len(rows):
             corrections, nearest = _weighed(likeness, weights, points, ~are_problems)
-            chances = _first_guess(top_shares(self.result, rows)) + corrections
+            chances = _first_guess(points, top_shares(self.result, rows), trust) + corrections
             curiosity = _LEAST_CURIOSITY + _FIRST_CURIOSITY / (1 + len(problems))
             rows = rows[_spaced_out(candidates.space, points, chances, nearest, curiosity)]
         return Lesson(rows, candidates.space, examples, weights, candidates.typical)
 
+    def _shares_of(self, examples: Examples, likeness: Likeness) -> Floats:
+        """A row that was never ranked stands where the likest of the typical rows does."""
+        candidates, shares = self._candidates, examples.top_shares
+        if not np.isnan(shares).any():
+            return shares
+        likest = candidates.typical_rows[likeness.to(candidates.typical).argmax(1)]
+        return np.where(np.isnan(shares), top_shares(self.result, likest), shares)
 
-def _first_guess(shares: Floats) -> Floats:
+
+def _first_guess(points: Points, shares: Floats, trust: float) -> Floats:
     load_library("scipy.special")
     from scipy.special import ndtri
 
-    return np.asarray(-_GUESS_SLOPE * ndtri(shares))
+    return np.asarray(_FLAGGED_GUESS * points.flags[0] - trust * _GUESS_SLOPE * ndtri(shares))
 
 
 def _weighed(

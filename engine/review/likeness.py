@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from engine.analysis.result import Outcome
 from engine.cells import arrow
-from engine.core.arrays import Floats, Integers
+from engine.core.arrays import Flags, Floats, Integers
 from engine.core.features import Field, Role
 from engine.core.grid import Singles
 from engine.core.hashing import level_hashes
@@ -17,6 +17,7 @@ from engine.core.scales import LARGEST
 from engine.findings.cells import Cells, word_hashes
 from engine.review.grounds import Fault, faults_of
 from engine.review.marks import JudgedRow
+from engine.review.recall import Derived, recalled
 from engine.table.names import names_in
 
 Tags = NDArray[np.uint32]
@@ -29,6 +30,7 @@ COMMON_SHARE = 0.1  # Sharing a level that is more common than this says nothing
 _RARE_LEVEL = 0.25
 _SAME_CHECK, _SAME_COLUMN_TOO = 0.1, 0.4
 _TICK = 0.05  # Those three are added up in whole ticks, as bytes are quick.
+_FLAGGED_SAY = 0.5  # A verdict on a misspelt row says little about rows with such amounts.
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,11 +41,17 @@ class Points:
     lengths: Singles  # (1, rows) the numbers' sum of squares.
     levels: Tags  # Hashes, which are the same in any file.
     faults: Tags  # (2, rows) the check, and the check with its column. 0 is none.
+    flags: Flags  # (1, rows) whether that check flags the row.
 
     @classmethod
-    def of(cls, numbers: Floats, levels: Tags, faults: Tags) -> "Points":
+    def of(
+        cls, numbers: Floats, levels: Tags, faults: Sequence[Fault], places: Integers
+    ) -> "Points":
+        """`places` has each row's among the `faults`."""
         singles = np.ascontiguousarray(numbers, np.float32)
-        return cls(singles, np.einsum("ij,ij->j", singles, singles)[None], levels, faults)
+        lengths = np.einsum("ij,ij->j", singles, singles)[None]
+        flags = np.array([[is_flagged for _, _, is_flagged in faults]]).take(places, 1)
+        return cls(singles, lengths, levels, _fault_tags(faults).take(places, 1), flags)
 
     @classmethod
     def join(cls, parts: Iterable["Points"]) -> "Points":
@@ -51,6 +59,11 @@ class Points:
 
     def __len__(self) -> int:
         return self.lengths.shape[1]
+
+    @property
+    def say(self) -> Singles:
+        """(1, rows) how much their cells count beside their fault."""
+        return np.where(self.flags, np.float32(_FLAGGED_SAY), np.float32(1))
 
     def take(self, places: Integers | slice) -> "Points":
         if isinstance(places, slice):
@@ -95,40 +108,45 @@ class Space:
         return Points.join(self.encoded(cells, rows[places]) for cells, places in parts)
 
     def encoded(self, cells: Cells, rows: Integers) -> Points:
-        faults, places = faults_of(self.result, rows)
         return Points.of(
             self._curved(cells.values[:, self.number_columns]),
             _levels(cells, self.level_columns),
-            _fault_tags(faults).take(places, 1),
+            *faults_of(self.result, rows),
         )
 
-    def knows(self, columns: Sequence[str]) -> bool:
-        """Whether rows with these columns are of this table's kind."""
-        table, fields = self.result.table, self._fields(self.number_columns + self.level_columns)
-        wanted = set(names_in(table, [field.name for field in fields]).values())
-        return 2 * len(wanted.intersection(names_in(table, columns).values())) > len(wanted)
+    def recalled_points(
+        self, rows: Sequence[JudgedRow], derived: Derived, typical: Points
+    ) -> Points | None:
+        """Of judged rows with the same columns, or None if they are of another kind of table.
 
-    def earlier_points(self, rows: Sequence[JudgedRow]) -> Points:
-        """Of rows from other files, with the same columns. What they lack counts as typical.
-
-        So do their dates, which would only put them far from every row of a later file.
+        A column of numbers that they lack is filled from the nearest `typical` row. Their dates
+        count as middling, or they would be far from every row of a later file.
         """
-        table, names = self.result.table, rows[0].columns
-        cells = dict(zip(names, zip(*(row.cells for row in rows), strict=True), strict=True))
-        cells = {own: cells[name] for name, own in names_in(table, names).items()}
+        table, cells = self.result.table, recalled(rows, self.result, derived)
         own = names_in(table, [field.name for field in self.result.fitted.all_fields])
+        wanted = [
+            own[field.name] for field in self._fields(self.number_columns + self.level_columns)
+        ]
+        if 2 * len(cells.keys() & wanted) <= len(wanted):
+            return None
         values = np.full((len(rows), len(self.number_columns)), np.nan)
+        known, lacking = [], []
         for k, field in enumerate(self._fields(self.number_columns)):
-            if field.role is Role.NUMBER and (texts := cells.get(own[field.name])):
-                spelling = table.column(own[field.name]).spelling
-                values[:, k] = spelling.parse_numbers(arrow.strings(texts)).values
+            if field.role is Role.NUMBER and (name := own[field.name]) in cells:
+                values[:, k] = table.column(name).spelling.parse_numbers(cells[name]).values
+                known.append(k)
+            elif field.role is Role.NUMBER:
+                lacking.append(k)
+        numbers, others = self._curved(values), typical.numbers[known]
+        nearest = ((others**2).sum(0) - 2 * numbers[known].T @ others).argmin(1)
+        numbers[lacking] = typical.numbers[lacking][:, nearest] if known else 0
         levels = np.empty((len(self.level_columns), len(rows)), np.uint32)
         for k, field in enumerate(self._fields(self.level_columns)):
-            texts = cells.get(own[field.name], ("",) * len(rows))
+            texts = cells.get(own[field.name], arrow.strings([""] * len(rows)))
             is_coded = field.role in (Role.CATEGORY, Role.GROUP)
-            levels[k] = level_hashes(texts) if is_coded else word_hashes(arrow.strings(texts))
-        faults = [(row.grounds.check, row.grounds.column) for row in rows]
-        return Points.of(self._curved(values), levels, _fault_tags(faults))
+            levels[k] = level_hashes(texts.to_pylist()) if is_coded else word_hashes(texts)
+        faults = [Fault(g.check, g.column, g.is_flagged) for g in (row.grounds for row in rows)]
+        return Points.of(numbers, levels, faults, np.arange(len(rows)))
 
     def shares(self, levels: Tags) -> Floats:
         """How common each of these levels is in the table."""
@@ -175,10 +193,18 @@ class Likeness:
             found += self._step * (count - same[:count].sum(0, np.uint16))
         np.sqrt(np.abs(found, out=found), out=found)
         np.exp(np.negative(found, out=found), out=found)
-        if self._bonuses.any():
-            same *= self._bonuses
-            found += np.float32(_TICK) * same.sum(0, np.uint16)
+        same *= self._bonuses
+        if self._bonuses[:count].any():
+            found += np.float32(_TICK) * same[:count].sum(0, np.uint16)
+        found *= self.few.say.T
+        found *= points.say
+        if self._bonuses[count:].any():
+            found += np.float32(_TICK) * (same[-2] + same[-1])
         return found
+
+    def covariance(self) -> Floats:
+        """Among the few. What a flagged row shares less with others is its own."""
+        return np.asarray(self.to(self.few) + np.diag(1 - self.few.say[0] ** 2), float)
 
 
 def _scale(values: Floats) -> tuple[float, float]:
@@ -203,5 +229,5 @@ def _levels(cells: Cells, columns: list[int]) -> Tags:
 
 
 def _fault_tags(faults: Sequence[Fault]) -> Tags:
-    tags = [level_hashes([f"{check} {column * k}" for check, column in faults]) for k in (0, 1)]
-    return (np.array(tags) * np.array([bool(check) for check, _ in faults])).astype(np.uint32)
+    tags = [level_hashes([f"{check} {column * k}" for check, column, _ in faults]) for k in (0, 1)]
+    return (np.array(tags) * np.array([bool(check) for check, *_ in faults])).astype(np.uint32)

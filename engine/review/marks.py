@@ -21,7 +21,10 @@ class Grounds:
 
     check: str = ""  # The key of the one that it failed worst, if any.
     column: str = ""
-    top_share: float = 0.01  # It ranked within this share of its file's rows.
+    is_flagged: bool = False  # By that check.
+    top_share: float | None = None  # It ranked within this share of its file's rows, if at all.
+    cleaned: tuple[tuple[str, str], ...] = ()  # Each column whose cell was analysed as another.
+    in_bulk: bool = False  # Marked with so many at once that it can hardly have been read.
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +37,10 @@ class JudgedRow:
     id_column: str = ""
     file: str = ""
     grounds: Grounds = Grounds()
+
+    @property
+    def as_analysed(self) -> dict[str, str]:
+        return dict(zip(self.columns, self.cells, strict=True)) | dict(self.grounds.cleaned)
 
 
 @dataclass(frozen=True, slots=True)

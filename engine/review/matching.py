@@ -51,9 +51,12 @@ def judged_rows(table: Table, roles: Mapping[str, Role], rows: Integers) -> list
     id_column = max((c for c in columns if roles[c.name] is Role.ID), key=_variety, default=None)
     id_name = id_column.name if id_column else ""
     lines = zip(*(text.to_pylist() for text in texts), strict=True)
+    files = [source.path.name for source in table.places.sources]
     return [
-        JudgedRow(names, cells, copy, id_name, table.path.name)
-        for cells, copy in zip(lines, copies, strict=True)
+        JudgedRow(names, cells, copy, id_name, files[source])
+        for cells, copy, source in zip(
+            lines, copies, table.places.source_numbers[rows].tolist(), strict=True
+        )
     ]
 
 

@@ -20,6 +20,7 @@ from engine.table.extract import column_roles
 from engine.table.table import Table, concatenate
 
 MOST_ROWS_AT_ONCE = 20_000
+_MOST_READ_AT_ONCE = 5
 MOST_CELLS = 10_000_000  # Of all judged rows together, since a project keeps their text.
 
 
@@ -28,6 +29,7 @@ class Review:
     # By row of the open table, in the order in which they first got a verdict.
     marks: Mapping[int, Mark] = field(default_factory=dict)
     elsewhere: tuple[Mark, ...] = ()  # On rows that it lacks, kept in case they come back.
+    left_out: frozenset[str] = frozenset()  # The keys of those that its files do have.
 
     def __len__(self) -> int:
         return len(self.marks) + len(self.elsewhere)
@@ -55,9 +57,8 @@ class Review:
         if len(rows) > MOST_ROWS_AT_ONCE:
             raise SettingsError(f"At most {MOST_ROWS_AT_ONCE:,} rows can be reviewed at once.")
         progress(0)
-        return self.with_opinions(
-            table, roles, dict.fromkeys(rows.tolist(), (verdict, note)), result
-        )
+        opinions = dict.fromkeys(rows.tolist(), (verdict, note))
+        return self.with_opinions(table, roles, opinions, result, len(rows) > _MOST_READ_AT_ONCE)
 
     def with_opinions(
         self,
@@ -65,6 +66,7 @@ class Review:
         roles: Mapping[str, Role],
         opinions: Mapping[int, tuple[Verdict | None, str | None]],
         result: Result | None = None,
+        in_bulk: bool = False,
     ) -> "Review":
         """With each row's own verdict and note. None leaves either as it is."""
         marks = dict(self.marks)
@@ -75,7 +77,7 @@ class Review:
             judged = judged_rows(table, roles, new)
             if result:
                 pairs = zip(judged, grounds_of(result, result.table.rows_here(new)), strict=True)
-                judged = [replace(row, grounds=grounds) for row, grounds in pairs]
+                judged = [replace(r, grounds=replace(g, in_bulk=in_bulk)) for r, g in pairs]
             marks.update(zip(new.tolist(), map(Mark, keys_of(judged), judged), strict=True))
         for row, (verdict, note) in opinions.items():
             if old := marks.get(row):

@@ -13,6 +13,7 @@ from engine.core.wording import counted, quoted
 from engine.review.examples import has_examples
 from engine.review.learning import Learner
 from engine.review.marks import Verdict
+from engine.review.recall import Derived
 from engine.review.review import Review
 from engine.table.table import Table
 
@@ -38,13 +39,16 @@ def with_verdicts(review: Review, result: Result, name: str | None) -> Review:
 
 
 def review_columns(
-    result: Outcome, review: Review, is_asked: bool = False
+    result: Outcome, review: Review, derived: Derived, is_asked: bool = False
 ) -> dict[str, Callable[[Integers], list[str]]]:
     """The columns that an export gains. The order is worked out once the export wants it."""
 
     @cache
     def places() -> Integers:
-        order, found = Learner(result).order(review), np.zeros(len(result.scores), np.int32)
+        order, found = (
+            Learner(result, derived).order(review),
+            np.zeros(len(result.scores), np.int32),
+        )
         found[order] = np.arange(1, len(order) + 1)
         return found
 
@@ -61,7 +65,7 @@ def _read_verdicts(table: Table, name: str) -> dict[int, Verdict]:
         others = f", and {counted(len(wrong) - 1, 'more cell')} like it" * (len(wrong) > 1)
         raise SettingsError(
             f"{quoted(name)} has {quoted(cells[wrong[0]])} in {table.places.name(wrong[0])}"
-            f"{others}. A verdict is confirmed, dismissed or blank."
+            f"{others}. A verdict is confirmed (or problem), dismissed (or fine), or blank."
         )
     return {row: _WORDS[cell.lower()] for row, cell in cells.items()}
 

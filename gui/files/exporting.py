@@ -89,7 +89,8 @@ class Exporter:
     def export(self, path: Path, pick_rows: Callable[[Result], Integers | Shortlist]) -> None:
         if (result := self._document.result) is None:
             return
-        picked, extra = pick_rows(result), review_columns(result, self._document.review)
+        extra = review_columns(result, self._document.review, self._document.shown.recipe.derived)
+        picked = pick_rows(result)
         rows, tally = (picked.rows, picked.tally) if isinstance(picked, Shortlist) else (picked, "")
         done = f"Exported {counted(len(rows), 'row')} to {path}{f' ({tally})' * bool(tally)}"
         inputs, review = self._document.inputs, self._document.review

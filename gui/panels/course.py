@@ -15,7 +15,10 @@ from gui.widgets.theme import colours
 _WIDTH, _HEIGHT, _MARGIN = 62, 34, 4
 _MOST_POINTS = 200
 _FEWEST_PROBLEMS = 5  # On the scale, so that one problem does not fill the height.
-_TIP = "Problems found against rows reviewed. Once the line levels off, more review finds little."
+_TIP = (
+    "Problems found against rows reviewed one by one. "
+    "Once the line levels off, more review finds little."
+)
 
 
 class CourseChart(QWidget):

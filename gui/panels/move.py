@@ -42,9 +42,8 @@ class MoveNote(QFrame):
             document.jobs.drop(_JOB)
             self.hide()
         else:
-            document.jobs.start(
-                _JOB, lambda _: move_of(lesson, current), partial(self._show, current)
-            )
+            work = partial(move_of, lesson, current, self._queue.places_gained(current))
+            document.jobs.start(_JOB, lambda _: work(), partial(self._show, current))
 
     def _show(self, current: int, move: Move | None) -> None:
         self.setVisible(move is not None)

@@ -108,9 +108,10 @@ class ReviewPanel(Panel):
         if Change.SELECTION in changes or not self.note.hasFocus():
             self.note.setText(mark.note if mark and len(selection) == 1 else "")
         if Change.REVIEW in changes:
-            self.chart.show_course(course := Course.of(document.review))
+            course = Course.of(document.review)
+            self.chart.show_course(read := course.one_by_one)
             self.tally.setText(course.text if len(course) else "Nothing reviewed yet")
-            self.lately.setText(course.lately or "Keys: C problem, D fine")
+            self.lately.setText(read.lately or "Keys: C problem, D fine")
         if changes & (Change.REVIEW | Change.FILTER):
             self.offer.refresh()
 

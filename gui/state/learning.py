@@ -38,7 +38,8 @@ class Learning(QObject):
             return
         result, review = self._document.result, self._document.review
         if not (result and self._learner and result.judgement is self._learner.result.judgement):
-            self._learner = Learner(result) if result else None
+            derived = self._document.shown.recipe.derived
+            self._learner = Learner(result, derived) if result else None
             self.lesson = self._verdicts = None
         # Neither a note nor the cut teaches anything.
         verdicts = {key: mark.verdict for key, mark in review.by_key.items() if mark.verdict}

@@ -212,7 +212,9 @@ def test_streaming_in_batches_equals_scoring_at_once(saved, write_csv, monkeypat
     table = read_table(path)
     result = analyse(table, Settings(threshold=Threshold(Rule.TOP, 300)), model=project.model)
     rows = np.arange(len(table)) if all_rows else result.flagged_rows
-    export_rows(result, whole, rows, extra=review_columns(result, project.work.review.on(table)))
+    export_rows(
+        result, whole, rows, extra=review_columns(result, project.work.review.on(table), ())
+    )
     assert streamed.read_bytes() == whole.read_bytes()
     assert whole.read_bytes().count(b"confirmed,'=why") == 1
 

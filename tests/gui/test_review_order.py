@@ -1,16 +1,20 @@
 """The table follows the verdicts, and never moves under the cursor."""
 
+from dataclasses import replace
 from threading import Event
 
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 
+from engine.core.features import Role
+from engine.preparing.recipe import Recipe
 from engine.review import Verdict
 from engine.review.learning import Learner
 from gui.panels.rows.model import FIRST_OWN
 from gui.panels.rows.panel import Show
 from tests.engine.test_learning import FAR, NEAR, purchases, share, two_groups
+from tests.engine.test_learning_prepared import wages
 
 
 def shown(app):
@@ -57,7 +61,7 @@ def test_a_verdict_brings_the_best_row_next_and_moves_nothing_above_it(app):
     assert rows.view.verticalScrollBar().value() - scrolled in (0, 1)
     assert app.document.result is result
     note = app.window.workspace.why.move_note
-    assert note.sentence.text() == "Sooner: like 1 row that you marked as a problem."
+    assert note.sentence.text() == "Moved up: like 1 row that you marked as a problem."
     current = app.document.selection.current
     note.link.click()
     app.settle()
@@ -168,6 +172,32 @@ def test_three_fine_rows_bring_an_offer_for_the_rest(app, answer):
     assert panel.tally.text() == "0 problems in 3 reviewed" and len(panel.chart.course) == 3
     getattr(panel.offer, answer).click()
     app.settle()
-    assert not panel.offer.isVisible()
+    assert not panel.offer.rest.isVisible()
+    assert panel.offer.isVisible() == (answer == "rest") and len(panel.chart.course) == 3
     assert len(app.document.review) == (30 if answer == "rest" else 3)
     assert bool(app.document.settings.mute) == (answer == "mute")
+
+
+def test_the_end_of_a_finding_is_said_and_leads_to_the_next(app):
+    app.open(purchases(), all_rows=False)
+    first, offer = app.document.finding, app.window.workspace.review.offer
+    mark(app, shown(app)[1:], Verdict.CONFIRMED)
+    assert not offer.isVisible()
+    app.press(Qt.Key.Key_C)
+    assert offer.isVisible() and offer.text.text() == "This finding is reviewed."
+    offer.next.click()
+    app.settle()
+    assert app.document.finding not in (first, None) and not offer.isVisible()
+
+
+def test_verdicts_teach_through_a_subset_and_a_derived_column(app):
+    app.open(wages() | {"row": range(600)})
+    mark(app, NEAR[:4], Verdict.CONFIRMED)
+    recipe = Recipe(derived=(("rate", "paid / hours"),), where=("row >= 34",))
+    roles = dict.fromkeys(["paid", "hours"], Role.IGNORED)
+    app.document.revise(recipe, replace(app.document.settings, roles=roles))
+    app.settle()
+    app.press(Qt.Key.Key_G)
+    assert share(shown(app)[:15] + 34, NEAR) >= 0.6
+    said = app.window.workspace.why.move_note.sentence.text()
+    assert "that you marked as" in said and "now left out" in said

@@ -53,7 +53,7 @@ class ReviewQueue(QObject):
         """The panel's rows, given in the fixed order or as the user has sorted them."""
         is_set = is_sorted or _has_its_own_order(self._document.row_filter)
         lesson = None if is_set else self.learning.lesson
-        before = self.applied
+        before, listed = self.applied, self._arranged
         if fixed is not self._fixed or is_set or not self.learning.is_on:
             self._fixed = self._arranged = fixed
             if lesson:  # In a new list, only the first row can be under the cursor.
@@ -62,9 +62,14 @@ class ReviewQueue(QObject):
         elif lesson is not before:
             self._arranged = self._in_order(lesson, self._past_selection(self._arranged))
         self.applied = lesson
-        if lesson is not before:
+        if lesson is not before or listed is not self._arranged:
             self.rearranged.emit()
         return self._arranged
+
+    def places_gained(self, row: int) -> int:
+        """Against the fixed order of the same list."""
+        fixed, now = (np.flatnonzero(rows == row) for rows in (self._fixed, self._arranged))
+        return int(fixed[0] - now[0]) if len(fixed) and len(now) else 0
 
     def judge(self, verdict: Verdict) -> None:
         """Mark the selection. From one row it then moves on, once the next is known."""
