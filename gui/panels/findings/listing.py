@@ -124,7 +124,7 @@ class _EntryPainter(QStyledItemDelegate):
             room = line.width() - metrics.horizontalAdvance(entry.detail) - 6
             is_done = standing.reviewed == standing.row_count
             words = standing.text if is_done else f"{standing.reviewed:,} reviewed"
-            share = f"{100 * standing.reviewed // standing.row_count}%"
+            share = "done" if is_done else f"{100 * standing.reviewed // standing.row_count}%"
             painter.setPen(QColor(theme.problem if standing.problems else theme.good))
             painter.drawText(
                 line, RIGHT, words if metrics.horizontalAdvance(words) <= room else share
