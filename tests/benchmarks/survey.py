@@ -1,6 +1,7 @@
 """Times every method, view and format on one table, in the real window and by the command.
 
     python -m tests.benchmarks.survey KIND ROWS COLUMNS [WORD ...]
+    python -m tests.benchmarks.survey FILE [WORD ...]
 
 Words pick the steps whose names hold them. For the window it prints the seconds taken, the GUI
 thread's longest stall, the longest that a cancel could have had to wait, and the peak memory so
@@ -9,18 +10,24 @@ far. Work that outlasts `PATIENCE` is cancelled, and marked with a +.
 
 import os
 import resource
+import shutil
 import sys
 import tempfile
 import time
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 
+from engine.core.features import Role
 from engine.core.thresholds import Rule, Threshold
 from engine.detectors import METHOD_NAMES
+from engine.formulas.writing import spell_name
 from engine.review import Verdict
 from gui.app import Application
+from gui.dialogs.form import FormDialog
+from gui.state import recipe_edits
 from gui.state.jobs import Jobs
 from gui.views import VIEWS
 from gui.window import MainWindow
@@ -102,6 +109,8 @@ def survey_window(path, words):
         measure(f"view {name}, select", partial(document.select, [len(name)]))
     workspace.tabs.show_view("overview")
     rows = workspace.rows
+    for command in "confirm", "dismiss", "dismiss":
+        measure(f"verdict {command}", window.commands[command].trigger)
     measure("threshold", partial(document.set_threshold, Threshold(Rule.SHARE, 0.02)))
     measure("table sort", partial(rows.view.horizontalHeader().sectionClicked.emit, 6))
     measure("table search", partial(rows.search.setText, "12"))
@@ -120,9 +129,36 @@ def survey_window(path, words):
     measure("export all", partial(exporter.export, out, lambda result: result.ranking.order))
     measure("report", partial(exporter.write_report, path.with_name("report.html")))
     measure("save", partial(window.saver.save_to, path.with_name("saved.isoscope")))
+    survey_steps(window, measure, path.with_name("clean.csv"))
     for name in METHOD_NAMES[1:]:
         measure(f"method {name}", partial(document.set_method, name))
     document.jobs.close()
+
+
+def survey_steps(window, measure, cleaned):
+    document, commands = window.document, window.commands
+    name = next(name for name, role in document.roles.items() if role is Role.NUMBER)
+    column = spell_name(name)
+    middle = f"{np.nanmedian(document.table.column(name).numbers()):f}"
+
+    def open_dialog(command):
+        commands[command].trigger()
+        QTimer.singleShot(150, window.findChildren(FormDialog)[-1].reject)
+
+    for command in "filter", "derive", "missing", "fix_cell":
+        measure(f"step dialog {command}", partial(open_dialog, command))
+    for title, edit, *arguments in (
+        ("filter", recipe_edits.set_filter, name, f"{column} >= {middle}"),
+        ("subset", recipe_edits.analyse_filtered),
+        ("column", recipe_edits.set_column, "twice", f"2 * {column}"),
+        ("rule", recipe_edits.set_rule, "", f"{column} > {middle}"),
+        ("missing", recipe_edits.set_missing, "0", [name]),
+        ("fix", recipe_edits.set_cells, name, "1"),
+        ("drop", recipe_edits.drop_selected),
+        ("analyse cleaned", recipe_edits.analyse_cleaned),
+    ):
+        measure(f"step {title}", partial(edit, document, *arguments))
+    measure("step export cleaned", partial(window.exporter.write_cleaned, cleaned))
 
 
 def survey_command(path, words):
@@ -134,11 +170,14 @@ def survey_command(path, words):
 
 
 if __name__ == "__main__":
-    kind, row_count, column_count, *chosen = sys.argv[1:]
+    kind, *chosen = sys.argv[1:]
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["ISOSCOPE_HOME"] = scratch
-        table = write_table(Path(scratch, "table.csv"), kind, int(row_count), int(column_count))
-        print(f"{kind}, {int(row_count):,} x {int(column_count):,}")
+        if Path(kind).is_file():
+            table = Path(shutil.copy(kind, scratch))
+        else:
+            row_count, column_count, *chosen = chosen
+            table = write_table(Path(scratch, "table.csv"), kind, int(row_count), int(column_count))
         application = Application()
         survey_window(table, chosen)
         survey_command(table, chosen)
