@@ -25,6 +25,7 @@ from engine.table.names import names_in
 from engine.table.table import Table
 
 _INSPECTED_ROWS, _INSPECTED_COLUMNS = 1_000, 50
+_CELLS_AT_ONCE = 200_000
 _PADDED = r"^([-$€£]*)0*([0-9]+)(?:[.,]0+|([.,][0-9]*[1-9])0*)?$"
 _THOUSANDS = r"^[-$€£]*[1-9][0-9]{0,2}[.,][0-9]{3}$"  # The zeros of 1.000 may be no padding.
 
@@ -126,22 +127,28 @@ def _equal_rows(
     rows: Integers = np.arange(len(table))
     if are_own:
         rows = np.flatnonzero(np.isin(_hashes_of(columns[lead]), _hashes(texts[lead])))
-    groups, wanted = np.zeros(len(rows), np.int64), np.zeros(len(texts[0]), np.int64)
-    for k in sorted(range(len(columns)), key=lambda k: k != lead):
-        values = plain(texts[k]).dictionary_encode()
-        pieces = columns[k].text.chunks if len(rows) == len(table) else [columns[k].take(rows)]
-        places = np.concatenate(map_threads(partial(_places_among, values.dictionary), pieces))
-        kept, count = places >= 0, len(values.dictionary)
-        known, wanted = np.unique(
-            wanted * count + arrow.to_numpy(values.indices), return_inverse=True
-        )
-        rows, pairs = rows[kept], groups[kept] * count + places[kept]
-        groups = np.searchsorted(known, pairs).clip(max=len(known) - 1)
-        kept = known[groups] == pairs
-        rows, groups = rows[kept], groups[kept]
-        if not len(rows) or (are_own and len(rows) == len(known)):
+    groups, wanted = np.zeros(len(rows), np.uint64), np.zeros(len(texts[0]), np.uint64)
+    weights = np.random.default_rng(0).integers(2**64, size=len(columns), dtype=np.uint64)
+    left, count = sorted(range(len(columns)), key=lambda k: k != lead), 1
+    while left and len(rows):
+        some, left = left[:count], left[count:]
+        values = plain(pa.concat_arrays([texts[k] for k in some])).dictionary_encode()
+        if len(rows) == len(table) and count == 1:
+            pieces = columns[some[0]].text.chunks
+        else:
+            pieces = [pa.concat_arrays(table.take(rows, [columns[k] for k in some]))]
+        found = np.concatenate(map_threads(partial(_places_among, values.dictionary), pieces))
+        places, own = (c.reshape(len(some), -1) for c in (found, arrow.to_numpy(values.indices)))
+        kept = (places >= 0).all(0)
+        wanted += weights[some] @ own.astype(np.uint64)
+        groups = groups[kept] + weights[some] @ places[:, kept].astype(np.uint64)
+        is_wanted = np.isin(groups, wanted)
+        rows, groups = rows[kept][is_wanted], groups[is_wanted]
+        if are_own and len(rows) == len(np.unique(wanted)):
             break
-    return rows, groups, wanted
+        # A call for each column would take a second on a wide table.
+        count = max(min(8 * count, _CELLS_AT_ONCE // (len(rows) + len(wanted))), 1)
+    return rows, groups.view(np.int64), wanted.view(np.int64)
 
 
 def _lead(columns: Sequence[Column]) -> int:

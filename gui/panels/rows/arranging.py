@@ -1,6 +1,6 @@
 """Puts the table's columns in the order to read them, and sizes them."""
 
-from PySide6.QtWidgets import QTableView
+from PySide6.QtWidgets import QHeaderView, QTableView
 
 from gui.panels.rows.model import FILE, FIRST_OWN, LINE, RANK, REASON, SCORE, VERDICT, RowsModel
 
@@ -18,9 +18,7 @@ def arrange_columns(
     header, first = view.horizontalHeader(), [FIRST_OWN + k for k in leading]
     own = [LINE, FILE, *[SCORE] * is_by_score, VERDICT]
     order = list(dict.fromkeys([*own, *first, REASON, *range(FIRST_OWN, header.count())]))
-    for place, column in enumerate(dict.fromkeys([*order, RANK, SCORE])):
-        if (now := header.visualIndex(column)) != place:
-            header.swapSections(now, place)
+    _put_in_order(header, list(dict.fromkeys([*order, RANK, SCORE])))
     measure = view.fontMetrics().horizontalAdvance
     widths = {k: _width(view, model, k) for k in order[:_MEASURED_COLUMNS] if k >= FIRST_OWN}
     last_line = f"{model.result.table.source_rows.max():,}" if model.result else ""
@@ -42,6 +40,15 @@ def arrange_columns(
     widths[REASON] = max(room - sum(widths[k] for k in first), _LEAST_REASON)
     for column, width in widths.items():
         view.setColumnWidth(column, width)
+
+
+def _put_in_order(header: QHeaderView, order: list[int]) -> None:
+    """Only the few that go far are moved. Shifting each column of a wide table would stall."""
+    places = {column: place for place, column in enumerate(order)}
+    for place, column in enumerate(order):
+        while (now := header.visualIndex(column)) != place:
+            farther = places[header.logicalIndex(place)]
+            header.moveSection(*((place, farther) if farther >= now else (now, place)))
 
 
 def _width(view: QTableView, model: RowsModel, place: int) -> int:

@@ -41,17 +41,14 @@ class TableColumn:
     is_whole: bool = False  # A number or a date, of which a part would mislead.
 
 
-def table_columns(document: Document) -> list[TableColumn]:
-    result = document.result
-    if result is None:
-        return []
+def _result_columns(result: Result, review: Review) -> list[TableColumn]:
     ranks, scores, places = result.ranking.ranks, result.scores, result.table.places
     own = [
         TableColumn("Rank", _numbers(ranks, ",d"), lambda: ranks, True, "1 is the most unusual."),
         TableColumn(
             "Score", _numbers(scores, "#.4g"), lambda: scores, True, "Higher is more unusual."
         ),
-        TableColumn("Verdict", partial(_verdicts, document.review), None),
+        TableColumn("Verdict", partial(_verdicts, review), None),
         TableColumn("Reason", result.reasons, None),
         TableColumn("File", partial(_files, places), lambda: places.keys),
         TableColumn(
@@ -62,8 +59,12 @@ def table_columns(document: Document) -> list[TableColumn]:
             "Its place in the file.",
         ),
     ]
+    return [replace(each, short_title=each.title, is_whole=each.is_number) for each in own]
+
+
+def _file_columns(result: Result) -> list[TableColumn]:
     titles = told_apart([name.replace("\n", " ") for name in result.table.names], _LONGEST_TITLE)
-    return [replace(each, short_title=each.title, is_whole=each.is_number) for each in own] + [
+    return [
         _file_column(column, result.roles[column.name], title)
         for column, title in zip(result.table.columns, titles, strict=True)
     ]
@@ -126,11 +127,19 @@ class RowsModel(QAbstractTableModel):
             self._reasons = {
                 r: t for r, t in self._reasons.items() if not low < result.scores[r] <= high
             }
-        self.result, self.rows, self.columns = result, rows, table_columns(self._document)
+        self.result, self.rows, self.columns = result, rows, self.columns_for(result)
         self.offences = Offences(result) if result else None
         self._page.cache_clear()
         self._blame_page.cache_clear()
         self.endResetModel()
+
+    def columns_for(self, result: Result | None) -> list[TableColumn]:
+        if result is None:
+            return []
+        shown = self.result
+        is_same = shown and shown.table is result.table and shown.roles == result.roles
+        own = self.columns[FIRST_OWN:] if is_same else _file_columns(result)
+        return _result_columns(result, self._document.review) + own
 
     def text(self, place: int, column: int) -> str:
         if column != REASON:

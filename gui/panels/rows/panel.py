@@ -20,7 +20,7 @@ from engine.pictures.search import MOST_REASONS, find_rows, has_unsearched_reaso
 from engine.preparing.pending import Pending
 from engine.review import Verdict
 from gui.panels.rows.menus import TableMenus
-from gui.panels.rows.model import FILE, RANK, VERDICT, RowsModel, table_columns
+from gui.panels.rows.model import FILE, RANK, VERDICT, RowsModel
 from gui.panels.rows.queue import ReviewQueue
 from gui.panels.rows.view import RowsView
 from gui.state.document import Change, Document
@@ -245,7 +245,7 @@ class RowsPanel(Panel):
             return
         if not (self.model.result and self.model.result.scores is result.scores):
             self._set_ordered(np.empty(0, np.intp))  # Rather than rows of an earlier result.
-        keys = table_columns(self.document)[section].sort_keys if self._sort else None
+        keys = self.model.columns_for(result)[section].sort_keys if self._sort else None
         self.document.jobs.start(
             id(self),
             lambda progress: _ordered_rows(
