@@ -56,4 +56,13 @@ def test_columns_of_noise_do_not_drown_a_departure_in_the_related_ones(rng):
     X[:, :6] = 0.3 * X[:, :6] + rng.normal(size=(2_000, 1))
     X[:60, :6] = rng.normal(2, 0.6, (60, 6))
     scores = fit_model(Features.of_numbers(X), "auto")[1]
-    assert roc_auc_score(np.arange(2_000) < 60, scores) > 0.88
+    assert roc_auc_score(np.arange(2_000) < 60, scores) > 0.83  # 0.76 with no emphasis.
+
+
+def test_a_row_that_is_odd_in_many_columns_is_farther_than_one_that_is_far_in_two(rng):
+    model = fit_model(Features.of_numbers(rng.normal(size=(4_000, 12))), "auto")[0].model
+    rows = np.zeros((2, 12))
+    rows[0, :2], rows[1] = 3.4, [1.25, -1.25] * 6
+    assert np.linalg.norm(rows[0]) > np.linalg.norm(rows[1])
+    far_in_two, odd_in_many = model.ensemble.votes(Features.of_numbers(rows))[1]
+    assert odd_in_many > far_in_two

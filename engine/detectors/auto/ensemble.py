@@ -28,9 +28,10 @@ MEMBERS = (
 )
 _FEW_DRAWS = 10
 # Up to so many rows: the trees, and the subsamples of each size. A column costs as some rows do.
-_SIZES = {100_000: (100, 30), 500_000: (50, 10), np.inf: (32, 6)}
+_SIZES = {100_000: (100, 30), 500_000: (40, 10), np.inf: (24, 6)}
 _COST_OF_WIDTH = 500
 _CORE_SHARE = 0.5
+_EASING = 1 / MOST_SPREADS**2
 _FOREST_TICKS = 8  # To a spread. Finer cuts would close in on the rows that they lie between.
 _ONE_SPREAD_SHARES, _LEAST_SPREAD = (0.16, 0.5, 0.84), 0.01
 _FEWEST_FILLED, _LEAST_EXPLAINED = 20, 0.3
@@ -52,6 +53,7 @@ class Ensemble:
     most_spreads: float = MOST_SPREADS
     least_distance: float = 0.05  # Added before a logarithm is taken.
     emphasis: Singles | None = None  # Of each column, in the distance to neighbours.
+    easing: float = 0.0  # How much less a far cell counts there.
 
     @classmethod
     def fit(cls, sample: Features, row_count: int, seed: int, progress: Progress) -> "Ensemble":
@@ -72,7 +74,7 @@ class Ensemble:
         # The distances are measured from the most ordinary rows, so outliers cannot vouch for
         # each other.
         emphasis = column_emphasis(matrix)
-        weighed = _weighed(matrix, emphasis)
+        weighed = _weighed(matrix, emphasis, _EASING)
         first_look = Subsamples.fit(weighed, _FEW_DRAWS, rng).distances(weighed)
         is_core = first_look <= np.quantile(first_look, _CORE_SHARE, method="higher")
         progress(0.6)
@@ -90,6 +92,7 @@ class Ensemble:
             np.zeros(len(MEMBERS)),
             np.ones(len(MEMBERS)),
             emphasis=emphasis,
+            easing=_EASING,
         )
         logs = fitted.votes(sample)
         low, centres, high = np.quantile(logs, _ONE_SPREAD_SHARES, axis=1)
@@ -106,9 +109,10 @@ class Ensemble:
         """(members, rows) in spreads above the fitted rows' median."""
         filled = _filled(rows, self.encoder, self.partners, self.slopes)
         matrix = on_grid(_offsets(self.encoder, filled), self.most_spreads)
+        weighed = _weighed(matrix, self.emphasis, self.easing)
         raw = [
             self.forest.score(filled, threads=1),
-            self.neighbours.distances(_weighed(matrix, self.emphasis)) + self.least_distance,
+            self.neighbours.distances(weighed) + self.least_distance,
             self.ellipsoid.distances(matrix) + self.least_distance,
             self.depths.totals(matrix) + self.least_distance,
         ]
@@ -130,10 +134,16 @@ def _offsets(encoder: Encoder, filled: Floats) -> Floats:
     return offsets
 
 
-def _weighed(matrix: Singles, emphasis: Singles | None) -> Singles:
-    if emphasis is None or (emphasis == 1).all():
+def _weighed(matrix: Singles, emphasis: Singles | None, easing: float) -> Singles:
+    """Far cells are eased in, so a row that is odd in many columns beats one that is far in one."""
+    if emphasis is None:
         return matrix
-    return on_grid(matrix * emphasis, MOST_SPREADS)
+    divisors = np.square(matrix)
+    divisors *= easing
+    divisors += 1
+    eased = np.divide(matrix, np.sqrt(divisors, out=divisors), out=divisors)
+    eased *= emphasis
+    return on_grid(eased, MOST_SPREADS)
 
 
 def _filled(rows: Features, encoder: Encoder, partners: Integers, slopes: Floats) -> Floats:
