@@ -13,6 +13,8 @@ from engine.norms.fences import FEW, tail_chance
 
 _MOST_CROWD_SHARE, _RARE_SHARE = 0.25, 0.02
 _GAPS_TRIED, _MOST_CROWDS = 4, 8
+_VALLEY_ROWS, _CLEAR_EXCESS = (1, 2, 4, 16), 3  # In standard deviations of a count.
+_NARROWEST_VALLEY = 0.25
 _MOST_DESCRIBED = 30_000
 
 
@@ -65,9 +67,36 @@ def _count_before_crowd(ascending: Floats, fewest: int, chance: float) -> int | 
         # Copies of one distance say nothing of how far the other rows may lie.
         telling = np.count_nonzero(nearer != find_spike(nearer))
         is_judged = len(beyond) <= max(telling, _RARE_SHARE * count)
-        if is_judged and beyond[len(beyond) // 4] > _fence(nearer, chance):
+        is_apart = is_judged and _lie_apart(nearer, beyond)
+        if is_apart and beyond[len(beyond) // 4] > _fence(nearer, chance):
             return count
     return None
+
+
+def _lie_apart(nearer: Floats, beyond: Floats) -> bool:
+    """Whether the gap between is wide, or the rows thin out before it and thicken again past it.
+
+    Any skewed table's distances, cut short, end abruptly. So its own tail would pass their fence.
+    """
+    upper_half, steps = nearer[-1] - nearer[len(nearer) // 2], np.diff(nearer)
+    if beyond[0] - nearer[-1] > max(upper_half, 2 * steps.max()):
+        return True
+    least_width = max(_NARROWEST_VALLEY * upper_half, 2 * steps[: -_VALLEY_ROWS[-1]].max())
+    # Rounding leaves false valleys, either among the rows or among their distinct distances.
+    return all(
+        _has_valley(*sides, least_width)
+        for sides in [(nearer, beyond), (np.unique(nearer), np.unique(beyond))]
+    )
+
+
+def _has_valley(nearer: Floats, beyond: Floats, least_width: float) -> bool:
+    for last in _VALLEY_ROWS:
+        start = nearer[-last:][0]
+        width, thin = beyond[0] - start, len(nearer) - nearer.searchsorted(start)
+        thick = (beyond.searchsorted(beyond + width) - np.arange(len(beyond))).max()
+        if width > least_width and thick - thin > _CLEAR_EXCESS * math.sqrt(thick + thin):
+            return True
+    return False
 
 
 def _fence(ascending: Floats, chance: float) -> float:

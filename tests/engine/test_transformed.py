@@ -165,6 +165,12 @@ def test_the_default_flags_next_to_nothing_in_clean_data(draw, rng):
     assert len(flagged(draw(rng))) <= 2
 
 
+@pytest.mark.parametrize("shape", [(1_000, 1), (5_000, 2), (5_000, 3)])
+def test_the_tail_of_skewed_columns_is_no_crowd(shape, rng):
+    for draw, setting in 3 * [(rng.gamma, 1), (rng.gamma, 0.5), (rng.geometric, 0.2)]:
+        assert len(flagged(draw(setting, size=shape))) <= 0.005 * shape[0]
+
+
 def test_a_single_column_uses_both_sides(rng):
     assert {0, 1} <= set(flagged(np.append([-9, 9], rng.normal(size=300)), transform="column"))
 
