@@ -15,7 +15,7 @@ from engine.exact.comparison import CleanExtreme
 from engine.exact.values import varying_columns
 from engine.forest import grow_forest
 from engine.norms.column import ColumnNorm, describe, find_spike
-from engine.norms.fences import tail_chance
+from engine.norms.fences import MOST_BAD_SHARE, tail_chance
 from engine.studies.exact_inputs import ExactInput
 
 MOST_ROWS, MOST_COLUMNS = 1_000, 200  # For several columns, whose tables are simulated whole.
@@ -67,8 +67,11 @@ def _in_column(column: Floats, rng: np.random.Generator) -> CleanExtreme | None:
     low, high = uncurved(np.array([norm.low_fence, norm.high_fence]), norm.unit, norm.origin)
     if norm.unit:  # A skewed column's fence is drawn in closer than clean data reaches.
         high = max(high, np.quantile(values[:, -1], _SHARES[1]))
-    low, high = np.fmin(low, spike), np.fmax(high, spike)
-    return CleanExtreme(fewest, most, (column < low) | (column > high))
+    is_beyond = (column < np.fmin(low, spike)) | (column > np.fmax(high, spike))
+    # The clean tables were given the common value, so only the fences can tell against it.
+    if count >= (1 - MOST_BAD_SHARE) * len(column) and not low <= spike <= high:
+        is_beyond |= column == spike
+    return CleanExtreme(fewest, most, is_beyond)
 
 
 def _in_table(matrix: Floats, rng: np.random.Generator, progress: Progress) -> CleanExtreme:
