@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from engine.analysis.detection import detect
+    from engine.detectors.estimator import IsolationForest
     from engine.exact import depth_moments, expected_path_length, split_probabilities
-    from engine.forest.estimator import IsolationForest
 
 __version__ = "0.2.0"
 __all__ = [
@@ -16,7 +16,7 @@ __all__ = [
     "expected_path_length",
     "split_probabilities",
 ]
-_HOMES = {"IsolationForest": "engine.forest.estimator", "detect": "engine.analysis.detection"}
+_HOMES = {"IsolationForest": "engine.detectors.estimator", "detect": "engine.analysis.detection"}
 
 
 def __getattr__(name: str) -> object:

@@ -152,6 +152,15 @@ def test_by_default_few_rows_are_marked_but_a_far_one_is(rng):
     assert marks[0] == -1 and np.mean(marks == -1) < 0.02
 
 
+@pytest.mark.parametrize("contamination", ["auto", 0, 0.01])
+def test_one_absurd_cell_in_a_new_row_is_marked(rng, contamination):
+    forest = IsolationForest(contamination=contamination).fit(rng.normal(size=(3_000, 10)))
+    new = np.zeros((3, 10))
+    new[:, 4] = 1e6, -1e6, 2
+    assert forest.predict(new).tolist() == [-1, -1, 1]
+    assert forest.score(new).max() < 0.6
+
+
 def test_it_works_in_a_pipeline(rng):
     X = rng.normal(size=(300, 2))
     X[5], X[6, 0] = 9, np.nan

@@ -16,12 +16,20 @@ from engine.core.errors import AnalysisError, SettingsError
 from engine.core.features import Features, Role
 from engine.core.parallel import map_threads, row_blocks
 from engine.core.parameters import resolve
+from engine.core.progress import SILENT
 from engine.core.thresholds import Ranking, Rule, Threshold, robust_fence
+from engine.detectors.estimator_inputs import (
+    array_features,
+    column_names,
+    frame_features,
+    matched_places,
+)
 from engine.forest.forest import Forest
 from engine.forest.growing import grow_forest
-from engine.forest.inputs import array_features, column_names, frame_features, matched_places
 from engine.forest.settings import PARAMETERS
 from engine.forest.splitting import Splitting
+from engine.norms.numbers import NumberNorms
+from engine.norms.reach import Reach
 
 _CHECKED_AT_ONCE = 1 << 20
 _KEPT_ROWS = 2_048
@@ -33,7 +41,7 @@ class NotFitted(AnalysisError, NotFittedError):
 
 @dataclass(eq=False)
 class _Fitted:
-    """Scoring seldom needs the medians or the cut, so `sample` gives them on demand."""
+    """Scoring seldom needs the medians, the cut or the reach, so `sample` gives them on demand."""
 
     forest: Forest
     rule: str
@@ -48,6 +56,22 @@ class _Fitted:
     def cut(self) -> float:
         matrix = self.forest.splitting.matrix(self.encoder, self.sample)
         return robust_fence(self.forest.score(matrix, self.rule))
+
+    @cached_property
+    def reach(self) -> Reach:
+        return Reach.fit(self.sample, NumberNorms.fit(self.sample, SILENT))
+
+    def scores(self, rows: Features, threads: int | None) -> Floats:
+        matrix = rows.values
+        if not _are_plain(rows, threads):
+            matrix = self.forest.splitting.matrix(self.encoder, rows)
+        return self.forest.score(matrix, self.rule, threads=threads)
+
+    def lifted_scores(self, rows: Features, threads: int | None) -> Floats:
+        """The trees cannot tell an absurd cell from the largest that they saw."""
+        scores = self.scores(rows, threads)
+        scores[np.unique(self.reach.passed_by(rows.values)[0])] += 1
+        return scores
 
 
 class IsolationForest(OutlierMixin, BaseEstimator):
@@ -114,22 +138,18 @@ class IsolationForest(OutlierMixin, BaseEstimator):
         if encoder:
             fitted.encoder = encoder
         if not isinstance(self.contamination, str):
-            ranking = Ranking.of(forest.score(matrix, self.rule, threads=self.threads))
+            ranking = Ranking.of(fitted.lifted_scores(rows, self.threads))
             fitted.cut = ranking.cut(Threshold(Rule.SHARE, self.contamination), np.inf).score
         self._fitted = fitted
         return self
 
     def score(self, X: Any, y: object = None) -> Floats:
         """(rows,) from 0 to 1, higher for more unusual rows."""
-        fitted, rows = self._state, self._matched(X)
-        matrix = rows.values
-        if not _are_plain(rows, self.threads):
-            matrix = fitted.forest.splitting.matrix(fitted.encoder, rows)
-        return fitted.forest.score(matrix, fitted.rule, threads=self.threads)
+        return self._state.scores(self._matched(X), self.threads)
 
     def score_samples(self, X: Any) -> Floats:
-        """`-score(X)`, as scikit-learn has lower scores for more unusual rows."""
-        return -self.score(X)
+        """`-score(X)`, in scikit-learn's sense, less 1 for a number far outside the fitted ones."""
+        return -self._state.lifted_scores(self._matched(X), self.threads)
 
     def decision_function(self, X: Any) -> Floats:
         """Negative for outliers."""
