@@ -32,6 +32,11 @@ Batches = Callable[[Progress], Iterator[tuple[Table, int]]]  # Each with the pla
 @dataclass(frozen=True, eq=False)
 class BatchedResult(Outcome):
     batches: Batches
+    read_count: int  # Before any row was left out.
+
+    @property
+    def left_out_count(self) -> int:
+        return self.read_count - len(self.scores)
 
     def parts(self, rows: Integers, progress: Progress) -> Iterator[tuple[Cells, slice]]:
         if len(rows) == len(self.scores) and (np.diff(rows) == 1).all():
@@ -65,15 +70,16 @@ def analyse_in_batches(
 
     `prepare` changes the batches of each pass, and adds the `derived` columns.
     """
-    stamp, forms, notes = stamp_of(path), list[Table](), list[str]()
+    stamp, forms, notes, sizes = stamp_of(path), list[Table](), list[str](), list[int]()
     fields = [field for field in model.fields if field.name not in derived]
 
     def batches(progress: Progress) -> Iterator[tuple[Table, int]]:
-        start = 0
+        start, sizes[:] = 0, []
         for table in prepare(read_batches(path, options, fields, progress, model.options)):
             if stamp_of(path) != stamp:
                 raise ReadError(f"{path.name} changed while it was being scored.")
             notes[:] = table.notes
+            sizes.append(len(table.as_read))
             if len(table):
                 yield table, start
             start += len(table)
@@ -87,4 +93,4 @@ def analyse_in_batches(
     judgement = judge(model.fitted, first_pass(), settings)
     form = replace(forms[0], notes=tuple(notes))
     roles = roles_in(form, model.roles)
-    return BatchedResult(form, settings, roles, model.fitted, judgement, model, batches)
+    return BatchedResult(form, settings, roles, model.fitted, judgement, model, batches, sum(sizes))

@@ -13,7 +13,6 @@ from engine.analysis.result import Result
 from engine.analysis.run import analyse
 from engine.analysis.settings import Settings
 from engine.core.arrays import Flags, Floats, Integers
-from engine.core.errors import SettingsError
 from engine.core.features import Role
 from engine.reading.files import read_table
 from engine.reading.frames import read_frame
@@ -59,7 +58,8 @@ def detect(
 
     `roles` overrides what is inferred, as in {"branch": "Group", "comment": "Ignored"}.
     """
-    settings = Settings(seed=seed, roles={str(k): _role(word) for k, word in (roles or {}).items()})
+    chosen = {str(name): Role.named(str(word)) for name, word in (roles or {}).items()}
+    settings = Settings(seed=seed, roles=chosen)
     positions: Integers
     if isinstance(table, str | PathLike):
         read = read_table(Path(table).expanduser())
@@ -95,10 +95,3 @@ def detect(
         _result=result,
         _positions=positions,
     )
-
-
-def _role(word: str) -> Role:
-    for role in Role:
-        if role.lower() == str(word).lower():
-            return role
-    raise SettingsError(f"There is no role {word!r}. Choose from {', '.join(Role)}.")

@@ -70,9 +70,7 @@ class FittedModel:
 
     def hits(self, cells: Cells, scores: Floats, progress: Progress = SILENT) -> Hits:
         """Given the rows' `model_scores`."""
-        return self.checks.find(
-            cells.scored(scores, self.model.votes(scores)), self.norms, progress
-        )
+        return self.checks.find(cells.with_votes(self.model.votes(scores)), self.norms, progress)
 
     def lifted(self, scores: Floats, hits: Hits) -> Floats:
         """The final scores, from the model's and the hits that are to count."""
@@ -207,7 +205,7 @@ def fit_and_check(
     checks, hits = FittedChecks(), Hits.join()
     if explains or model.heeds_checks:
         checking = progress.part(0.75, 1, "Checking")
-        checks, hits = FittedChecks.fit(cells.scored(scores, model.votes(scores)), norms, checking)
+        checks, hits = FittedChecks.fit(cells.with_votes(model.votes(scores)), norms, checking)
 
     some = scores[:: max(len(scores) // _QUANTILE_ROWS, 1)]
     middle, high = np.quantile(some, [0.5, 1 - _HIGH_SHARE], method="lower")

@@ -16,7 +16,7 @@ from engine.core.averaging import run_means
 from engine.core.features import Features, Field, Role
 from engine.core.parallel import row_blocks
 from engine.core.progress import SILENT, Progress
-from engine.core.thresholds import Cut, Ranking, Threshold
+from engine.core.thresholds import Cut, Ranking
 from engine.findings.cells import Cells
 from engine.findings.check import Clause
 from engine.findings.evidence import Evidence
@@ -61,6 +61,11 @@ class Outcome(ABC):
     @abstractmethod
     def parts(self, rows: Integers, progress: Progress) -> Iterator[tuple[Cells, slice]]:
         """The cells of `rows` in that order, some at a time, with the part of `rows` they are."""
+
+    @property
+    @abstractmethod
+    def left_out_count(self) -> int:
+        """How many of the files' rows a recipe kept from the analysis."""
 
     @property
     def scores(self) -> Floats:
@@ -115,10 +120,10 @@ class Outcome(ABC):
             clauses[place] = Clause(reason.sentence) if reason.columns else clauses[place]
         return clauses
 
-    def examples(self, findings: tuple[Finding, ...], progress: Progress = SILENT) -> list[str]:
+    def examples(self, findings: tuple[Finding, ...]) -> list[str]:
         """For each finding, what is said about its first cell."""
         hits = Hits.join(finding.hits.where(slice(1)) for finding in findings)
-        parts = self.parts(hits.rows, progress)
+        parts = self.parts(hits.rows, SILENT)
         return [c.text for cells, at in parts for c in self.clauses_of(cells, hits.where(at))]
 
     def block_rows(self) -> int:
@@ -136,6 +141,10 @@ class Result(Outcome):
     def features(self) -> Features:
         return self.cells.features
 
+    @property
+    def left_out_count(self) -> int:
+        return len(self.table.as_read) - len(self.table)
+
     def parts(self, rows: Integers, progress: Progress) -> Iterator[tuple[Cells, slice]]:
         for block in row_blocks(len(rows), self.block_rows()):
             progress(block.start / len(rows))
@@ -151,9 +160,6 @@ class Result(Outcome):
         hits = self.judgement.findings.in_rows(rows)
         evidence = self._evidence(self.cells.take(rows), hits)
         return self.fitted.explain(evidence, self.scores[rows], self.cut.score)
-
-    def with_threshold(self, threshold: Threshold) -> "Result":
-        return replace(self, settings=replace(self.settings, threshold=threshold))
 
     def saved_model(self) -> SavedModel:
         if self.judged_by:

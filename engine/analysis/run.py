@@ -69,9 +69,9 @@ def matched_cells(table: Table, fitted: FittedModel, progress: Progress = SILENT
 
 def roles_for(table: Table, settings: Settings, model: SavedModel | None = None) -> dict[str, Role]:
     """Each column's role. A saved model keeps its own, and columns new to it only pass through."""
-    roles = column_roles(table, settings.roles)
     if model is None:
-        return roles
+        return column_roles(table, settings.roles)
+    roles = column_roles(table, roles_in(table, settings.roles))
     passing = dict.fromkeys(model_roles(roles), Role.IGNORED)
     fields = model.fields
     matched = {c.name: f.role for c, f in zip(find_columns(table, fields), fields, strict=True)}

@@ -8,7 +8,6 @@ import numpy as np
 from engine.core.arrays import Flags, Floats, Integers
 from engine.core.features import Role
 from engine.core.parts import part
-from engine.core.progress import SILENT
 from engine.findings.cells import Cells
 from engine.findings.check import Check, Clause
 from engine.findings.hits import Hit, Hits
@@ -49,7 +48,7 @@ class Combination(Check):
         ties = []
         for is_among_peers in sorted({False, norms.peers is not None}):
             numbers, sample = _numbers(norms, is_among_peers), readings.measured(is_among_peers)
-            if relations := find_relations(sample, free, numbers, SILENT):
+            if relations := find_relations(sample, free, numbers):
                 standard = numbers.ordinary(sample, np.arange(sample.shape[1]))
                 standard[:, sorted(totals)] = np.nan
                 witnesses = Witnesses.fit(standard, [each.columns for each in relations])

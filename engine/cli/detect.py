@@ -159,15 +159,12 @@ def _settings(arguments: Namespace) -> Settings:
 
 
 def _roles(arguments: Namespace) -> dict[str, Role]:
-    by_word = {role.lower(): role for role in Role}
     asked = [name_and_value(text, "--role") for text in arguments.role]
     asked += [(name, Role.IGNORED) for name in [*arguments.ignore, arguments.verdicts]]
     asked += [(arguments.group, Role.GROUP), (arguments.label, Role.LABEL)]
     roles: dict[str, Role] = {}
     for name, word in asked:
-        if word.lower() not in by_word:
-            raise SettingsError(f"There is no role {word!r}. Choose from {', '.join(Role)}.")
-        role = by_word[word.lower()]
+        role = Role.named(word)
         if name is not None and roles.setdefault(name, role) is not role:
             raise SettingsError(f"{name!r} cannot be both {roles[name]} and {role}.")
     return roles

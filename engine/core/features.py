@@ -26,6 +26,14 @@ class Role(StrEnum):
     LABEL = "Label"
     IGNORED = "Ignored"
 
+    @classmethod
+    def named(cls, word: str) -> "Role":
+        """In either case, as a user types it."""
+        for role in cls:
+            if role.lower() == word.lower():
+                return role
+        raise SettingsError(f"There is no role {word!r}. Choose from {', '.join(cls)}.")
+
     @property
     def is_analysed(self) -> bool:
         return self in (Role.NUMBER, Role.CATEGORY, Role.DATE)

@@ -1,6 +1,7 @@
 """Numbers, dates and counts as sentences and labels spell them."""
 
 import math
+import re
 from collections import defaultdict
 from datetime import datetime, timedelta
 
@@ -33,6 +34,11 @@ def quoted(cell: str, most: int = 40) -> str:
 def one_line(cell: str, most: int) -> str:
     text = "".join(c if c.isprintable() else " " for c in cell.strip()[: most + 1])
     return shortened(text, most)
+
+
+def natural_key(name: str) -> str:
+    """Sorts Store 9 before Store 10."""
+    return re.sub(r"\d+", lambda run: run[0].zfill(20), name.lower())
 
 
 def times(count: int) -> str:

@@ -52,7 +52,7 @@ def export_cells(
                 ]
                 if has_files:
                     lines.append(arrow.strings(origins.labels_of(hits.rows)))
-                writer.write(lines, SILENT)
+                writer.write(lines)
     return len(every)
 
 

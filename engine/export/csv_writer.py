@@ -32,7 +32,7 @@ class CsvWriter:
         names = self._quoted(defuse(arrow.strings([h.name for h in headings]))).to_pylist()
         file.write(codecs.BOM_UTF8 + f"{delimiter.join(names)}\r\n".encode())
 
-    def write(self, columns: list[pa.Array], progress: Progress) -> None:
+    def write(self, columns: list[pa.Array]) -> None:
         self._waiting.append(self._pool.submit(self._lines, columns))
         if len(self._waiting) > self._threads:
             self._file.write(self._waiting.popleft().result())

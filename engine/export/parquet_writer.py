@@ -34,7 +34,7 @@ class ParquetWriter:
         self._schema = pa.schema([(heading.name, _type_of(heading)) for heading in headings])
         self._writer = pyarrow.parquet.ParquetWriter(file, self._schema)
 
-    def write(self, columns: list[pa.Array], progress: Progress) -> None:
+    def write(self, columns: list[pa.Array]) -> None:
         typed = [
             cells if cells.type == kind else arrow.empty_as_null(cells).cast(kind)
             for cells, kind in zip(columns, self._schema.types, strict=True)

@@ -66,7 +66,7 @@ def export_rows(
                     sentences.take(arrow.from_numpy(slots)),
                     *(arrow.strings(column(some)) for column in extra.values()),
                 ]
-                writer.write([*cells.table.take(cells.rows), *added], SILENT)
+                writer.write([*cells.table.take(cells.rows), *added])
 
 
 def _headings(table: Table, roles: Mapping[str, Role], extra_names: Sequence[str]) -> list[Heading]:

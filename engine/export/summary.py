@@ -34,7 +34,7 @@ class Summary:
         names = [
             s.path.name + f", sheet {s.options.sheet}" * bool(s.options.sheet) for s in sources
         ]
-        left_out = len(result.table.as_read) - len(result.table)
+        left_out = result.left_out_count
         muted = [Selector.read(selector).title for selector in result.settings.mute]
         facts = {
             "Source": listed(names, 10),

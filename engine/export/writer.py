@@ -28,7 +28,7 @@ class Dressing:
 
 
 class Writer(Protocol):
-    def write(self, columns: list[pa.Array], progress: Progress) -> None:
+    def write(self, columns: list[pa.Array]) -> None:
         """More rows. The source's columns are text, and the results text or numbers."""
 
     def finish(self, progress: Progress) -> None:

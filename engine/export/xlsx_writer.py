@@ -16,7 +16,7 @@ from engine.cells.numbers import OTHER_MARK
 from engine.core.drafts import scratch_folder
 from engine.core.errors import WriteError
 from engine.core.features import Role
-from engine.core.progress import SILENT, Progress
+from engine.core.progress import SILENT, Progress, stop_if_cancelled
 from engine.core.wording import quoted
 from engine.export.writer import Dressing, Heading
 from engine.export.xlsx_summary import write_summary
@@ -88,14 +88,14 @@ class XlsxWriter:
         self._sheet.repeat_rows(0)
         self._sheet.set_row(0, None, self._book.add_format({"bold": True}))
 
-    def write(self, columns: list[pa.Array], progress: Progress) -> None:
+    def write(self, columns: list[pa.Array]) -> None:
         count = len(columns[0])
         _check_rows(self._row + count)
         if not self._row:
             self._write_header(columns)
         step = max(_CELLS_BETWEEN_TICKS // len(columns), 20)
         for start in range(0, count, step):
-            progress(start / count)
+            stop_if_cancelled()
             pairs = zip(columns, self._headings, strict=True)
             cells = [_cells(column[start : start + step], heading) for column, heading in pairs]
             lines = slice(self._row, self._row + len(cells[0]))

@@ -59,8 +59,7 @@ class Cells:
     features: Features
     _whole: _Whole
     _rows: slice | Integers
-    scores: Floats | None = None  # The method's own, before any check.
-    votes: Floats | None = None  # The same in spreads above the median, if the method knows that.
+    votes: Floats | None = None  # The method's scores in spreads above the median, if it knows.
 
     @classmethod
     def of(
@@ -107,11 +106,11 @@ class Cells:
             own = slice(inside.start, inside.stop)
         else:
             own = own.start + rows if isinstance(own, slice) else own[rows]
-        scores, votes = (None if a is None else a[rows] for a in (self.scores, self.votes))
-        return Cells(self.features.take(rows), self._whole, own, scores, votes)
+        votes = None if self.votes is None else self.votes[rows]
+        return Cells(self.features.take(rows), self._whole, own, votes)
 
-    def scored(self, scores: Floats, votes: Floats | None) -> "Cells":
-        return replace(self, scores=scores, votes=votes)
+    def with_votes(self, votes: Floats | None) -> "Cells":
+        return replace(self, votes=votes)
 
     def read_by(self, norms: Norms) -> Readings:
         readings = self.__dict__.get("_readings")

@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.core.arrays import Floats, Integers
 from engine.core.parts import part
-from engine.core.progress import Progress
+from engine.core.progress import stop_if_cancelled
 from engine.norms.fences import FEW, NEAR_MISS, fences, tail_chance
 from engine.norms.numbers import NumberNorms
 from engine.norms.rarity import repeated
@@ -79,26 +79,21 @@ class Relation:
         return rows, strengths
 
 
-def find_relations(
-    sample: Floats, columns: Integers, numbers: NumberNorms, progress: Progress
-) -> tuple[Relation, ...]:
+def find_relations(sample: Floats, columns: Integers, numbers: NumberNorms) -> tuple[Relation, ...]:
     if len(columns) < 2 or len(sample) < _FEWEST_ROWS:
         return ()
-    found: list[Relation] = []
-    for done, band in enumerate(bands := bands_of(columns)):
-        part = progress.part(done / len(bands), (done + 1) / len(bands))
-        found += _search_band(sample, band, len(bands), numbers, part)
-    return tuple(found)
+    bands = bands_of(columns)
+    return tuple(each for band in bands for each in _search_band(sample, band, len(bands), numbers))
 
 
 def _search_band(
-    sample: Floats, columns: Integers, band_count: int, numbers: NumberNorms, progress: Progress
+    sample: Floats, columns: Integers, band_count: int, numbers: NumberNorms
 ) -> list[Relation]:
     standard = np.asfortranarray(numbers.ordinary(sample[:, columns], columns))
     held = held_and_centred(standard)
     is_small = len(sample) < FEW and len(columns) <= _MOST_COLUMNS_TRIED_SINGLY
     products = correlations_less_one_row(held) if is_small else correlations(held)
-    progress(0.3)
+    stop_if_cancelled()
     closest = np.abs(products - np.eye(len(columns), dtype=np.float32)).max(1)
     targets = np.argsort(-closest, kind="stable")[: max(_MOST_RELATIONS // band_count, 1)]
     targets = targets[closest[targets] > _LEAST_CORRELATION]
@@ -112,8 +107,8 @@ def _search_band(
     caution = 1 + _CAUTION * math.log(max(len(targets) * band_count / 2, 1))
     most_terms = 1 if is_small else _MOST_TERMS
     found = []
-    for done, target in enumerate(targets):
-        progress(0.3 + 0.7 * done / len(targets))
+    for target in targets:
+        stop_if_cancelled()
         terms = select_terms(products, target, np.ones(len(columns), bool), most_terms, gain)
         cells, weights = _weigh(standard, target, terms)
         needed = np.abs(weights) >= _LEAST_WEIGHT * np.abs(weights).max(initial=0)

@@ -66,7 +66,10 @@ def changed(table: Table, changes: Sequence[Change]) -> Table:
             chunks = texts.get(name) or table.column(name).text.chunks
             texts[name] = _replaced(chunks, table.chunk_starts, change)
     for name, chunks in texts.items():
-        table = table.with_column(table.column(name).with_text(chunks))
+        column = table.column(name).with_text(chunks)
+        if not all(_suits(change, column) for change in changes if change.column == name):
+            column.stored_type = None
+        table = table.with_column(column)
     return table
 
 
@@ -92,6 +95,13 @@ def place_rows(table: Table, rows: Sequence[JudgedRow]) -> Integers:
     for group in alike.values():
         places[group] = find_rows(table.as_read, [rows[k] for k in group])[0]
     return places
+
+
+def _suits(change: Change, column: Column) -> bool:
+    """Whether the type that a Parquet file gave the column can hold the new cells."""
+    if column.stored_type is None or not arrow.lengths(change.texts).any():
+        return True
+    return arrow.try_cast(arrow.empty_as_null(change.texts), column.stored_type) is not None
 
 
 def _change(fix: Fix, column: str | None, rows: Integers, entries: Integers) -> Change:

@@ -13,10 +13,12 @@ from engine.core.errors import AnalysisError, SettingsError
 from engine.core.features import Role
 from engine.core.progress import stop_if_cancelled
 from engine.core.wording import counted, listed, one_line, quoted
+from engine.findings.twins import comparable
 from engine.formulas import Formula
 from engine.preparing.cleaning import changed, find_changes, place_rows
 from engine.preparing.recipe import Recipe
 from engine.review import Review
+from engine.table.column import Column
 from engine.table.extract import find_columns
 from engine.table.names import names_in
 from engine.table.table import Table
@@ -63,8 +65,11 @@ def prepare_batches(
 
 
 def with_formula(table: Table, name: str, formula: str, roles: Mapping[str, Role]) -> Table:
-    check_name(table, name)
-    return table.with_column(Formula.parse(formula).column(name, table, roles)[0])
+    """An earlier export has the column already. Any other cells of that name are not replaced."""
+    column, role = Formula.parse(formula).column(name, table, roles)
+    if name not in table.names or not _agree(table.column(name), column, role):
+        check_name(table, name)
+    return table.with_column(column)
 
 
 def check_name(table: Table, name: str) -> None:
@@ -84,6 +89,11 @@ def review_in(table: Table, review: Review) -> Review:
     absent = tuple(mark for row, mark in pairs if row < 0)
     marks = {row: mark for row, mark in pairs if row >= 0}
     return Review(marks, (*review.elsewhere, *absent), frozenset(mark.key for mark in absent))
+
+
+def _agree(one: Column, other: Column, role: Role) -> bool:
+    first, second = (comparable(column, role, slice(None)) for column in (one, other))
+    return np.array_equal(first, second, equal_nan=True)
 
 
 def _cleaned(

@@ -181,16 +181,14 @@ class TableAssembler:
                 column.name, []
             )
         numbers = [column for column, role in used if role is Role.NUMBER]
-        marks = {c.spelling.found_mark for c in numbers} - {None}
-        orders = {c.spelling.found_order for c, role in used if role is Role.DATE} - {None}
-        mark = marks.pop() if len(marks) == 1 else None
+        mark, order = shared_forms(used)
         source, layout = self._source, self._layout
         options = replace(
             source.options,
             header_row=None if source.names else layout.header_row,
             renames=tuple(dict(self._renames).items()) or None,
             decimal_mark=self._asked.decimal_mark or mark,
-            date_order=self._asked.date_order or (orders.pop() if len(orders) == 1 else None),
+            date_order=self._asked.date_order or order,
         )
         usual = "," if options.delimiter == ";" else "."
         notes = chain(
@@ -259,6 +257,13 @@ def _renamed(names: Sequence[str], renames: Mapping[str, str]) -> list[str]:
             renamed[k] = new
             taken.add(name_key(new))
     return renamed
+
+
+def shared_forms(read_as: Sequence[tuple[Column, Role]]) -> tuple[str | None, str | None]:
+    """The decimal mark and the date order, where the columns agree on one."""
+    marks = {c.spelling.found_mark for c, role in read_as if role is Role.NUMBER} - {None}
+    orders = {c.spelling.found_order for c, role in read_as if role is Role.DATE} - {None}
+    return marks.pop() if len(marks) == 1 else None, orders.pop() if len(orders) == 1 else None
 
 
 def passed_over_notes(table: Table) -> list[str]:

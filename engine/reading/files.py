@@ -10,6 +10,7 @@ from engine.cells.options import ImportOptions
 from engine.core.errors import ReadError
 from engine.core.features import Field, Role
 from engine.core.libraries import load_library
+from engine.core.outputs import PACKED_SUFFIXES
 from engine.core.parallel import map_threads
 from engine.core.progress import SILENT, Progress
 from engine.reading.assembly import TableAssembler, open_source
@@ -18,7 +19,7 @@ from engine.table.column import Column
 from engine.table.extract import find_columns
 from engine.table.table import Table
 
-SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".xlsx", ".xlsm", ".xls", ".parquet", ".gz", ".zip")
+SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".xlsx", ".xlsm", ".xls", ".parquet", *PACKED_SUFFIXES)
 BATCH_CELLS = 2_000_000
 
 _PREVIEW_CELLS = 200_000
@@ -33,7 +34,7 @@ def read_table(
 ) -> Table:
     """The whole file, with its roles inferred.
 
-    `earlier` is the `Table.options` of a file with the same columns. It settles only what this
+    `earlier` is the `Origin.options` of a file with the same columns. It settles only what this
     file leaves open.
     """
     with _explained(Path(path)):

@@ -13,7 +13,7 @@ from engine.cells import arrow
 from engine.cells.arrow import Strings
 from engine.cells.categories import name_key
 from engine.cells.numbers import swapped_marks
-from engine.cells.options import DECIMAL_MARKS, ImportOptions
+from engine.cells.options import DECIMAL_MARKS
 from engine.cells.spelling import Form, Spelling
 from engine.core.errors import ReadError
 from engine.core.features import Role
@@ -22,7 +22,7 @@ from engine.core.progress import Progress
 from engine.core.wording import listed, quoted
 from engine.formulas.spelling import spell_dates, tidy_dates
 from engine.reading import limits
-from engine.reading.assembly import guessed_mark_notes, passed_over_notes
+from engine.reading.assembly import guessed_mark_notes, passed_over_notes, shared_forms
 from engine.table.column import Column
 from engine.table.places import Places
 from engine.table.table import Table
@@ -49,17 +49,19 @@ def join_files(tables: Sequence[Table], progress: Progress) -> Table:
         return pieces, column
 
     pieces, columns = zip(*map_threads(join, range(len(every)), progress), strict=True)
+    # Later files fall back on the first source's options, so those speak for the whole table.
+    mark, order = shared_forms([(column, column.role) for column in columns])
+    resolved = replace(places.sources[0].options, decimal_mark=mark, date_order=order)
     sources = tuple(
         replace(
             source,
             names={name: own[ours] for name, ours in source.names.items()},
             swapped=frozenset(each.name for each in pieces if number in each.swapped),
-            options=_resolved(source.options, columns) if number == 0 else source.options,
+            options=resolved if number == 0 else source.options,
         )
         for number, (source, own) in enumerate(zip(places.sources, names, strict=True))
     )
-    mark = sources[0].options.decimal_mark or tables[0].decimal_mark
-    table = Table(columns, replace(places, sources=sources), starts, mark)
+    table = Table(columns, replace(places, sources=sources), starts, mark or tables[0].decimal_mark)
     notes = chain(
         _by_file({k: table.notes for k, table in enumerate(tables)}, places.labels),
         *(each.notes for each in pieces),
@@ -95,8 +97,6 @@ class _Pieces:
             for table, column in zip(tables, columns, strict=True)
         ]
         self.as_read = list(chain(*self._chunks))
-        types = {column.stored_type for column in self._own.values()}
-        self.stored_type = types.pop() if len(types) == 1 else None
         self.swapped: list[int] = []
         self.notes: list[str] = []
         self.is_respelled = False
@@ -108,6 +108,8 @@ class _Pieces:
         elif self._lead.role is Role.NUMBER:
             self._unite_numbers()
         self.in_one_form = list(chain(*self._chunks))
+        types = {column.stored_type for column in self._own.values()}
+        self.stored_type = types.pop() if len(types) == 1 and not self.is_respelled else None
 
     def spelling(self) -> Spelling:
         """One that weighs all the files' cells, so one file settles what another leaves open."""
@@ -194,14 +196,6 @@ def _check_related(names: list[dict[str, str]], places: Places) -> None:
 
 def _blanks_like(table: Table) -> list[Strings]:
     return [pa.repeat(arrow.literal(""), len(chunk)) for chunk in table.columns[0].text.chunks]
-
-
-def _resolved(options: ImportOptions, columns: Sequence[Column]) -> ImportOptions:
-    """With the decimal mark and the date order that the whole table has, for later files."""
-    marks = {c.spelling.found_mark for c in columns if c.role is Role.NUMBER} - {None}
-    orders = {c.spelling.found_order for c in columns if c.role is Role.DATE} - {None}
-    mark, order = (found.pop() if len(found) == 1 else None for found in (marks, orders))
-    return replace(options, decimal_mark=mark, date_order=order)
 
 
 def _by_file(notes: Mapping[int, Sequence[str]], labels: Sequence[str]) -> list[str]:

@@ -1,6 +1,5 @@
 """Opens files, folders and sheets as one table."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,6 +12,7 @@ from engine.core.libraries import load_library
 from engine.core.outputs import file_hash
 from engine.core.parallel import map_threads
 from engine.core.progress import SILENT, Progress
+from engine.core.wording import natural_key
 from engine.reading import limits
 from engine.reading.files import SUFFIXES, read_table, read_text
 from engine.reading.joining import join_files
@@ -78,7 +78,7 @@ def _files(path: Path) -> list[Path]:
         raise ReadError(f"Cannot read the folder {path.name}: {error.strerror}.") from error
     if not (tables := [file for file in files if file.suffix.lower() in SUFFIXES]):
         raise ReadError(f"The folder {path.name} holds no CSV, Excel or Parquet file.")
-    return sorted(tables, key=lambda p: re.sub(r"\d+", lambda n: n[0].zfill(20), p.name.lower()))
+    return sorted(tables, key=lambda file: natural_key(file.name))
 
 
 def _each(parts: Sequence[Part], progress: Progress, earlier: ImportOptions) -> list[Table]:

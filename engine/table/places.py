@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -71,14 +71,11 @@ class Places:
 
     @cached_property
     def labels(self) -> tuple[str, ...]:
-        """Each source's name, with its folder or its sheet where that tells it from another."""
+        """Each source's name, with its folders or its sheet where those tell it from another."""
         paths = Counter(source.path for source in self.sources)
-        names = Counter(path.name for path in paths)
+        names = {path: _shortest_name(path, paths) for path in paths}
         return tuple(
-            f"{s.path.absolute().parent.name}/" * (names[s.path.name] > 1)
-            + s.path.name
-            + f" [{s.options.sheet}]" * (paths[s.path] > 1)
-            for s in self.sources
+            names[s.path] + f" [{s.options.sheet}]" * (paths[s.path] > 1) for s in self.sources
         )
 
     @cached_property
@@ -115,3 +112,11 @@ class Places:
         """For a column of lines: "12", or among several files "12 of may"."""
         file = f" of {self.short_labels[self.source_numbers[row]]}" * (len(self.sources) > 1)
         return f"{self.lines[row]:,}{file}"
+
+
+def _shortest_name(path: Path, every: Iterable[Path]) -> str:
+    namesakes = [p.absolute().parts for p in every if p.name == path.name and p != path]
+    parts, count = path.absolute().parts, 1
+    while count < len(parts) and any(other[-count:] == parts[-count:] for other in namesakes):
+        count += 1
+    return "/".join(parts[-count:])

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from sklearn import metrics
@@ -54,7 +56,9 @@ def test_the_measures_equal_scikit_learn_with_ties_and_unlabelled_rows(labelled,
 def test_moving_the_cut_equals_evaluating_afresh(labelled):
     result = labelled([0, 0, 0, 1] * 25)
     for count in 0, 1, 30, 100:
-        moved = result.with_threshold(Threshold(Rule.TOP, count))
+        moved = replace(
+            result, settings=replace(result.settings, threshold=Threshold(Rule.TOP, count))
+        )
         assert evaluate(result).at(moved.cut.score).measures == evaluate(moved).measures
 
 

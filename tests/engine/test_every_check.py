@@ -13,7 +13,6 @@ from engine.analysis.settings import Settings
 from engine.cells.options import ImportOptions
 from engine.checks import CHECK_KEYS, find_check
 from engine.core.errors import SettingsError
-from engine.core.progress import SILENT
 from engine.findings.check import TableCheck
 from engine.findings.hits import WHOLE_ROW
 from engine.project.file import Project, load_project, save_project
@@ -191,7 +190,7 @@ def test_a_file_in_batches_is_judged_as_it_is_whole(found, monkeypatch):
     )
     np.testing.assert_array_equal(result.scores, found.scores)
     assert listing(result) == listing(found)
-    assert result.examples(result.findings, SILENT) == found.examples(found.findings)
+    assert result.examples(result.findings) == found.examples(found.findings)
 
 
 def test_a_row_check_judges_a_row_alone(key, found):

@@ -4,6 +4,9 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet
 import pytest
 
 from engine.analysis import batches
@@ -12,6 +15,7 @@ from engine.analysis.settings import Settings
 from engine.cli import run_command
 from engine.core.errors import AnalysisError, ReadError, SettingsError
 from engine.core.features import Role
+from engine.export.rows import export_rows
 from engine.preparing import fixing
 from engine.preparing.prepare import prepare, review_in
 from engine.preparing.recipe import Fix, Recipe
@@ -280,3 +284,31 @@ def test_a_mistake_is_named_and_nothing_is_written(
     out = tmp_path / "out.csv"
     assert run_command(["detect", str(write_csv(month(1))), option, value, "-o", str(out)]) == 1
     assert cause in capsys.readouterr().err and not out.exists()
+
+
+def test_an_export_with_its_formula_columns_can_be_scored_again(command, write_csv, tmp_path):
+    project = tmp_path / "p.isoscope"
+    steps = "--derive", "third=amount / 3", "--derive", "big=amount >= 500"
+    first = command("detect", write_csv(month(1)), *steps, "--all-rows", "--save", project)
+    again = command(
+        "score", project, (tmp_path / "out.csv").rename(tmp_path / "x.csv"), "--all-rows"
+    )
+    assert [row["outlier_score"] for row in again] == [row["outlier_score"] for row in first]
+
+
+def test_the_summary_of_a_file_in_batches_counts_the_rows_left_out(command, write_csv, tmp_path):
+    project, path, out = tmp_path / "p.isoscope", write_csv(month(1)), tmp_path / "out.xlsx"
+    where = "--where", 'Directorate = "Parks"'
+    count = len(command("detect", path, *where, "--all-rows", "--save", project))
+    assert run_command(["score", str(project), str(path), "-o", str(out)]) == 0
+    facts = {row[0]: row[1] for row in openpyxl.load_workbook(out)["Summary"].values}
+    assert facts["Rows"] == f"{count}, and {150 - count} left out"
+
+
+@pytest.mark.parametrize(("new", "exported"), [("7", 7), ("", None), ("7.5", "7.5")])
+def test_a_parquet_column_keeps_its_type_only_while_its_fixes_suit_it(tmp_path, new, exported):
+    source, out = tmp_path / "t.parquet", tmp_path / "out.parquet"
+    pyarrow.parquet.write_table(pa.table({"x": [70, *[5, 9, 6] * 9]}), source)
+    recipe = Recipe(fixes=(Fix("x", "", (new,), olds=("70",)),), analysed_fixes=1)
+    export_rows(analyse(prepare(read_table(source), recipe, {}), Settings()), out, np.arange(1))
+    assert pyarrow.parquet.read_table(out)["x"].to_pylist() == [exported]

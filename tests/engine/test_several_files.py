@@ -1,5 +1,9 @@
 """Several files, folders and sheets as one table."""
 
+import bz2
+import gzip
+import lzma
+
 import numpy as np
 import openpyxl
 import pytest
@@ -266,3 +270,33 @@ def test_scoring_offers_a_renamed_column_and_lists_new_suppliers(
         if line["check"] == "rare_category"
     ]
     assert sorted(new) == ["Quillon Ltd", "Quillon Ltd", "Vantry plc"]
+
+
+def test_a_folder_gives_its_packed_tables_too(tmp_path):
+    for k, (suffix, packing) in enumerate({"gz": gzip, "bz2": bz2, "xz": lzma}.items()):
+        (tmp_path / f"m{k}.csv.{suffix}").write_bytes(packing.compress(b"k,x\na,%d.5\n" % k))
+    assert read_parts(parts_of([tmp_path])).column("x").numbers().tolist() == [0.5, 1.5, 2.5]
+
+
+def test_namesakes_get_as_many_folders_as_tell_them_apart(tmp_path):
+    names = "2024/q1/spend.csv", "2025/q1/spend.csv", "2025/q2/other.csv"
+    for name in names:
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).write_text("k,x\na,1.5\n")
+    table = read_parts(parts_of([tmp_path / name for name in names]))
+    assert table.places.labels == (*names[:2], "other.csv")
+
+
+def test_later_files_may_lack_or_respell_a_column_that_was_given_a_role(
+    write_csv, read_export, tmp_path
+):
+    project, out = str(tmp_path / "p.isoscope"), tmp_path / "out.csv"
+    first = str(write_csv(month(1) | {"memo": ["x"] * 150}, "jan.csv"))
+    roles = "--ignore", "memo", "--group", "Directorate"
+    assert run_command(["detect", first, *roles, "--save", project, "-o", str(out)]) == 0
+    later = [
+        str(write_csv({name.upper(): own for name, own in month(k).items()}, f"m{k}.csv"))
+        for k in (2, 3)
+    ]
+    assert run_command(["score", project, *later, "--all-rows", "-o", str(out)]) == 0
+    assert len(read_export(out)) == 300

@@ -13,7 +13,7 @@ from engine.checks.extreme import STRAY_ZERO, Extreme
 from engine.core.arrays import Integers
 from engine.core.features import DAY, Field
 from engine.core.parallel import map_threads
-from engine.core.wording import listed
+from engine.core.wording import listed, natural_key
 from engine.findings.check import Check
 from engine.findings.hits import Hit, Hits, Level
 from engine.findings.phrases import Phrases
@@ -87,9 +87,7 @@ class SeriesSurvey(Survey):
 
     @cached_property
     def by_name(self) -> list[int]:
-        """The series, with Store 9 before Store 10."""
-        padded = [re.sub(r"\d+", lambda run: run[0].zfill(20), name.lower()) for name in self.names]
-        return sorted(range(len(padded)), key=padded.__getitem__)
+        return sorted(range(len(self.names)), key=lambda k: natural_key(self.names[k]))
 
     def whose(self, series: int) -> str:
         return f" for {self.names[series]}" * bool(self.keys)

@@ -51,7 +51,7 @@ def write_cleaned(
             file = unfinished.enter_context(atomic_write(target, Kind.TABLE, table.inputs))
             edits = _write_source(source, outcome, number, file, target, step.part(0, 0.8))
             for lines in log_lines(table, number, edits, reasons, step.part(0.8, 1)):
-                log.write(lines, SILENT)
+                log.write(lines)
             _check_unchanged(source)
     return log_path
 

@@ -25,7 +25,7 @@ def log_lines(
     table: Table, number: int, edits: Edits, reasons: Sequence[str], progress: Progress
 ) -> Iterator[list[pa.Array]]:
     """A dropped row has no column, and all its cells as the old value."""
-    origin, drops = table.places.sources[number], edits.drops
+    origin, labels, drops = table.places.sources[number], table.places.labels, edits.drops
     own = [table.column(name) for name in origin.names.values()]
     whys, names = arrow.strings(reasons), arrow.strings([*(c.name for c in edits.columns), ""])
     for block in row_blocks(len(edits.lines), max(_BLOCK_CELLS // len(own), 1)):
@@ -50,16 +50,8 @@ def log_lines(
                 whys.take(arrow.from_numpy(np.concatenate(causes))),
             ]
             order = arrow.from_numpy(np.argsort(np.concatenate(lines), kind="stable"))
-            files = [_repeated(_label(table, number), len(order))] * (len(table.places.sources) > 1)
+            files = [_repeated(labels[number], len(order))] * (len(labels) > 1)
             yield files + [field.take(order) for field in fields]
-
-
-def _label(table: Table, number: int) -> str:
-    """The source's name, with its folder or its sheet where that tells it from another."""
-    source, paths = table.places.sources[number], [each.path for each in table.places.sources]
-    has_namesake = any(path.name == source.path.name and path != source.path for path in paths)
-    folder = f"{source.path.absolute().parent.name}/" * has_namesake
-    return folder + source.path.name + f" [{source.options.sheet}]" * (paths.count(source.path) > 1)
 
 
 def _repeated(text: str, count: int) -> Strings:
