@@ -6,6 +6,7 @@ a small file's whole analysis.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -19,6 +20,7 @@ from engine.core.hashing import Hashes, byte_hashes
 Strings: TypeAlias = pa.Array  # Of type string, and without nulls.
 
 _PIECE_ROWS = 8192
+_FEW_CELLS, _FEW_BYTES = 32, 1024
 
 
 def strings(cells: Sequence[str]) -> Strings:
@@ -109,6 +111,18 @@ def null_as_empty(text: pa.Array) -> Strings:
 
 def matches(text: Strings, pattern: str) -> Flags:
     """Which cells hold an RE2 pattern."""
+    is_few = len(text) <= _FEW_CELLS and text.type == pa.string()
+    if is_few and len(data := all_bytes(text)) <= _FEW_BYTES:
+        return _few_matches(data, lengths(text).tobytes(), pattern).copy()
+    return to_numpy(pc.match_substring_regex(text, pattern))
+
+
+@lru_cache(4096)
+def _few_matches(data: bytes, sizes: bytes, pattern: str) -> Flags:
+    """Arrow compiles the pattern at each call, and many columns ask about the same few shapes."""
+    ends = np.cumsum([0, *np.frombuffer(sizes, np.int32)], dtype=np.int32)
+    buffers = [None, pa.py_buffer(ends), pa.py_buffer(data)]
+    text = pa.Array.from_buffers(pa.string(), len(ends) - 1, buffers)
     return to_numpy(pc.match_substring_regex(text, pattern))
 
 

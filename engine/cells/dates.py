@@ -153,7 +153,8 @@ def _parse_days(
 ) -> tuple[Floats, Flags]:
     text = pc.replace_substring_regex(text, r"(?:t|,? +(?:at +|- +)?)$", "")
     text = pc.replace_substring_regex(text, _RUN_TOGETHER, r"\1-\2-\3")
-    read = matches(text, _DAY_PART)
+    if not (read := matches(text, _DAY_PART)).any():
+        return np.full(len(text), np.nan), read
     parts = pc.extract_regex(where(text, read), _DAY_PART)
     (a, a_width), (b, b_width), (c, c_width) = (_day_part(parts.field(name)) for name in "abc")
     is_short = (a_width < 4) & (b_width < 4) & (c_width < 4) & ~np.isnan(a + b)

@@ -91,7 +91,7 @@ def _as_number(column: Floats, rarities: Floats | None) -> Floats:
     if rarities is None:
         return column
     unseen = len(rarities) - 2
-    return rarities[np.nan_to_num(np.minimum(column, unseen), nan=unseen + 1).astype(np.intp)]
+    return rarities[np.fmin(np.minimum(column, unseen), unseen + 1).astype(np.intp)]
 
 
 def _median_and_spread(column: Floats) -> tuple[float, float]:

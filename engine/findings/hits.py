@@ -59,6 +59,8 @@ class Hits:
         other_rows: Integers | int = NO_ROW,
     ) -> "Hits":
         """Those of the given cells that are at least near misses."""
+        if not np.size(rows):  # Most columns of most blocks.
+            return cls.join()
         strengths = np.minimum(strengths, _STRONGEST)
         arrays = np.broadcast_arrays(rows, columns, strengths, level, cause, detail, other_rows, 0)
         kept = arrays[2] > NEAR_MISS

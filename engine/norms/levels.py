@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.core.arrays import Floats, Integers
-from engine.core.features import Features, Role
+from engine.core.features import Features
 from engine.core.parts import part
 from engine.norms.rarity import FEWEST_ROWS, SIMILAR, handful, rarity_strength
 
@@ -47,9 +47,8 @@ class LevelCounts:
         rare = (filled > 0) & (counts <= most) & (size >= FEWEST_ROWS)
         allowed = np.maximum(_RARE_SHARE * size, np.minimum(size // FEWEST_ROWS, _FEW_ROWS))
         # Many categories share the allowance, but a level that is alone in its rarity keeps it.
-        category_count = sum(field.role is Role.CATEGORY for field in rows.fields)
         rare &= similar <= np.where(
-            similar == counts, allowed, allowed * min(_FEW_CATEGORIES / category_count, 1)
+            similar == counts, allowed, allowed * min(_FEW_CATEGORIES / rows.category_count, 1)
         )
 
         singles = np.bincount(group, filled == 1)

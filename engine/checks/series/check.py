@@ -104,7 +104,9 @@ def _possible_keys(cells: Cells) -> list[int]:
 
 
 def _codes(levels: Integers) -> Integers:
-    return np.unique(levels, return_inverse=True)[1]
+    """Numbered from 0 with no gaps."""
+    levels = levels - levels.min(initial=0)
+    return (np.cumsum(np.bincount(levels) > 0) - 1)[levels]
 
 
 def _names(
