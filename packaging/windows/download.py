@@ -16,6 +16,7 @@ from windows import sign
 
 INSTALLER = product.download_path("windows", "-setup.exe")
 VERSION_NUMBERS = (*map(int, re.findall(r"\d+", product.VERSION)[:3]), 0)
+_KEY_DELETED = 1018  # By the uninstaller, between opening it and reading it.
 _UNINSTALL_SECONDS = 120
 
 
@@ -110,5 +111,7 @@ def _registry_value(key: str, name: str = "") -> object:
     try:
         with winreg.OpenKey(winreg.HKEY_CURRENT_USER, key) as opened:
             return winreg.QueryValueEx(opened, name)[0]
-    except FileNotFoundError:
-        return None
+    except OSError as error:
+        if isinstance(error, FileNotFoundError) or error.winerror == _KEY_DELETED:
+            return None
+        raise
