@@ -188,7 +188,7 @@ class _SelfTest:
         export_rows(self._result(), source, np.arange(50))
         self._open_paths(source)
         self._document.select([7])
-        recipe_edits.set_cells(self._document, "vendor", "Crème brûlée")
+        recipe_edits.cell_setter(self._document)("vendor", "Crème brûlée")
         self._settle()
         self._window.exporter.write_cleaned(cleaned)
         self._settle()

@@ -27,6 +27,7 @@ from engine.detectors import find_method
 from engine.preparing.prepare import prepare_batches, prepare_for, review_in
 from engine.preparing.recipe import Recipe
 from engine.project.file import load_project
+from engine.project.model import doubting
 from engine.reading.several import Part, read_parts
 from engine.review.review import BatchFinder, Review
 from engine.review.shortlist import Shortlist
@@ -52,7 +53,7 @@ def run(arguments: Namespace, progress: Progress) -> None:
     settings = replace(with_choices(work.settings, arguments), conclusion="")  # Of another file.
     recipe, scoring, lines = recipe_from(arguments, work.recipe), progress.part(0, 0.6), []
     result: Outcome
-    with offering_renames():
+    with offering_renames(), doubting(model):
         if len(parts) > 1 or recipe.names_rows or arguments.cleaned:
             whole = read_parts(parts, scoring.part(0, 0.5, "Reading"), model.options)
             check_names(arguments, whole)

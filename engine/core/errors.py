@@ -13,6 +13,10 @@ class MalformedRowError(ReadError):
     """A row of a table cannot be split into its cells. The others may well be readable."""
 
 
+class DamagedModel(ReadError):
+    """A saved model has all its parts, but they do not work together."""
+
+
 class WriteError(IsoscopeError):
     """A file cannot be saved. Whatever was at its path is still there."""
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from engine.preparing.recipe import Fix, Recipe
 from engine.project.file import FORMAT_VERSION
 from engine.project.migration import migrate_journal
 from engine.project.parts import Json
@@ -31,6 +32,7 @@ class Recovered:
     work: Work | None  # None from format 1 beside a project, which then has all but the verdicts.
     review: Review
     base: Review  # The verdicts that the project had when it was last read or saved.
+    base_fixes: tuple[Fix, ...] = ()
 
     @property
     def subjects(self) -> list[Path]:
@@ -42,14 +44,16 @@ class Recovered:
 
 
 class Journal:
-    def __init__(self, path: Path, project: Path | None, base: Review) -> None:
-        self.path, self.project, self.base = path, project, base
+    def __init__(
+        self, path: Path, project: Path | None, base: Review, base_fixes: tuple[Fix, ...] = ()
+    ) -> None:
+        self.path, self.project, self.base, self.base_fixes = path, project, base, base_fixes
         self._written: Work | None = None
 
     def record(self, work: Work) -> None:
         lines, before = [], self._written
         if before is None:
-            before = replace(work, review=self.base)
+            before = replace(work, review=self.base, recipe=Recipe(fixes=self.base_fixes))
             head = {"format": "isoscope-journal", "version": FORMAT_VERSION}
             project = self.project and str(self.project)
             lines.append({**head, "project": project, "work": work_json(before, str)})
@@ -83,7 +87,7 @@ def read_journal(path: Path) -> Recovered | None:
         if head["version"] > FORMAT_VERSION:
             return None
         work = read_work(head["work"], Path()) if head["work"] else None
-        base = work.review if work else Review()
+        base, fixes = (work.review, work.recipe.fixes) if work else (Review(), ())
         marks = base.by_key
         for change in changes:
             marks.update({mark.key: mark for mark in read_marks(change["review"])})
@@ -94,9 +98,8 @@ def read_journal(path: Path) -> Recovered | None:
             work = replace(work, settings=read_settings(changes[-1]["settings"]), review=review)
             if recipes := [change["recipe"] for change in changes if "recipe" in change]:
                 work = replace(work, recipe=read_recipe(recipes[-1]))
-        return Recovered(
-            Path(head["project"]) if head["project"] or not work else None, work, review, base
-        )
+        project = Path(head["project"]) if head["project"] or not work else None
+        return Recovered(project, work, review, base, fixes)
     except (OSError, LookupError, TypeError, ValueError, AttributeError):
         return None
 
@@ -105,5 +108,5 @@ def _lines(path: Path) -> Iterator[Json]:
     for text in path.read_bytes().splitlines():
         try:
             yield json.loads(text)
-        except ValueError:  # The crash came in the middle of this line.
+        except (ValueError, RecursionError):  # The crash came in the middle of this line.
             continue

@@ -1,6 +1,7 @@
 """A saved model as JSON and named arrays."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
@@ -9,8 +10,9 @@ from engine.analysis.fitted import FittedModel
 from engine.analysis.result import SavedModel
 from engine.checks import CHECK_KEYS, find_check
 from engine.core.arrays import Floats
+from engine.core.errors import DamagedModel, IsoscopeError
 from engine.core.features import Features
-from engine.core.wording import listed
+from engine.core.wording import listed, one_line
 from engine.detectors import find_method
 from engine.project.parts import Json, from_json, is_known, to_json
 from engine.project.work import (
@@ -61,3 +63,17 @@ def read_model(data: Json, load: Callable[[str], np.ndarray]) -> SavedModel:
         from_json(data["cut"], float, load),
         from_json(data["score_sample"], Floats, load),
     )
+
+
+@contextmanager
+def doubting(model: SavedModel | None) -> Iterator[None]:
+    """For judging with a saved model, as some damage shows only on the rows that reach it."""
+    try:
+        yield
+    except (LookupError, TypeError, ValueError, ArithmeticError, AttributeError) as error:
+        if model is None or isinstance(error, IsoscopeError):
+            raise
+        raise DamagedModel(
+            f"The saved model does not work, and may be damaged: {one_line(str(error), 100)}. "
+            "Your settings and verdicts are whole, so it can be fitted again."
+        ) from error

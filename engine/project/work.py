@@ -146,7 +146,7 @@ def read_settings(data: Json) -> Settings:
     return Settings(
         method=a(str, data["method"]),
         parameters={
-            name: value if isinstance(value, int | float) else a(str, value)
+            a(str, name): value if isinstance(value, int | float) else a(str, value)
             for name, value in data["parameters"].items()
         },
         seed=a(int, data["seed"]),
@@ -165,7 +165,7 @@ def read_settings(data: Json) -> Settings:
 
 
 def read_roles(data: Json) -> dict[str, Role]:
-    return {name: Role(role) for name, role in data.items()}
+    return {a(str, name): Role(role) for name, role in data.items()}
 
 
 def marks_json(marks: Iterable[Mark]) -> Json:

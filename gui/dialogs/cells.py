@@ -34,13 +34,11 @@ class CellDialog(FormDialog):
         count = len(document.selection)
         self._where = result.table.places.title(current)
         scope = f" in {counted(count, 'row')}" * (count > 1)
+        set_cells = recipe_edits.cell_setter(document)
         self.ok = self.add_choice(
-            f"Set it{scope}",
-            lambda: recipe_edits.set_cells(document, self.columns.value, self.text.text()),
+            f"Set it{scope}", lambda: set_cells(self.columns.value, self.text.text())
         )
-        self.add_choice(
-            "Blank it", lambda: recipe_edits.set_cells(document, self.columns.value, "")
-        )
+        self.add_choice("Blank it", lambda: set_cells(self.columns.value, ""))
         self.fill(self.columns, self.was, self.text, width=420)
         self._show(self.columns.value)
         self.finished.connect(lambda: document.jobs.drop(_JOB))

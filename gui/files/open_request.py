@@ -14,6 +14,7 @@ from engine.core.progress import Progress
 from engine.core.thresholds import Threshold
 from engine.core.wording import listed
 from engine.preparing.recipe import Fix, Recipe
+from engine.project.model import doubting
 from engine.reading.several import Part, read_parts
 from engine.review import Review
 from engine.table.names import Renames
@@ -54,6 +55,16 @@ class Request:
         known = (pair for part in self.parts for pair in part.options.renames or ())
         return self.with_options(renames=tuple(dict([*known, *renames]).items()) or None)
 
+    def going_on_from(self, edits: Edits) -> "Request":
+        """Another file has settings of its own, but for what the analyst has stated."""
+        now = edits.settings
+        stated = replace(self.settings, rules=now.rules, flag=now.flag, mute=now.mute)
+        settings = now if self.can_undo else stated
+        return replace(self, settings=settings, review=edits.review, recipe=edits.recipe)
+
+    def without_model(self) -> "Request":
+        return replace(self, model=None, is_own_model=False, is_saved=False)
+
     def judged_by(self, model: SavedModel) -> "Request":
         return replace(
             self,
@@ -77,10 +88,11 @@ def read_and_analyse(request: Request, progress: Progress) -> Opened:
     try:
         table = edits.prepared(None if request.is_own_model else model)
         edits = replace(edits, settings=settings_for(table, edits.settings))
-        if model and request.is_own_model:
-            outcome = restore(table, edits.settings, model, analysing)
-        else:
-            outcome = analyse(table, edits.settings, analysing, model=model)
+        with doubting(model):
+            if model and request.is_own_model:
+                outcome = restore(table, edits.settings, model, analysing)
+            else:
+                outcome = analyse(table, edits.settings, analysing, model=model)
     except (AnalysisError, SettingsError) as error:
         if model:
             raise

@@ -10,11 +10,17 @@ from PySide6.QtWidgets import QMessageBox, QWidget
 from engine.analysis.result import Result
 from engine.analysis.run import model_roles
 from engine.cells.options import ImportOptions
-from engine.core.errors import IsoscopeError, MalformedRowError, MissingColumns, ReadError
+from engine.core.errors import (
+    DamagedModel,
+    IsoscopeError,
+    MalformedRowError,
+    MissingColumns,
+    ReadError,
+)
 from engine.core.outputs import PROJECT_SUFFIX, Input
 from engine.core.paths import user_path
+from engine.core.thresholds import Threshold
 from engine.core.wording import counted, listed, quoted
-from engine.preparing.recipe import Recipe
 from engine.project.file import other_files
 from engine.project.journal import Recovered
 from engine.project.work import source_files
@@ -46,7 +52,8 @@ _JOB = "open"
 class Opener:
     def __init__(self, window: QWidget, document: Document, saver: Saver) -> None:
         self._window, self._document, self._saver = window, document, saver
-        self._given_up = self._own_work  # What the user last agreed to leave.
+        self._given_up: Edits | None = None  # What the user last agreed to leave.
+        saver.asking.connect(lambda: setattr(self, "_given_up", None))  # They may think again.
 
     def ask_to_open(self) -> None:
         ask_files_to_open(self._window, "Open", (*SUFFIXES, PROJECT_SUFFIX), self.open_paths)
@@ -182,17 +189,17 @@ class Opener:
         self._saver.after_asking(agreed)
 
     @property
-    def _own_work(self) -> tuple[Review, Recipe]:
-        """What can be added to while a file is opening."""
+    def _own_work(self) -> Edits:
+        """What can be added to while a file is opening. Moving the cut is no work."""
         edits = self._document.history.state
-        return edits.review, edits.recipe
+        return replace(edits, settings=replace(edits.settings, threshold=Threshold()))
 
     def _again(self) -> Request | None:
         """The open files with the present settings, as a step that can be undone."""
         document = self._document
         if (table := document.table) is None:
             return None
-        request = Request(parts_in(table), settings=document.settings, model=document.model)
+        request = Request(parts_in(table), model=document.model)
         return self._continuing(replace(request, can_undo=True))
 
     def _continuing(self, request: Request) -> Request:
@@ -262,12 +269,12 @@ class Opener:
         ask_import_options(self._window, self._document.jobs, path, shown, reopen)
 
     def _open(self, request: Request) -> None:
+        begun = self._own_work
         if request.continues:
-            review, recipe = self._own_work
-            request = replace(request, review=review, recipe=recipe)
+            request = request.going_on_from(self._document.history.state)
 
         def on_read(opened: Opened) -> None:
-            show = partial(self._show, request, opened)
+            show = partial(self._show, request, opened, begun)
             if isinstance(opened.outcome, IsoscopeError):
                 self._refuse(request, opened.outcome, show)
             else:
@@ -293,6 +300,8 @@ class Opener:
             choices["Open without malformed rows"] = partial(self._open, skipping)
         if isinstance(error, MissingColumns) and error.offers:
             choices["Match the columns"] = partial(self._open, request.with_renames(error.offers))
+        if isinstance(error, DamagedModel):
+            choices["Fit again"] = partial(self._open, request.without_model())
         number = next((k for k, p in enumerate(request.parts) if p.path.name in str(error)), 0)
         if request.parts[number].path.is_file():
             choices["Import options…"] = partial(self._ask_import_options, request, number)
@@ -300,13 +309,13 @@ class Opener:
             choices["Open anyway"] = open_anyway
         tell(self._window, f"{request.title} was not opened.", str(error), choices)
 
-    def _show(self, request: Request, opened: Opened) -> None:
+    def _show(self, request: Request, opened: Opened, begun: Edits) -> None:
         document, saver, table = self._document, self._saver, opened.table
         # Verdicts can be given, and the project saved, while a file is opening.
         if request.continues:
             if document.table is None:
                 return
-            if self._own_work != (request.review, request.recipe):
+            if self._own_work != begun:
                 self._open(request)
                 return
             is_saved = saver.project_path is None and not saver.has_unsaved_work
@@ -321,7 +330,7 @@ class Opener:
                 earlier_files=other_files(table.inputs, earlier),
             )
         elif self._own_work != self._given_up:
-            self._after_asking(partial(self._show, request, opened))
+            self._after_asking(partial(self._show, request, opened, begun))
             return
         result = opened.outcome if isinstance(opened.outcome, Result) else None
         edits, paths = opened.edits, list(dict.fromkeys(part.path for part in request.parts))

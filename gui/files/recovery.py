@@ -10,6 +10,7 @@ from PySide6.QtCore import QLockFile
 from engine.analysis.result import SavedModel
 from engine.core.errors import WriteError
 from engine.core.outputs import PROJECT_SUFFIX
+from engine.preparing.recipe import Fix
 from engine.project.file import Project, save_project
 from engine.project.journal import Journal, Recovered, read_journal
 from engine.project.work import Work
@@ -30,16 +31,24 @@ class Recovery:
         return self._journal is not None
 
     def record(
-        self, work: Work, model: SavedModel | None, project: Path | None, base: Review
+        self,
+        work: Work,
+        model: SavedModel | None,
+        project: Path | None,
+        base: Review,
+        base_fixes: tuple[Fix, ...],
     ) -> None:
         """`model` is another file's, which could not be fitted again from this work."""
-        subject = work.sources, work.earlier_files, model, project, id(base)
+        subject = work.sources, work.earlier_files, model, project, id(base), base_fixes
         try:
             if self._journal and self._subject == subject:
                 self._journal.record(work)
                 return
             journal = Journal(
-                data_folder("recovery") / f"{secrets.token_hex(8)}.journal", project, base
+                data_folder("recovery") / f"{secrets.token_hex(8)}.journal",
+                project,
+                base,
+                base_fixes,
             )
             lock = _lock_for(journal.path)
             lock.tryLock(0)

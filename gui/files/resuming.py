@@ -10,6 +10,7 @@ from engine.core.errors import ReadError
 from engine.core.outputs import Input, file_hash
 from engine.core.progress import Progress
 from engine.core.wording import listed
+from engine.preparing.recipe import Fix
 from engine.project.file import Project, load_project
 from engine.project.journal import Recovered
 from engine.project.work import source_places
@@ -25,6 +26,7 @@ class Resumed:
     project: Project
     path: Path | None  # The project's, if it has been saved.
     base: Review  # The verdicts that are on disk there.
+    base_fixes: tuple[Fix, ...]
     journal: Path | None = None
     places: tuple[Path | None, ...] = ()  # For each source, the file that is likeliest to be it.
     are_same: tuple[bool, ...] = ()
@@ -97,7 +99,7 @@ class Resumed:
         return Request(
             tuple(parts),
             recipe=work.recipe,
-            base_fixes=() if self.journal else work.recipe.fixes,
+            base_fixes=self.base_fixes,
             earlier=model.options if model else ImportOptions(),
             review=work.review,
             earlier_files=work.earlier_files,
@@ -118,7 +120,7 @@ def resume(
     if crashed is None:
         assert path is not None
         project = load_project(path, progress)
-        resumed = Resumed(project, path, project.work.review)
+        resumed = Resumed(project, path, project.work.review, project.work.recipe.fixes)
     else:
         resumed = _recovered(*crashed, progress)
     return resumed.sought(folders, progress)
@@ -149,4 +151,6 @@ def _recovered(journal: Path, recovered: Recovered, progress: Progress) -> Resum
         if model_beside(journal).exists():
             other = load_project(model_beside(journal), progress)
             project = replace(other, work=project.work, is_fitted_on_source=False)
-    return Resumed(project, recovered.project if saved else None, base, journal)
+    return Resumed(
+        project, recovered.project if saved else None, base, recovered.base_fixes, journal
+    )

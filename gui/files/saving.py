@@ -30,6 +30,7 @@ def _nothing() -> None:
 
 class Saver(QObject):
     saved = Signal(object)  # What to tell the user.
+    asking = Signal()  # Whether or where to save.
 
     def __init__(self, window: QWidget, document: Document) -> None:
         super().__init__(window)
@@ -70,6 +71,7 @@ class Saver(QObject):
         if not self.has_unsaved_work:
             then()
             return
+        self.asking.emit()
         choices = {"Save…": lambda: self.save(then)} if self._document.result else {}
         tell(
             self._window,
@@ -92,6 +94,7 @@ class Saver(QObject):
                 (self.project_path or table.path).stem,
                 {PROJECT_SUFFIX: "Isoscope project"},
             )
+            self.asking.emit()
             ask_to_save(self._window, "Save project", stem, kinds, lambda p: self._warn(p, then))
 
     def _warn(self, path: Path, then: Callable[[], object]) -> None:
@@ -134,9 +137,7 @@ class Saver(QObject):
             others = len(work.review.by_key.keys() - edits.review.by_key.keys())
             joined = f", with {counted(others, 'verdict')} that it already had" * bool(others)
             self.saved.emit(f"Saved {path}{joined}. {project.caution}".strip())
-            if is_current:
-                then()
-            elif then is not _nothing:  # More work was done while it was saving.
+            if then is not _nothing:  # Some work may be newer, or not analysed yet.
                 self.after_asking(then)
 
         document.jobs.start(path, save, on_saved, title="Saving")
@@ -155,7 +156,7 @@ class Saver(QObject):
         work = Work(sources, edits.settings, {}, edits.review, earlier, recipe=edits.recipe)
         project = self.project_path and self.project_path.absolute()
         try:
-            self.recovery.record(work, document.model, project, self.base)
+            self.recovery.record(work, document.model, project, self.base, self.base_fixes)
         except WriteError as error:
             if work.review is not self._unprotected:  # Not on every frame while the cut is dragged.
                 self._unprotected = work.review

@@ -82,16 +82,17 @@ def leave_out_selected(document: Document) -> None:
     )
 
 
-def set_cells(document: Document, column: str, text: str) -> None:
-    """In the selected rows."""
-    rows, why = (
-        document.selection.rows,
-        "Typed by the analyst" if text else "Blanked by the analyst",
-    )
-    _fix(
-        document,
-        lambda result, _: (fixing.set_cells(result, rows, column, [text] * len(rows), why),),
-    )
+def cell_setter(document: Document) -> Callable[[str, str], None]:
+    """Sets a column's text in the rows that are selected now, whatever an analysis then selects."""
+    result, rows, history = document.result, document.selection.rows, document.history
+
+    def set_cells(column: str, text: str) -> None:
+        why = "Typed by the analyst" if text else "Blanked by the analyst"
+        if result and document.history is history:
+            texts = [text] * len(rows)
+            _fix(document, lambda *_: (fixing.set_cells(result, rows, column, texts, why),))
+
+    return set_cells
 
 
 def drop_selected(document: Document) -> None:

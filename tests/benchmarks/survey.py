@@ -153,7 +153,7 @@ def survey_steps(window, measure, cleaned):
         ("column", recipe_edits.set_column, "twice", f"2 * {column}"),
         ("rule", recipe_edits.set_rule, "", f"{column} > {middle}"),
         ("missing", recipe_edits.set_missing, "0", [name]),
-        ("fix", recipe_edits.set_cells, name, "1"),
+        ("fix", lambda document: recipe_edits.cell_setter(document)(name, "1")),
         ("drop", recipe_edits.drop_selected),
         ("analyse cleaned", recipe_edits.analyse_cleaned),
     ):

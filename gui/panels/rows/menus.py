@@ -53,7 +53,9 @@ class TableMenus(QObject):
         if self._is_in_file(index.column()):
             document, name = self._document, column.title
             entries.append(("Type a value…", partial(self._on_double_click, index)))
-            entries.append(("Blank this cell", partial(recipe_edits.set_cells, document, name, "")))
+            entries.append(
+                ("Blank this cell", partial(recipe_edits.cell_setter(document), name, ""))
+            )
             if text.strip():
                 state = partial(recipe_edits.set_missing, document, text.strip(), [name])
                 entries.append((f"{quoted(text)} means missing in {column.short_title}", state))
