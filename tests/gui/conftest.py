@@ -81,8 +81,8 @@ class Driver:
         self.settle()
         return next(d for d in self.window.findChildren(kind) if d.isVisible())
 
-    def choose_file(self, *paths):
-        dialog = next(d for d in self.window.findChildren(QFileDialog) if d.isVisible())
+    def choose_file(self, *paths, dialog=None):
+        dialog = dialog or next(d for d in self.window.findChildren(QFileDialog) if d.isVisible())
         names = str(paths[0]) if len(paths) == 1 else " ".join(f'"{path}"' for path in paths)
         dialog.findChild(QLineEdit, "fileNameEdit").setText(names)
         dialog.accept()

@@ -1,157 +1,96 @@
-"""A seeded stand-in for an impatient user. ISOSCOPE_STEPS and ISOSCOPE_SEED give longer runs."""
+"""Whatever a user does, and whenever the window ends, no result is wrong and no work is lost.
 
+ISOSCOPE_STEPS, ISOSCOPE_SEED and ISOSCOPE_RUNS give longer runs. A failure prints the moves.
+"""
+
+import gzip
 import os
 import random
+import time
+from dataclasses import replace
 
 import numpy as np
-from PySide6.QtCore import QCoreApplication, QEvent, QPoint, QPointF, Qt
-from PySide6.QtGui import QWheelEvent
-from PySide6.QtTest import QTest
-from PySide6.QtWidgets import (
-    QAbstractButton,
-    QAbstractItemView,
-    QAbstractSlider,
-    QApplication,
-    QComboBox,
-    QDialog,
-    QFileDialog,
-    QGraphicsView,
-    QHeaderView,
-    QLineEdit,
-    QTabBar,
-)
+import pytest
+from PySide6.QtWidgets import QDialog, QFileDialog, QMessageBox
 
-from engine.analysis.run import analyse
+from engine.analysis.run import analyse, settings_for
+from engine.preparing.prepare import prepare
+from engine.preparing.recipe import Recipe
+from engine.reading.several import parts_in, parts_of, read_parts
+from engine.review import Verdict
 from engine.samples import SAMPLES, ledger
+from gui.files.preferences import data_folder
 from gui.panels.rows.panel import Show
+from gui.state.jobs import Jobs
+from tests.gui.random_user import RandomUser
 
 STEPS = int(os.environ.get("ISOSCOPE_STEPS", "200"))
-SEED = int(os.environ.get("ISOSCOPE_SEED", "0"))
-OUTSIDE_THE_WINDOW = {"quit", "log"}
-TYPED = ["", "0", "1", "2", "7", "40", "0.5", "-3", "1e400", "auto", "Print", "<b>&", "=1+1"]
-KEYS = [
-    getattr(Qt.Key, f"Key_{name}") for name in ("Down", "Up", "PageDown", "End", "C", "D", "Tab")
-]
-MODIFIERS = [
-    getattr(Qt.KeyboardModifier, f"{name}Modifier") for name in ("No", "No", "Shift", "Control")
-]
-LEFT = Qt.MouseButton.LeftButton
+SEED, RUNS = int(os.environ.get("ISOSCOPE_SEED", "0")), int(os.environ.get("ISOSCOPE_RUNS", "1"))
 
 
-class RandomUser:
-    def __init__(self, app, files, folder):
-        self.app, self.files, self.folder = app, files, folder
-        self.random = random.Random(SEED)
-
-    def step(self):
-        if dialog := next(
-            (d for d in self.app.window.findChildren(QDialog)[::-1] if d.isVisible()), None
-        ):
-            self.answer(dialog)
-        elif self.app.document.table is None:
-            self.open()
-        else:
-            moves = {self.open: 1, self.command: 6, self.click: 5, self.choose: 6, self.type: 3}
-            moves |= {self.point: 8, self.tab: 3, self.slide: 1, self.press: 2, self.theme: 0.1}
-            self.random.choices(list(moves), list(moves.values()))[0]()
-        if popup := QApplication.activePopupWidget():
-            popup.close()
-        QCoreApplication.processEvents()
-        QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
-        if self.random.random() < 0.3:
-            QTest.qWait(self.random.randrange(30))
-
-    def pick(self, kind, within=None):
-        found = (within or self.app.window).findChildren(kind)
-        usable = [w for w in found if w.isVisible() and w.isEnabled()]
-        return self.random.choice(usable) if usable else None
-
-    def open(self):
-        self.app.window.opener.open_path(self.random.choice(self.files))
-
-    def answer(self, dialog):
-        if not isinstance(dialog, QFileDialog):
-            self.random.choice([self.choose, self.click, self.click])(dialog)
-        elif self.random.random() < 0.2:
-            dialog.reject()
-        else:
-            path = self.random.choice(self.files + sorted(self.folder.glob("*.isoscope")))
-            if dialog.acceptMode() == QFileDialog.AcceptMode.AcceptSave:
-                path = self.folder / f"saved{self.random.getrandbits(40)}"
-            dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
-            dialog.accept()
-
-    def command(self):
-        commands = self.app.window.commands
-        commands[self.random.choice([n for n in commands if n not in OUTSIDE_THE_WINDOW])].trigger()
-
-    def click(self, within=None):
-        if (button := self.pick(QAbstractButton, within)) and not getattr(button, "menu", bool)():
-            button.click()
-
-    def choose(self, within=None):
-        if (box := self.pick(QComboBox, within)) and box.count():
-            box.setCurrentIndex(self.random.randrange(box.count()))
-            box.activated.emit(box.currentIndex())
-
-    def type(self):
-        if line := self.pick(QLineEdit):
-            line.setFocus()
-            line.selectAll()
-            QTest.keyClicks(line, self.random.choice(TYPED))
-            QTest.keyClick(line, Qt.Key.Key_Return)
-
-    def point(self):
-        if not (
-            area := self.pick(
-                self.random.choice([QGraphicsView, QGraphicsView, QAbstractItemView, QHeaderView])
-            )
-        ):
-            return
-        surface, keys = area.viewport(), self.random.choice(MODIFIERS)
-        path = [
-            QPoint(
-                self.random.randint(1, surface.width() + 1),
-                self.random.randint(1, surface.height() + 1),
-            )
-            for _ in range(self.random.choice([1, 1, 4]))
-        ]
-        if self.random.random() < 0.2:
-            at, turn = QPointF(path[0]), QPoint(0, self.random.randint(-900, 900))
-            phase, buttons = Qt.ScrollPhase.NoScrollPhase, Qt.MouseButton.NoButton
-            QCoreApplication.sendEvent(
-                surface, QWheelEvent(at, at, QPoint(), turn, buttons, keys, phase, False)
-            )
-            return
-        QTest.mousePress(surface, LEFT, keys, path[0])
-        for point in path[1:]:
-            QTest.mouseMove(surface, point, 11)
-        QTest.mouseRelease(surface, LEFT, keys, path[-1])
-
-    def tab(self):
-        if bar := self.pick(QTabBar):
-            bar.setCurrentIndex(self.random.randrange(bar.count()))
-
-    def slide(self):
-        if slider := self.pick(QAbstractSlider):
-            slider.setValue(self.random.randint(slider.minimum(), slider.maximum()))
-
-    def press(self):
-        QTest.keyClick(self.app.window.focusWidget() or self.app.window, self.random.choice(KEYS))
-
-    def theme(self):
-        self.app.window.set_theme(self.random.choice(["light", "dark"]))
+def cells_of(table):
+    return {column.name: column.text.to_pylist() for column in table.columns}
 
 
-def check_screen_against_a_fresh_export(app, path, read_export):
+def opinions(document):
+    """By the row's place in the files."""
+    return {row: mark.opinion for row, mark in document.history.state.review.marks.items()}
+
+
+def work_in(document):
+    edits = document.history.state
+    return {
+        "files": [(s.path, s.options) for s in edits.source.places.sources],
+        "settings": settings_for(document.table, edits.settings),
+        "recipe": edits.recipe,
+        "verdicts": {key: mark.opinion for key, mark in edits.review.by_key.items()},
+        "rows": opinions(document),
+    }
+
+
+def calm(app):
     for _ in range(3):  # Closing a dialog or ending a job can open another.
         for dialog in app.window.findChildren(QDialog):
             dialog.close()
         app.settle()
-    document, result = app.document, app.document.result
-    if result is None:
+
+
+def check_each_verdict_is_on_its_row(document):
+    for row, mark in document.review.marks.items():
+        table, read = document.table.as_read, document.table.rows_as_read(np.array([row]))
+        for name, cell in zip(mark.row.columns, mark.row.cells, strict=True):
+            if name in table.names:
+                assert table.column(name).cells(read)[0].strip("0") == cell.strip("0")
+
+
+def check_a_verdict_goes_to_the_row_on_show(app):
+    document, rows = app.document, app.window.workspace.rows
+    rows.queue.move_on()
+    rows.follower.catch_up()
+    if len(document.selection) != 1 or document.history.state.source is not document.shown.source:
         return
-    assert result.settings == document.settings or document.problem
+    (row,) = rows.model.result.table.rows_as_read(document.selection.rows).tolist()
+    before = opinions(document)
+    app.run("confirm")
+    assert opinions(document) == before | {row: (Verdict.CONFIRMED, before.get(row, ("", ""))[1])}
+
+
+def check_undo_and_redo_lead_back(app, count):
+    history = app.document.history
+    before = history.state
+    while count and history.can_undo:
+        app.run("undo")
+        count -= 1
+    while history.state is not before:
+        app.run("redo")
+
+
+def check_screen_against_the_files(app, path, read_export):
+    document, result = app.document, app.document.result
+    assert document.shown == document.history.state or document.problem
+    source = read_parts(parts_in(document.shown.source))
+    table = replace(document.shown, source=source).prepared(document.model)
+    assert cells_of(table) == cells_of(result.table)
     fresh = analyse(result.table, result.settings, model=result.judged_by)
     np.testing.assert_array_equal(fresh.scores, result.scores)
 
@@ -165,29 +104,162 @@ def check_screen_against_a_fresh_export(app, path, read_export):
     app.choose_file(path)
     exported = read_export(path, result.table.source.options.delimiter or ",")
     shown = workspace.rows.shown_rows
+    assert len(set(shown.tolist())) == len(shown)
     assert [int(row["source_row"]) for row in exported] == result.table.source_rows[shown].tolist()
     painted = workspace.rows.model.result.flags[shown].tolist()
     assert (
         [row["outlier_flag"] == "1" for row in exported] == painted == fresh.flags[shown].tolist()
     )
     assert workspace.rows.show_choice.value is not Show.FLAGGED or all(painted)
+    marks = document.review.marks
+    verdicts = [marks[row].verdict if row in marks else "" for row in shown.tolist()]
+    assert [row.get("outlier_verdict", "") for row in exported] == verdicts
 
 
-def test_random_use_leaves_no_error_and_no_stale_result(app, write_csv, read_export, tmp_path, rng):
-    files = [SAMPLES[name].write(tmp_path) for name in ("copula", "iris", "ten-points")]
-    files += [
+def check_the_cleaned_files_have_the_fixes(app, folder):
+    edits = app.document.history.state
+    source, fixes = edits.source, edits.recipe.fixes
+    if not fixes or app.document.problem:
+        return
+    folder.mkdir()
+    app.run("export_cleaned")
+    is_several = len(source.places.sources) > 1
+    app.choose_file(folder if is_several else folder / source.path.name)
+    assert not app.message, app.message.informativeText()
+    recipe = Recipe(edits.recipe.missing, fixes, len(fixes))
+    if not is_several and source.source.asked == type(source.source.asked)():
+        expected = prepare(source, recipe, edits.known_roles(app.document.model))
+        written = read_parts(parts_of([folder / source.path.name]))
+        for name, cells in cells_of(expected).items():
+            assert [cell.removeprefix("'") for cell in cells_of(written)[name]] == cells
+
+
+def crash_and_recover(app, start_app):
+    is_unsaved = app.window.saver.has_unsaved_work
+    work = is_unsaved and work_in(app.document)
+    app.crash()
+    app = start_app()
+    app.window.opener.offer_recovery()
+    assert bool(app.message) == is_unsaved
+    if is_unsaved:
+        app.answer("Recover")
+        app.settle()
+        if app.message and "Open anyway" in [each.text() for each in app.message.buttons()]:
+            app.answer("Open anyway")
+        assert app.document.table is not None, app.message.informativeText()
+        assert work_in(app.document) == work
+    return app
+
+
+def quit_and_reopen(app, start_app, path, chance):
+    """Answers every question in favour of keeping the work."""
+    window, document = app.window, app.document
+    saver, earlier = window.saver, set(window.findChildren(QDialog))
+    is_unsaved, is_saved = saver.has_unsaved_work, False
+    window.close()
+    assert window.isVisible() or not is_unsaved
+    for _ in range(12):
+        asked = [d for d in window.findChildren(QDialog) if d.isVisible() and d not in earlier]
+        if not window.isVisible():
+            break
+        if asked and isinstance(asked[-1], QFileDialog):
+            asked[-1].setOption(QFileDialog.Option.DontConfirmOverwrite)
+            app.choose_file(path, dialog=asked[-1])
+        elif asked and not isinstance(asked[-1], QMessageBox):
+            asked[-1].reject()
+        elif asked:
+            buttons = {each.text(): each for each in asked[-1].buttons()}
+            is_kept = chance > 0.2 and not document.problem
+            wishes = ["Save…", "Save"] * is_kept + ["Discard", "Quit anyway", "Close", "Cancel"]
+            wish = next(each for each in wishes if each in buttons)
+            print("quitting", asked[-1].text(), wish)
+            is_saved = wish.startswith("Save")
+            buttons[wish].click()
+            if is_saved:
+                app.settle()
+        else:
+            window.close()
+    assert not window.isVisible()
+    assert not list(data_folder("recovery").iterdir())
+    project, result, work = saver.project_path, document.result, is_saved and work_in(document)
+    app.quit()
+    app = start_app()
+    if work:
+        reopened = app.open(project, all_rows=False)
+        assert reopened and not app.message, app.message.informativeText()
+        assert work_in(app.document) == work
+        np.testing.assert_array_equal(reopened.scores, result.scores)
+        np.testing.assert_array_equal(reopened.flags, result.flags)
+    return app
+
+
+@pytest.fixture
+def months(write_csv, tmp_path):
+    """They overlap by a few rows, one names a column differently, and one is packed."""
+    (tmp_path / "months").mkdir()
+    whole, paths = ledger(), []
+    whole["vendor"][::97] = "corvain print "
+    whole["items"][::61] = -999
+    for k, (start, end) in enumerate([(200, 500), (490, 900), (1_900, 2_200)]):
+        columns = {name: cells[start:end] for name, cells in whole.items()}
+        if k == 2:
+            columns["Department name"] = columns.pop("department")
+        paths.append(write_csv(columns, f"months/{k}.csv"))
+    packed = paths[1].with_name("1.csv.gz")
+    packed.write_bytes(gzip.compress(paths[1].read_bytes()))
+    paths[1].unlink()
+    return [paths[0], packed, paths[2]]
+
+
+@pytest.fixture
+def files(write_csv, tmp_path, rng):
+    kinds = {"kind": rng.choice(list("abc"), 60), "colour": rng.choice(list("xy"), 60)}
+    odd = {"size": [1e308, "inf", "", -5, *rng.normal(size=30)], "same": [2.5] * 34}
+    return [
+        *(SAMPLES[name].write(tmp_path) for name in ("copula", "iris", "ten-points", "sensor")),
         write_csv(ledger(row_count=6_000), "ledger.csv"),
-        write_csv({name: cells[:90] for name, cells in ledger(1).items()}, "later.csv"),
-        write_csv(
-            {"kind": rng.choice(list("abc"), 60), "colour": rng.choice(list("xy"), 60)}, "kinds.csv"
-        ),
-        write_csv(
-            {"size": [1e308, "inf", "", -5, *rng.normal(size=30)], "same": [2.5] * 34}, "odd.csv"
-        ),
+        write_csv(kinds, "kinds.csv"),
+        write_csv(odd, "odd.csv"),
         write_csv({"size": [], "mass": []}, "empty.csv"),
     ]
-    user = RandomUser(app, files, tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def slow_jobs(monkeypatch, seed):
+    """As on a large table, so that the user gets ahead of them."""
+    run, delays = Jobs._run, random.Random(seed)
+
+    def late(*arguments):
+        time.sleep(delays.choice([0, 0, 0.02, 0.15]))
+        run(*arguments)
+
+    monkeypatch.setattr(Jobs, "_run", late)
+
+
+@pytest.mark.parametrize("seed", range(SEED, SEED + RUNS))
+def test_random_use(seed, start_app, files, months, read_export, tmp_path):
+    (out := tmp_path / "out").mkdir()
+    sources = {path: path.read_bytes() for path in files + months}
+    user = RandomUser(start_app(), chance := random.Random(seed), files, months, out)
     for step in range(1, STEPS + 1):
         user.step()
-        if step % 50 == 0:
-            check_screen_against_a_fresh_export(app, tmp_path / f"check{step}.csv", read_export)
+        app = user.app
+        check_each_verdict_is_on_its_row(app.document)
+        if step % 10 == 0 and app.document.result and not user.dialog:
+            check_a_verdict_goes_to_the_row_on_show(app)
+        if step % 50 == 25:
+            print("check")
+            calm(app)
+            check_undo_and_redo_lead_back(app, chance.randrange(8))
+            calm(app)
+            if app.document.result:
+                check_screen_against_the_files(app, out / f"shown{step}.csv", read_export)
+                check_the_cleaned_files_have_the_fixes(app, out / f"cleaned{step}")
+        elif step % 100 == 50:
+            print("crash")
+            user.app = crash_and_recover(app, start_app)
+        elif step % 100 == 0:
+            print("quit")
+            user.app = quit_and_reopen(app, start_app, out / f"{step}.isoscope", chance.random())
+    assert {path: path.read_bytes() for path in sources} == sources
+    assert not list(tmp_path.rglob("*.draft"))
