@@ -49,8 +49,7 @@ def survey_of(result: Outcome | None) -> SeriesSurvey | None:
 def readings_of(survey: SeriesSurvey, column: int, span: slice) -> tuple[Integers, Floats, Floats]:
     """The places that have a reading, and the band's ends, which agree with the sentences."""
     track = survey.tracks[column]
-    series = np.repeat(np.arange(len(survey.names)), np.diff(survey.timeline.starts))
-    lows, highs = (track.expected + track.margins[series, side] for side in (0, 1))
+    lows, highs = track.expected + track.margins_at(np.arange(len(track.values)), survey.timeline)
     for each in track.incidents:
         if each.kind.is_episode and not np.isnan(lows[each.peak]):
             lows[each.span] += each.low - lows[each.peak]

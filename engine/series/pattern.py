@@ -100,6 +100,7 @@ class Pattern:
         expected = track.expected[start:end] = self.levels[own] + moved + season
         track.margins[series] = BAND_SPREADS * self.spreads[own] * np.array([-1, 1])
         track.periods[series], track.is_timed[series] = self.period, True
+        track.is_relative[series] = False
         for side in 1, -1:
             heights = side * (values - expected) / self.limits[own]
             for first, stop in zip(*runs(heights > EDGE_SHARE), strict=True):

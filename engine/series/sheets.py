@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import groupby
 
 import numpy as np
 
 from engine.core.arrays import Flags, Floats
-from engine.series import meters
+from engine.series import meters, prices
 from engine.series.chance import Chance, log_ratios
 from engine.series.episodes import (
     DWARFS,
@@ -53,6 +53,7 @@ class Verdicts:
     expected: Floats  # NaN in a line that was not judged by its level.
     seasons: Sheet
     margins: Floats  # (lines, 2) from the expected value to the ends of the band.
+    is_relative: Flags  # The line's margins are shares of the expected value.
     periods: Floats
     is_timed: Flags  # Time says more about a reading than the column's distribution does.
 
@@ -60,22 +61,50 @@ class Verdicts:
 def judge_sheet(values: Floats, times: Floats, step: float, table_cells: int) -> Verdicts:
     steps = np.diff(values)
     is_total = meters.are_totals(steps)
-    lines = np.flatnonzero(_are_readings(sampled(values), sampled(steps)) & ~is_total)
+    is_level = _are_readings(sampled(values), sampled(steps)) & ~is_total
+    is_price = is_level & prices.are_prices(values)
+    if is_level.all() and not is_price.any():
+        return _Study(values, steps, times, step, table_cells).verdicts()
     incidents = [
         incident
         for line in np.flatnonzero(is_total).tolist()
         for incident in meters.find_total_faults(line, values[line], np.diff(times[line]) / step)
     ]
-    if len(lines) == len(values):
-        return _Study(values, steps, times, step, table_cells).verdicts()
     expected, margins = np.full(values.shape, np.nan), np.zeros((len(values), 2))
     seasons, periods, is_timed = np.zeros(values.shape), np.zeros(len(values)), is_total
-    if len(lines):
-        own = _Study(values[lines], steps[lines], times[lines], step, table_cells).verdicts()
+    for chosen, judge in (is_level & ~is_price, _judge_levels), (is_price, _judge_prices):
+        if not len(lines := np.flatnonzero(chosen)):
+            continue
+        own = judge(values[lines], times[lines], step, table_cells)
         incidents += [each._replace(line=int(lines[each.line])) for each in own.incidents]
         expected[lines], seasons[lines], margins[lines] = own.expected, own.seasons, own.margins
         periods[lines], is_timed[lines] = own.periods, own.is_timed
-    return Verdicts(incidents, expected, seasons, margins, periods, is_timed)
+    return Verdicts(incidents, expected, seasons, margins, is_price, periods, is_timed)
+
+
+def _judge_levels(values: Floats, times: Floats, step: float, table_cells: int) -> Verdicts:
+    return _Study(values, np.diff(values), times, step, table_cells).verdicts()
+
+
+def _judge_prices(values: Floats, times: Floats, step: float, table_cells: int) -> Verdicts:
+    logs, tops = prices.as_logarithms(values)
+    found = _judge_levels(logs, times, step, table_cells)
+
+    def restored(each: Incident) -> Incident:
+        value, low, high = tops[each.line] * np.exp([each.value, each.low, each.high])
+        if each.kind not in (Kind.SHIFT, Kind.STRETCH):  # A sentence quotes the very cell.
+            value = values[each.line, each.peak]
+        return each._replace(value=value, low=low, high=high)
+
+    expected = tops * np.exp(found.expected)
+    return replace(
+        found,
+        incidents=list(map(restored, found.incidents)),
+        expected=expected,
+        seasons=-expected * np.expm1(-found.seasons),
+        margins=np.expm1(found.margins),
+        is_relative=np.ones(len(values), bool),
+    )
 
 
 def _are_readings(values: Floats, steps: Floats) -> Flags:
@@ -132,7 +161,10 @@ class _Study:
     def verdicts(self) -> Verdicts:
         seasons, periods = self.unit.astype(np.float32) * self.seasons.offsets, self.seasons.periods
         incidents = note_regular(self._incidents(), self.times)
-        return Verdicts(incidents, self.expected, seasons, self.margins, periods, self.has_memory)
+        is_relative = np.zeros(len(periods), bool)
+        return Verdicts(
+            incidents, self.expected, seasons, self.margins, is_relative, periods, self.has_memory
+        )
 
     @cached_property
     def margins(self) -> Floats:

@@ -25,6 +25,7 @@ class Track:
     expected: Floats  # NaN where none is known.
     seasons: np.ndarray  # The part of that which comes from the pattern.
     margins: Floats  # (series, 2) from the expected value to the ends of the band.
+    is_relative: Flags  # (series,) its margins are shares of the expected value.
     periods: Floats  # (series,) of the pattern, or 0.
     is_timed: Flags  # (series,) time says more of a reading than the column's distribution does.
     incidents: list[Incident]
@@ -37,6 +38,7 @@ class Track:
             np.full(len(values), np.nan),
             np.zeros(len(values), np.float32),
             np.zeros((count, 2)),
+            np.zeros(count, bool),
         )
         track = cls(values, *blank, np.zeros(count), np.zeros(count, bool), [])
 
@@ -49,6 +51,7 @@ class Track:
             found = judge_sheet(own, times, timeline.step, table_cells)
             track.expected[at], track.seasons[at] = found.expected.ravel(), found.seasons.ravel()
             track.margins[series], track.periods[series] = found.margins, found.periods
+            track.is_relative[series] = found.is_relative
             # One of several series has its own level, whatever else time tells of it.
             has_level = ~np.isnan(found.expected[:, 0])
             track.is_timed[series] = found.is_timed | (has_level & (count > 1))
@@ -59,6 +62,11 @@ class Track:
         for incidents in map_threads(judge, list(_sheets(values, timeline.starts))):
             track.incidents.extend(incidents)
         return track
+
+    def margins_at(self, places: Integers, timeline: Timeline) -> Floats:
+        """(2, places) from the expected value to the ends of the band, in the file's units."""
+        series = np.searchsorted(timeline.starts, places, "right") - 1
+        return self.margins[series].T * np.where(self.is_relative[series], self.expected[places], 1)
 
     def lengths(self, timeline: Timeline) -> Integers:
         """Each series' number of readings."""

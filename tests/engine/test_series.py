@@ -13,7 +13,7 @@ from engine.core.errors import SettingsError
 from engine.core.features import Role
 from engine.pictures.evidence import evidence_for
 from engine.pictures.raster import Frame
-from engine.pictures.series import Focus, draw_series, survey_of
+from engine.pictures.series import Focus, draw_series, readings_of, survey_of
 from engine.pictures.series_trace import Strokes, Trace
 from engine.project.file import load_project
 from engine.reading.files import read_table
@@ -234,6 +234,7 @@ def test_blanks_placeholders_and_absurd_cells_leave_the_rest_to_be_judged(analys
 CLEAN = {
     "noise": lambda rng, k: rng.normal(50, 1, len(k)),
     "walk": lambda rng, k: 200 + rng.normal(size=len(k)).cumsum(),
+    "prices": lambda rng, k: 500 * np.exp(0.04 * rng.normal(size=len(k)).cumsum()),
     "trend": lambda rng, k: 20 + 0.1 * k + rng.normal(size=len(k)),
     "season": lambda rng, k: 50 + 10 * np.sin(k * np.pi / 12) + rng.normal(size=len(k)),
 }
@@ -361,3 +362,11 @@ def test_any_table_can_be_read_as_series_drawn_and_used_on_another(analysed, wri
             drawing = draw_series(survey, Focus(*focus))
             frame = Frame(*drawing.home[0], *drawing.home[1], 50, 50)
             assert all(trace.seen(frame) for trace in drawing.traces)
+
+
+def test_the_band_of_a_price_is_in_proportion_to_it(analysed, rng):
+    survey = survey_of(analysed(timed(v=500 * np.exp(0.03 * rng.normal(size=3_000).cumsum()))))
+    ((column, track),) = survey.tracks.items()
+    _, lows, highs = readings_of(survey, column, slice(0, 3_000))
+    assert np.ptp(highs / lows) < 1e-6 and highs.max() > 5 * highs.min()
+    assert ((lows < track.values) & (track.values < highs)).mean() > 0.95

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from engine.series.incident import Kind
+from engine.series.prices import are_prices
 from engine.series.robust import group_medians, slow_level
 from engine.series.seasons import WEEK, YEAR
 from engine.series.sheets import judge_sheet
@@ -33,6 +34,7 @@ def noise(rng, k):
 
 CLEAN = {
     "long walk": (5_000, lambda rng, k: noise(rng, k).cumsum(1)),
+    "prices": (5_000, lambda rng, k: 100 * np.exp(0.02 * noise(rng, k).cumsum(1))),
     "steep trend": (300, lambda rng, k: k + 0.3 * noise(rng, k)),
     "slow wave": (730, lambda rng, k: 20 * np.sin(k / 58) + noise(rng, k)),
     "wave of no calendar": (200, lambda rng, k: 10 * np.sin(k / 9) + noise(rng, k)),
@@ -219,3 +221,27 @@ def test_durations():
     seconds = 0.5, 300, 5_400, 3 * DAY, 7 * DAY, 31 * DAY, 366 * DAY
     words = "0.5 seconds", "5 minutes", "90 minutes", "3 days", "1 week", "1 month", "1 year"
     assert tuple(map(duration, seconds)) == words
+
+
+def test_prices_are_judged_by_percentages_at_any_level(rng):
+    values = 100 * np.exp(0.03 * rng.normal(size=5_000).cumsum())
+    lowest = 50 + int(values[50:-50].argmin())
+    assert values.max() > 10 * values[lowest]
+    values[lowest] *= 1.4
+    values[4_990] = 0
+    spike, dip = sorted(judged(values).incidents, key=lambda each: each.first)
+    assert (spike.peak, spike.value, dip.peak, dip.value) == (lowest, values[lowest], 4_990, 0)
+    assert spike.low < values[lowest - 1] < spike.high < spike.value
+
+
+def test_only_a_walk_whose_steps_grow_with_it_is_a_price(rng):
+    k = np.arange(3_000)
+    walk = rng.normal(size=len(k)).cumsum()
+    lines = {
+        "price": np.exp(0.02 * walk),
+        "even steps": walk - walk.min() + 5,
+        "comes back": np.exp(0.2 * (wandering(rng, len(k), 0.95) - 50)),
+        "smooth wave": np.exp(np.sin(k / 150)),
+        "through zero": np.exp(0.02 * walk) - np.median(np.exp(0.02 * walk)),
+    }
+    assert are_prices(np.array(list(lines.values()))).tolist() == [True, False, False, False, False]

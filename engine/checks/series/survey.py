@@ -133,7 +133,7 @@ class SeriesSurvey(Survey):
             series = np.searchsorted(self.timeline.starts, places, "right") - 1
             offsets, (low, high) = (
                 (track.values - track.expected)[places],
-                _NEAR * track.margins[series].T,
+                _NEAR * track.margins_at(places, self.timeline),
             )
             is_vouched = gives_way[own] | ~((offsets < low) | (offsets > high))
             is_vouched &= ~is_stray_zero[own]
