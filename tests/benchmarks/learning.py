@@ -21,6 +21,7 @@ from engine.core.parallel import core_count
 from engine.reading.files import read_table
 from engine.review import Review, Verdict
 from engine.review.learning import Learner
+from tests.benchmarks.ranking import bundled_sets, sets_in
 from tests.benchmarks.tables import payments
 from tests.benchmarks.timing import best_seconds, print_ratio
 
@@ -130,7 +131,7 @@ def measure_time(title, columns):
 if __name__ == "__main__":
     measure_time("numbers", numbered(np.random.default_rng(0).normal(size=(ROWS, 10)).round(4)))
     measure_time("payments", payments(ROWS))
-    measure_quality("tables of scikit-learn", rare_classes())
+    measure_quality("rare classes", rare_classes())
+    measure_quality("sets of the ranking benchmark", (each[1:] for each in bundled_sets()))
     for folder in map(Path, sys.argv[1:]):
-        files = map(np.load, sorted(folder.glob("*.npz")))
-        measure_quality(f"sets in {folder.name}", ((file["X"], file["y"]) for file in files))
+        measure_quality(f"sets in {folder.name}", (each[1:] for each in sets_in(folder)))
