@@ -35,14 +35,6 @@ def read_judged_row(head: Json, columns: tuple[str, ...], entry: Json) -> Judged
 
 def _grounds(data: Json) -> Grounds:
     data = asdict(Grounds()) | data
-    if data["top_share"] is not None and not 0 < data["top_share"] < 1:
-        raise ValueError(data["top_share"])
     check, column = texts([data["check"], data["column"]])
-    return Grounds(
-        check,
-        column,
-        a(bool, data["is_flagged"]),
-        data["top_share"],
-        pairs(data["cleaned"]),
-        a(bool, data["in_bulk"]),
-    )
+    is_flagged, in_bulk = a(bool, data["is_flagged"]), a(bool, data["in_bulk"])
+    return Grounds(check, column, is_flagged, pairs(data["cleaned"]), in_bulk)

@@ -13,6 +13,7 @@ from engine.review.likeness import Likeness, Points, Space
 MOST_ROWS = 16_000  # A table of up to so many is weighed whole.
 _HIGHEST, _SAMPLED, _FROM_FINDINGS, _NEIGHBOURS = 4_000, 4_000, 2_000, 3_000
 _MOST_LEADS, _KEPT_NEIGHBOURS = 100, 500
+_COMPARED_AT_ONCE = 16
 _MOST_KEPT_CELLS, _BLOCK_ROWS = 50_000_000, 40_000
 
 
@@ -27,8 +28,8 @@ class Candidates:
         firsts = (finding.rows[:each] for finding in result.findings)
         self._rows = np.unique(np.concatenate([order[:_HIGHEST], sample, *firsts]))
         self._points = self.space.points(self._rows)
-        self.typical_rows = sample[:: -(-len(sample) // 1_000)]
-        self.typical = self._points.take(np.searchsorted(self._rows, self.typical_rows))
+        some = sample[:: -(-len(sample) // 1_000)]
+        self.typical = self._points.take(np.searchsorted(self._rows, some))
         self._result, self._is_whole = result, len(self._rows) == count
         self._blocks: list[tuple[Integers, Points]] = []
         self._neighbours: dict[bytes, Integers] = {}
@@ -47,6 +48,12 @@ class Candidates:
         places = np.lexsort([rows, self._result.ranking.ranks[rows]])
         places = places[~np.isin(rows[places], reviewed)]
         return rows[places], points.take(places)
+
+    def likest_rows(self, points: Points) -> Integers:
+        """One for each point."""
+        blocks = row_blocks(len(points), _COMPARED_AT_ONCE)
+        alike = (Likeness(self.space, points.take(block)).to(self._points) for block in blocks)
+        return self._rows[np.concatenate([each.argmax(1) for each in alike])]
 
     def _nearest(self, leads: Points) -> list[Integers]:
         """Each lead costs one pass over the table, when it is first seen."""

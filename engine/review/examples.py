@@ -1,18 +1,18 @@
 """The verdicts that are learnt from: on the analysed rows, those left out, and earlier files'."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
 import numpy as np
 
-from engine.core.arrays import Flags, Floats, Integers
+from engine.core.arrays import Flags, Integers
 from engine.core.progress import SILENT
-from engine.review.grounds import top_shares
-from engine.review.likeness import Points, Space
+from engine.review.candidates import Candidates
+from engine.review.likeness import Points
 from engine.review.marks import JudgedRow, Verdict
 from engine.review.recall import Derived, has_changed
 from engine.review.review import Review
@@ -27,7 +27,7 @@ class Examples:
     rows: Integers
     points: Points
     are_problems: Flags
-    top_shares: Floats  # NaN for a row that was never ranked.
+    ranked_as: Integers  # Each one's own row or, if the table lacks it as it was, the likest.
 
 
 class _Case(NamedTuple):
@@ -43,24 +43,31 @@ def has_examples(review: Review) -> bool:
 class ExampleMaker:
     """A row counts as it was when judged, or a fixed error would pass for an ordinary problem."""
 
-    def __init__(self, space: Space, derived: Derived, typical: Points) -> None:
-        self._space = space
-        self._recall: Callable[[tuple[JudgedRow, ...]], Points | None] = lru_cache(_KEPT_RECALLS)(
-            partial(space.recalled_points, derived=derived, typical=typical)
-        )
+    def __init__(self, candidates: Candidates, derived: Derived) -> None:
+        self._space = candidates.space
+
+        @lru_cache(_KEPT_RECALLS)
+        def recall(rows: tuple[JudgedRow, ...]) -> tuple[Points, Integers] | None:
+            points = candidates.space.recalled_points(rows, derived, candidates.typical)
+            return (points, candidates.likest_rows(points)) if points else None
+
+        self._recall = recall
 
     def examples(self, review: Review) -> Examples | None:
         """None if no verdict bears on this table."""
         parts = [part for part in self._parts(self._chosen(review)) if part[0]]
         if not parts:
             return None
-        groups, points, shares = zip(*parts, strict=True)
+        groups, points, ranked_as = zip(*parts, strict=True)
         rows, _, are_problems = zip(*chain(*groups), strict=True)
         return Examples(
-            np.array(rows, np.intp), Points.join(points), np.array(are_problems), np.hstack(shares)
+            np.array(rows, np.intp),
+            Points.join(points),
+            np.array(are_problems),
+            np.hstack(ranked_as),
         )
 
-    def _parts(self, cases: list[_Case]) -> Iterator[tuple[list[_Case], Points, Floats]]:
+    def _parts(self, cases: list[_Case]) -> Iterator[tuple[list[_Case], Points, Integers]]:
         space, gone = self._space, [case for case in cases if case.row < 0]
         here = [case for case in cases if case.row >= 0]
         rows = np.array([case.row for case in here], np.intp)
@@ -68,12 +75,11 @@ class ExampleMaker:
             changed = has_changed(cells, [case.judged for case in here[at]])
             gone += [case for case, is_changed in zip(here[at], changed, strict=True) if is_changed]
             same = np.flatnonzero(np.logical_not(changed))
-            points, shares = space.encoded(cells, rows[at]), top_shares(space.result, rows[at])
-            yield [here[at.start + k] for k in same], points.take(same), shares[same]
+            points = space.encoded(cells, rows[at]).take(same)
+            yield [here[at.start + k] for k in same], points, rows[at][same]
         for group in _by_columns(gone):
             if recalled := self._recall(tuple(case.judged for case in group)):
-                known = [case.judged.grounds.top_share for case in group]
-                yield group, recalled, np.array(known, float)
+                yield group, *recalled
 
     def _chosen(self, review: Review) -> list[_Case]:
         """The latest of each kind in turn, so that judging a large finding crowds out no other."""

@@ -1,4 +1,4 @@
-"""What speaks against a row: the check that it fails worst, in which column, and its rank."""
+"""What speaks against a row: the check that it fails worst, and in which column."""
 
 from typing import NamedTuple
 
@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from engine.analysis.result import Outcome, Result
 from engine.checks.unusual import Unusual
-from engine.core.arrays import Floats, Integers
+from engine.core.arrays import Integers
 from engine.findings.hits import WHOLE_ROW
 from engine.review.marks import Grounds
 from engine.table.table import Table
@@ -23,18 +23,9 @@ def grounds_of(result: Result, rows: Integers) -> list[Grounds]:
     """There are none for -1, a row that was left out."""
     here = rows[rows >= 0]
     faults, places = faults_of(result, here)
-    shares, cleaned = top_shares(result, here).tolist(), _cleaned(result.table, here)
-    each = zip(places.tolist(), shares, cleaned, strict=True)
-    found = (
-        Grounds(**faults[k]._asdict(), top_share=share, cleaned=tuple(cells))
-        for k, share, cells in each
-    )
+    pairs = zip(places.tolist(), _cleaned(result.table, here), strict=True)
+    found = (Grounds(**faults[k]._asdict(), cleaned=tuple(cells)) for k, cells in pairs)
     return [next(found) if row >= 0 else Grounds() for row in rows.tolist()]
-
-
-def top_shares(result: Outcome, rows: Integers) -> Floats:
-    """Above 0 and below 1."""
-    return (result.ranking.ranks[rows] - 0.5) / len(result.scores)
 
 
 def faults_of(result: Outcome, rows: Integers) -> tuple[list[Fault], Integers]:

@@ -18,7 +18,6 @@ from engine.core.progress import stop_if_cancelled
 from engine.core.thread_pools import one_native_thread
 from engine.review.candidates import Candidates
 from engine.review.examples import ExampleMaker, Examples, has_examples
-from engine.review.grounds import top_shares
 from engine.review.likeness import Likeness, Points, Space
 from engine.review.recall import Derived
 from engine.review.review import Review
@@ -73,38 +72,30 @@ class Learner:
 
     @cached_property
     def _maker(self) -> ExampleMaker:
-        return ExampleMaker(self._candidates.space, self._derived, self._candidates.typical)
+        return ExampleMaker(self._candidates, self._derived)
 
     def _learn(self, examples: Examples, reviewed: Integers) -> Lesson:
         candidates, are_problems = self._candidates, examples.are_problems
         likeness = Likeness(candidates.space, examples.points)
         covariance = likeness.covariance() + _NOISE * np.eye(len(are_problems))
         trust = max(_PATIENCE / (_PATIENCE + np.count_nonzero(~are_problems)), _LEAST_TRUST)
-        guesses = _first_guess(examples.points, self._shares_of(examples, likeness), trust)
+        guesses = self._guess(examples.ranked_as, examples.points, trust)
         weights = np.linalg.solve(covariance, are_problems - guesses).astype(np.float64)
         problems = examples.points.take(np.flatnonzero(are_problems))
         rows, points = candidates.around(problems, reviewed)
         if len(rows):
             corrections, nearest = _weighed(likeness, weights, points, ~are_problems)
-            chances = _first_guess(points, top_shares(self.result, rows), trust) + corrections
+            chances = self._guess(rows, points, trust) + corrections
             curiosity = _LEAST_CURIOSITY + _FIRST_CURIOSITY / (1 + len(problems))
             rows = rows[_spaced_out(candidates.space, points, chances, nearest, curiosity)]
         return Lesson(rows, candidates.space, examples, weights, candidates.typical)
 
-    def _shares_of(self, examples: Examples, likeness: Likeness) -> Floats:
-        """A row that was never ranked stands where the likest of the typical rows does."""
-        candidates, shares = self._candidates, examples.top_shares
-        if not np.isnan(shares).any():
-            return shares
-        likest = candidates.typical_rows[likeness.to(candidates.typical).argmax(1)]
-        return np.where(np.isnan(shares), top_shares(self.result, likest), shares)
+    def _guess(self, rows: Integers, points: Points, trust: float) -> Floats:
+        load_library("scipy.special")
+        from scipy.special import ndtri
 
-
-def _first_guess(points: Points, shares: Floats, trust: float) -> Floats:
-    load_library("scipy.special")
-    from scipy.special import ndtri
-
-    return np.asarray(_FLAGGED_GUESS * points.flags[0] - trust * _GUESS_SLOPE * ndtri(shares))
+        shares = (self.result.ranking.ranks[rows] - 0.5) / len(self.result.scores)
+        return np.asarray(_FLAGGED_GUESS * points.flags[0] - trust * _GUESS_SLOPE * ndtri(shares))
 
 
 def _weighed(

@@ -22,7 +22,6 @@ class Grounds:
     check: str = ""  # The key of the one that it failed worst, if any.
     column: str = ""
     is_flagged: bool = False  # By that check.
-    top_share: float | None = None  # It ranked within this share of its file's rows, if at all.
     cleaned: tuple[tuple[str, str], ...] = ()  # Each column whose cell was analysed as another.
     in_bulk: bool = False  # Marked with so many at once that it can hardly have been read.
 
