@@ -35,7 +35,6 @@ class OfferBox(QFrame):
         if (finding := document.finding) and finding not in self._declined:
             offer = offer_for(finding, document.review)
         is_done = finding is not None and is_finished(finding, document.review)
-        self.setVisible(offer is not None or is_done)
         self.text.setText(offer.text if offer else "This finding is reviewed.")
         self.rest.setText(f"Mark the other {offer.rest:,} as fine" if offer else "")
         self.rest.setVisible(offer is not None and offer.rest <= MOST_ROWS_AT_ONCE)
@@ -43,6 +42,7 @@ class OfferBox(QFrame):
         self.mute.setVisible(offer is not None and can_mute(document) and not offer.problems)
         self.decline.setVisible(offer is not None)
         self.next.setVisible(is_done and finding is not document.agenda[-1])
+        self.setVisible(offer is not None or is_done)  # Last, or all the links widen it.
 
     def _on_declined(self) -> None:
         if finding := self._document.finding:

@@ -278,7 +278,6 @@ def test_learning_adds_no_other_rows_cells_to_a_project(write_csv, tmp_path):
             "check",
             "column",
             "is_flagged",
-            "top_share",
             "cleaned",
             "in_bulk",
         }
@@ -292,7 +291,7 @@ def test_grounds_may_be_absent_but_not_damaged(january):
     rewrite(january, lambda index, *_: first(index).pop("grounds"))
     marks = load_project(january).work.review.elsewhere
     assert [mark.row.grounds.column for mark in marks[:2]] == ["", "weight"]
-    rewrite(january, lambda index, *_: first(index).update(grounds={"top_share": 0}))
+    rewrite(january, lambda index, *_: first(index).update(grounds={"cleaned": [["a"]]}))
     with pytest.raises(ReadError, match="damaged"):
         load_project(january)
 
