@@ -8,7 +8,7 @@ from engine.forest.scratch import Scratch
 
 _TURNED_CELLS, _TILE_CELLS = 1 << 16, 1 << 17
 _SIGN_AND_EXPONENT_BITS, _MOST_FRACTION_BITS = 9, 10
-_SPARE_BITS = 3  # Past those that count a column's cuts. Each halves the values to be searched.
+_SPARE_BITS = 2  # Past those that count a column's cuts. Each halves the values to be searched.
 _RUN = 8  # Buckets that are filled as one, unless they hold a cut.
 
 
@@ -63,13 +63,13 @@ class Ranker:
         """(columns, rows) as float32."""
         singles = scratch.array("singles", (len(self._columns), len(block)), np.float32)
         columns = as_slice(self._columns)
-        # A table that lies by row is turned a tile at a time, so each cache line is fetched once.
-        by_column = block.strides[0] == block.itemsize
         with np.errstate(over="ignore"):
-            for rows in row_blocks(
-                len(block), len(block) if by_column else max(_TURNED_CELLS // len(singles), 1)
-            ):
-                singles[:, rows] = block[rows, columns].T
+            if block.strides[0] == block.itemsize:
+                singles[:] = block[:, columns].T
+                return singles
+            # A table that lies by row is read in that order, and turned while it is in the cache.
+            for rows in row_blocks(len(block), max(_TURNED_CELLS // len(singles), 1)):
+                singles[:, rows] = block[rows, columns].astype(np.float32).T
         return singles
 
     def _keys(self, singles: np.ndarray, columns: Integers | tuple[slice, None]) -> Integers:
