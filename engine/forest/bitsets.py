@@ -11,7 +11,7 @@ from engine.core.arrays import Floats, Integers
 from engine.core.parallel import core_count, map_threads, row_blocks
 from engine.core.progress import Progress
 from engine.forest.comparisons import Comparisons
-from engine.forest.scratch import Scratch, Words
+from engine.forest.scratch import BRIEF, FIRST, SECOND, Scratch, Words
 from engine.forest.trees import LeafValues, Trees
 
 _MOST_HEIGHT = 16  # A leaf's code has at most two bytes.
@@ -119,7 +119,7 @@ class _Group:
         above = None
         for depth, level in enumerate(self._levels):
             count = len(level.parents)
-            children = scratch.array(f"children {depth % 2}", (2 * count, shape[1]))
+            children = scratch.array(BRIEF[depth % 2], (2 * count, shape[1]))
             right, left = children[:count], children[count:]
             answers.take(self._comparisons.lines[level.splits], axis=0, out=right, mode="wrap")
             if above is None:
@@ -144,10 +144,10 @@ class _Group:
         sums = np.zeros((lanes, length), np.int64)
         for run in row_blocks(tree_count, max(_LOOKUPS_AT_ONCE // sums.size, 1)):
             shape = (run.stop - run.start, lanes, length)
-            indices = scratch.array("indices", shape, np.intp)
+            indices = scratch.array(FIRST, shape, np.intp)
             indices[:] = codes[:, run].swapaxes(0, 1)
             indices += np.arange(shape[0])[:, None, None] * self._values.shape[1]
-            found = scratch.array("found", shape, np.int64)
+            found = scratch.array(SECOND, shape, np.int64)
             sums += self._values[run].take(indices, out=found, mode="wrap").sum(axis=0)
         return sums.T.ravel()
 
@@ -168,7 +168,7 @@ def _transpose_bits(planes: Words, scratch: Scratch) -> None:
     while step:
         pairs = planes.reshape(-1, 2, step * planes[0].size)
         low, high = pairs[:, 0], pairs[:, 1]
-        traded = np.right_shift(low, step, out=scratch.array("traded", low.shape))
+        traded = np.right_shift(low, step, out=scratch.array(FIRST, low.shape))
         traded ^= high
         traded &= (2**64 - 1) // (2**step + 1)  # Alternate runs of `step` ones and zeros.
         high ^= traded

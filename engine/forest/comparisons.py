@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from engine.core.arrays import Floats, Integers
 from engine.core.parallel import row_blocks
 from engine.forest.ranks import Ranker, as_slice
-from engine.forest.scratch import Scratch, Words
+from engine.forest.scratch import FIRST, SECOND, Scratch, Words
 
 _MOST_COMPARED = 20  # Cuts to a column, above which ranking is faster.
 _RANKED_AT_ONCE, _COMPARED_AT_ONCE = 3_072, 128  # Cuts
@@ -48,7 +48,7 @@ class Comparisons:
         for columns, lines, cuts in self._batches:
             part = table[lines].reshape(*cuts.shape, -1)
             if ranks is None:
-                flags = scratch.array("flags", (*cuts.shape, len(block)), np.bool_)
+                flags = scratch.array(FIRST, (*cuts.shape, len(block)), np.bool_)
                 values = _by_column(block, columns, scratch)
                 part[:] = _pack(np.greater_equal(values, cuts[:, :, None], out=flags))
             else:
@@ -71,7 +71,7 @@ def _by_column(block: Floats, columns: Integers | slice, scratch: Scratch) -> Fl
     """(columns, rows), each column in one piece."""
     if block.strides[0] == block.itemsize:
         return block.T[columns]
-    values = scratch.array("values", (len(block[0, columns]), len(block)), np.float64)
+    values = scratch.array(SECOND, (len(block[0, columns]), len(block)), np.float64)
     for tile in row_blocks(len(block), _TILE_ROWS):  # So that each cache line is fetched once.
         values[:, tile] = block[tile, columns].T
     return values
@@ -88,7 +88,7 @@ def _fill_from_ranks(table: Words, doubled: Integers, scratch: Scratch) -> None:
     for low in range(0, bits, 8):
         byte = (doubled >> low if low else doubled).astype(np.uint8, copy=False)
         masks = _BIT_MASKS[not low : bits - low]
-        flags = scratch.array("flags", (len(masks), *byte.shape), np.uint8)
+        flags = scratch.array(FIRST, (len(masks), *byte.shape), np.uint8)
         planes.extend(_pack(np.bitwise_and(byte, masks, out=flags)))
     table[0] = planes[0]
     table[1:2] = 0

@@ -4,7 +4,7 @@ import numpy as np
 
 from engine.core.arrays import Floats, Integers
 from engine.core.parallel import row_blocks
-from engine.forest.scratch import Scratch
+from engine.forest.scratch import FIRST, SECOND, Scratch
 
 _TURNED_CELLS, _TILE_CELLS = 1 << 16, 1 << 17
 _SIGN_AND_EXPONENT_BITS, _MOST_FRACTION_BITS = 9, 10
@@ -43,10 +43,10 @@ class Ranker:
         ranks = scratch.array("ranks", (len(self._columns), len(block)), self._buckets.dtype)
         singles = self._singles(block, scratch)
         for some in row_blocks(len(ranks), max(_TILE_CELLS // len(block), 1)):
-            indices = scratch.array("indices", ranks[some].shape, np.intp)
+            indices = scratch.array(SECOND, ranks[some].shape, np.intp)
             indices[:] = self._keys(singles[some], (some, None))
             self._buckets.take(indices, out=ranks[some], mode="wrap")
-        flags = scratch.array("flags", ranks.shape, np.bool_)
+        flags = scratch.array(SECOND, ranks.shape, np.bool_)
         np.bitwise_and(ranks, 1, out=flags.view(np.uint8), casting="unsafe")
         unsure = np.flatnonzero(flags)
         column = unsure // len(block)
@@ -61,7 +61,7 @@ class Ranker:
 
     def _singles(self, block: Floats, scratch: Scratch) -> np.ndarray:
         """(columns, rows) as float32."""
-        singles = scratch.array("singles", (len(self._columns), len(block)), np.float32)
+        singles = scratch.array(FIRST, (len(self._columns), len(block)), np.float32)
         columns = as_slice(self._columns)
         with np.errstate(over="ignore"):
             if block.strides[0] == block.itemsize:

@@ -8,6 +8,8 @@ from numpy.typing import DTypeLike, NDArray
 
 Words = NDArray[np.uint64]
 _CACHE_LINE = 64
+# For what is needed only within one step. All the steps share these two, which stay in the cache.
+FIRST, SECOND = BRIEF = "first", "second"
 
 
 class Scratch(threading.local):
