@@ -67,9 +67,10 @@ def ledger(seed: int = 0, row_count: int = 3_000) -> Columns:
     return columns
 
 
-def sensor(seed: int = 0, row_count: int = 2_016) -> Columns:
+def sensor() -> Columns:
     """A pump, every ten minutes. Its thermometer sticks, its gauge drops out, and once it leaks."""
-    rng, steps = np.random.default_rng(seed), np.arange(row_count)
+    row_count = 2_016
+    rng, steps = np.random.default_rng(0), np.arange(row_count)
     load = np.sin(2 * np.pi * steps / 144) + rng.normal(0, 0.15, row_count)
     flow = (52 + 9 * load).round(1)
     pressure = (4.1 + 0.05 * (flow - 52) + rng.normal(0, 0.03, row_count)).round(2)
@@ -86,9 +87,9 @@ def sensor(seed: int = 0, row_count: int = 2_016) -> Columns:
     }
 
 
-def store_sales(seed: int = 0) -> Columns:
+def store_sales() -> Columns:
     """Two years of weeks in 12 stores. One has a slipped digit, one a wrong region, one a typo."""
-    rng, weeks = np.random.default_rng(seed), 104
+    rng, weeks = np.random.default_rng(0), 104
     towns = "Ashby Birchley Carrow Denholm Eastmere Fallowby Glenrock Hartwell Ivybank Juniper"
     names = np.array([*towns.split(), "Kingsmoor", "Larkfield"], object)
     store, week = np.tile(np.arange(len(names)), weeks), np.arange(weeks).repeat(len(names))
@@ -110,9 +111,9 @@ def store_sales(seed: int = 0) -> Columns:
     }
 
 
-def survey(seed: int = 0, row_count: int = 900) -> Columns:
+def survey() -> Columns:
     """Answers with a code for no age, a height in metres, refusals, and one form sent twice."""
-    rng = np.random.default_rng(seed)
+    rng, row_count = np.random.default_rng(0), 900
     age, height = rng.integers(18, 80, row_count), rng.normal(171, 9, row_count).round()
     income = np.char.mod("%.0f", rng.lognormal(10.4, 0.45, row_count).round(-2)).astype(object)
     mood = rng.normal(3.4, 0.8, row_count)

@@ -16,7 +16,7 @@ from engine.formulas import spell_name
 from engine.norms.norms import Norms
 from engine.norms.rarity import handful, rarity_strength
 
-_NAMES = "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"
+WEEKDAYS = "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"
 _SAMPLE_ROWS = 5_000
 _MANY_DAYS, _FEWEST_DAYS = 40, 10
 _ROWS_FOR_EACH = 70  # With ten rows for each weekday, one more is expected of any.
@@ -47,7 +47,7 @@ class Weekday(Check):
                 len(days) < _MANY_DAYS and np.median(np.diff(days)) > 7
             ):
                 continue
-            counts = np.bincount(_weekdays(dates[np.isfinite(dates)]), minlength=7)
+            counts = np.bincount(weekdays_of(dates[np.isfinite(dates)]), minlength=7)
             total = counts.sum()
             is_rare = (counts <= handful(total)) & (total >= _ROWS_FOR_EACH * (counts + 1))
             if is_rare.any():
@@ -63,7 +63,7 @@ class Weekday(Check):
             self.columns, self.counts, self.strengths, strict=True
         ):
             rows = np.flatnonzero(np.isfinite(cells.values[:, column]))
-            days = _weekdays(cells.values[rows, column])
+            days = weekdays_of(cells.values[rows, column])
             hits.append(Hits.of(rows, column, strengths[days], detail=counts[days]))
         return Hits.join(hits)
 
@@ -72,7 +72,7 @@ class Weekday(Check):
         return hits.where(hits.details == 0)
 
     def explain(self, hit: Hit, say: Phrases) -> Clause:
-        day = _NAMES[int(_weekdays(say.cells.values[hit.row, hit.column]))]
+        day = WEEKDAYS[int(weekdays_of(say.cells.values[hit.row, hit.column]))]
         often = f"occurs {times(hit.detail)} in {say.fitted_count}"
         which = often if hit.detail else "no fitted row has"
         return Clause(f"{say.cell(hit.row, hit.column)} is a {day}, which {which}")
@@ -83,7 +83,7 @@ class Weekday(Check):
         return f"weekday({spell_name(cells.fields[hit.column].name)}, 2) not in ({days})"
 
 
-def _weekdays(dates: Floats) -> Integers:
+def weekdays_of(dates: Floats) -> Integers:
     return (np.floor(dates / DAY).astype(np.int64) + 3) % 7  # 1970 began on a Thursday.
 
 

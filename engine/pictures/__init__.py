@@ -1,1 +1,1 @@
-"""Ways to lay a table flat: which columns to show, score slices, and maps of all columns."""
+"""What the window and the report show of a result, worked out without Qt."""

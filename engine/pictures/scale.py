@@ -20,7 +20,8 @@ from engine.pictures.ticks import (
     tick_text,
 )
 
-_FARTHEST = 1e100  # Qt's transforms need room to multiply coordinates.
+Range = tuple[float, float]
+FARTHEST = 1e100  # Qt's transforms need room to multiply coordinates.
 _SAMPLE = 20_000
 _MARGIN = 0.13  # The width of a squeezed end, as a share of the bulk's.
 _CROWDED = 10  # How many times the middle rows' range an axis may span before it is broken.
@@ -64,20 +65,20 @@ class Scale:
         if field.role is not Role.NUMBER:
             return cls(field)
         sample = values[sample_rows(len(values), _SAMPLE)]
-        sample = np.clip(sample[np.isfinite(sample)], -_FARTHEST, _FARTHEST)
+        sample = np.clip(sample[np.isfinite(sample)], -FARTHEST, FARTHEST)
         sizes = np.abs(sample[sample != 0])
         if not sizes.size:
             return cls(field)
         if log is None:
             low, high = np.quantile(sample, [0.1, 0.9])
-            lowest, highest = np.clip([np.nanmin(values), np.nanmax(values)], -_FARTHEST, _FARTHEST)
+            lowest, highest = np.clip([np.nanmin(values), np.nanmax(values)], -FARTHEST, FARTHEST)
             log = bool(highest - lowest > 12 * (high - low) and highest - lowest > 10 * sizes.min())
         if not log:
             whole = bool((sample % 1 == 0).all() and np.ptp(sample) > 0)
             return cls(field, whole=whole, years=whole and are_years(sample))
         # Values on both sides of zero keep their middle linear; amounts are logarithmic throughout.
         smallest = np.quantile(sizes, 0.02 if np.mean(sample < 0) < 0.1 else 0.5)
-        return cls(field, 10.0 ** math.floor(math.log10(max(smallest, 1 / _FARTHEST))))
+        return cls(field, 10.0 ** math.floor(math.log10(max(smallest, 1 / FARTHEST))))
 
     @classmethod
     def for_rows(cls, field: Field, values: Floats, log: bool | None = None) -> "Scale":
@@ -85,7 +86,7 @@ class Scale:
 
         With `log` None, logarithmic if the bulk itself is heavily skewed.
         """
-        sample = np.clip(values[sample_rows(len(values), _SAMPLE)], -_FARTHEST, _FARTHEST)
+        sample = np.clip(values[sample_rows(len(values), _SAMPLE)], -FARTHEST, FARTHEST)
         sample = sample[~np.isnan(sample)]
         if field.levels:  # In the order of first appearance, they would seem to follow the date.
             counts = np.bincount(sample.astype(np.intp), minlength=len(field.levels))
@@ -96,7 +97,7 @@ class Scale:
         scale = cls.of(field, sample, _is_skewed(sample) if log is None else log)
         extremes = np.array([np.fmin.reduce(values), np.fmax.reduce(values)])
         if scale.log_unit and extremes[0] > 0:  # No zero has to fit, and none must seem to be one.
-            power = math.floor(math.log10(np.clip(extremes[0], 1 / _FARTHEST, _FARTHEST)))
+            power = math.floor(math.log10(np.clip(extremes[0], 1 / FARTHEST, FARTHEST)))
             scale = replace(scale, log_unit=10.0 ** (power - 1))
         ends = scale.position(extremes)
         return replace(scale, squeezes=_squeezes(scale.position(sample), *ends))
@@ -110,7 +111,7 @@ class Scale:
         if self.level_order:
             places = np.append(np.argsort(self.level_order), np.nan)
             return places[np.nan_to_num(values, nan=-1).astype(np.intp)]
-        positions = curved(np.clip(values, -_FARTHEST, _FARTHEST), self.log_unit or 0)
+        positions = curved(np.clip(values, -FARTHEST, FARTHEST), self.log_unit or 0)
         for squeeze in self.squeezes:
             positions = squeeze.applied(positions)
         return positions
@@ -161,12 +162,17 @@ class Scale:
         if self.field.role is Role.DATE:
             date = show_date(min(max(value, FIRST_DATE), LAST_DATE))
             return position, date[: 4 if abs(squeeze.reach) > 1e8 else 10]
-        if abs(value) > 0.99 * _FARTHEST:
+        if abs(value) > 0.99 * FARTHEST:
             return position, "far"
         return position, self._text(float(f"{value:.{4 if self.years else 3}g}"))
 
     def _plain_ticks(self, low: float, high: float, most: int) -> list[Tick]:
-        first, last = np.clip(self.value(np.array([low, high])), -_FARTHEST * 9, _FARTHEST * 9)
+        """Finer if need be, as a single tick gives no scale."""
+        ticks = self._round_ticks(low, high, most)
+        return ticks if len(ticks) > 1 else self._round_ticks(low, high, 5 * most // 2 + 1)
+
+    def _round_ticks(self, low: float, high: float, most: int) -> list[Tick]:
+        first, last = np.clip(self.value(np.array([low, high])), -FARTHEST * 9, FARTHEST * 9)
         if self.field.role is Role.DATE:
             ticks = date_ticks(max(first, FIRST_DATE), min(last, LAST_DATE), most)
         else:
@@ -194,7 +200,7 @@ class Scale:
         return [v for v in (*(-size for size in sizes), 0.0, *sizes) if first <= v <= last]
 
 
-def padded_range(positions: Floats, margin: float = 0.05) -> tuple[float, float]:
+def padded_range(positions: Floats, margin: float = 0.05) -> Range:
     """A range that shows all the positions, even if they are equal or all blank."""
     low, high = (
         np.fmin.reduce(positions, initial=np.inf),
@@ -202,7 +208,7 @@ def padded_range(positions: Floats, margin: float = 0.05) -> tuple[float, float]
     )
     if low > high:
         return 0.0, 1.0
-    room = (high - low) * margin * (high - low > 1 / _FARTHEST) or max(abs(high) * 0.01, 0.5)
+    room = (high - low) * margin * (high - low > 1 / FARTHEST) or max(abs(high) * 0.01, 0.5)
     return float(low - room), float(high + room)
 
 
@@ -237,5 +243,5 @@ def _squeezes(sample: Floats, lowest: float, highest: float) -> tuple[Squeeze, .
     return tuple(
         Squeeze(last + 0.04 * step, farthest - last - 0.04 * step, _MARGIN * step)
         for last, farthest, step in ends
-        if span > 1 / _FARTHEST and abs(farthest - last) > _WORTH_SQUEEZING * span
+        if span > 1 / FARTHEST and abs(farthest - last) > _WORTH_SQUEEZING * span
     )

@@ -10,11 +10,9 @@ import numpy as np
 from engine.analysis.result import Outcome
 from engine.checks.series.survey import SeriesSurvey
 from engine.core.arrays import Flags, Floats, Integers
-from engine.pictures.scale import padded_range
+from engine.pictures.scale import Range, padded_range
 from engine.pictures.series_trace import Trace
 from engine.series.incident import Kind
-
-Range = tuple[float, float]
 
 _CELL_WIDTH, _CELL_HEIGHT, _CELL_FLOOR = 0.94, 0.66, 0.08
 _ACROSS_FOR_DOWN = 2.5  # The picture is far wider than it is high.

@@ -15,13 +15,12 @@ from PySide6.QtWidgets import (
 
 from engine.core.arrays import Floats
 from engine.pictures.raster import Frame
+from engine.pictures.scale import Range
 from gui.plots.axis import Axis
 from gui.plots.pens import line_pen
 from gui.state.document import Document
 from gui.widgets.controls import tooltip
 from gui.widgets.theme import colours, translucent
-
-Range = tuple[float, float]
 
 _ADDING = Qt.KeyboardModifier.ControlModifier
 

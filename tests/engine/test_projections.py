@@ -159,6 +159,12 @@ def test_categories_go_from_the_commonest_to_the_rarest():
     assert np.isnan(scale.position(codes)[-1])
 
 
+@pytest.mark.parametrize("field", [Field("x"), DATE])
+def test_a_short_axis_has_more_than_one_tick(field, rng):
+    for low, length in zip(rng.uniform(0, 1e9, 300), 10 ** rng.uniform(1, 9, 300), strict=True):
+        assert len(Scale(field).ticks(low, low + length, 4)) > 1
+
+
 def test_years_have_no_comma():
     scale = Scale.for_rows(Field("year"), np.arange(1970.0, 2014))
     assert "2000" in dict(scale.ticks(1970, 2013, 5)).values()

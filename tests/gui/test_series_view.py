@@ -60,6 +60,13 @@ def test_a_long_series_opens_on_the_incident_and_can_be_shown_whole(app, view, r
     assert view.plot.box.is_home and not view.grab().isNull()
 
 
+def test_the_caption_speaks_only_of_the_column_that_is_drawn(app, view, rng):
+    values = calls(rng, 900)
+    values[428] = 30
+    app.open(timed(calls=values, orders=calls(rng, 900)), "two.csv", all_rows=False)
+    assert view.picture.title == "calls" and view.picture.caption.endswith(" pattern in calls.")
+
+
 def test_what_was_assumed_can_be_changed_and_undone(app, view):
     row = app.window.workspace.dataset.series
     assert row.status.text() == "12 series over time"

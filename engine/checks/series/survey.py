@@ -178,13 +178,15 @@ class SeriesSurvey(Survey):
     def notes(self, fields: Sequence[Field]) -> tuple[str, ...]:
         return (self.assumption(fields),)
 
-    def assumption(self, fields: Sequence[Field]) -> str:
+    def assumption(self, fields: Sequence[Field], only: int | None = None) -> str:
+        """How the table was read, and the patterns in all its columns or `only` in one."""
         keys = listed([fields[k].name for k in self.keys])
         what = f"{len(self.names):,} series, one for each {keys}," if keys else "one series"
         step = words.duration(self.timeline.step).removeprefix("1 ")
         note = f"Read as {what} over {fields[self.time].name}, with a reading every {step}."
         by_period = defaultdict(list)
-        for column, track in self.tracks.items():
+        for column in self.tracks if only is None else [only]:
+            track = self.tracks[column]
             by_period[Counter(track.periods.tolist()).most_common(1)[0][0]].append(
                 fields[column].name
             )

@@ -9,9 +9,7 @@ from engine.core.arrays import Flags, Floats, Integers
 from engine.core.features import Field, Role
 from engine.findings.hits import Hit
 from engine.findings.listing import Finding
-from engine.pictures.scale import Scale
-
-Range = tuple[float, float]
+from engine.pictures.scale import Range, Scale
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,13 +1,13 @@
 """Evidence that counts values."""
 
-import calendar
 from collections import Counter
 
 import numpy as np
 import pyarrow.compute as pc
 
+from engine.checks.weekday import WEEKDAYS, weekdays_of
 from engine.core.arrays import Integers, sample_rows
-from engine.core.features import DAY, Role
+from engine.core.features import Role
 from engine.core.wording import counted, quoted
 from engine.findings.cells import BLANK
 from engine.findings.hits import WHOLE_ROW
@@ -17,7 +17,6 @@ from engine.pictures.rivals import clause_of, level_named
 _MOST_BARS, _MOST_MARKED = 7, 4
 _MOST_READ = 10_000
 _BLANK = "(blank)"
-_EPOCH_WEEKDAY = 3
 
 
 def rival_values(subject: Subject) -> Tally | None:
@@ -51,7 +50,7 @@ def rival_values(subject: Subject) -> Tally | None:
     named = np.array([code for code in shown if code != BLANK], np.intp)
     labels = dict(zip(named.tolist(), cells.level_texts(hit.column, named), strict=True))
     bars = (Bar(labels.get(code, _BLANK), int(counts[code]), code in faults) for code in shown)
-    return Tally(title, _more(len(present) - len(shown), "value"), tuple(bars))
+    return Tally(title, _more(len(present) - len(shown)), tuple(bars))
 
 
 def rival_shapes(subject: Subject) -> Tally | None:
@@ -79,10 +78,9 @@ def weekdays(subject: Subject) -> Tally | None:
         return None
 
     def count(seconds: np.ndarray) -> list[int]:
-        days = np.floor(seconds[np.isfinite(seconds)] / DAY).astype(np.int64)
-        return list(np.bincount((days + _EPOCH_WEEKDAY) % 7, minlength=7).tolist())
+        return list(np.bincount(weekdays_of(seconds[np.isfinite(seconds)]), minlength=7).tolist())
 
-    bars = map(Bar, calendar.day_name, count(dates), map(bool, count(dates[subject.rows])))
+    bars = map(Bar, WEEKDAYS, count(dates), map(bool, count(dates[subject.rows])))
     return Tally(f"Rows on each weekday of {subject.field(subject.hit.column).name}", "", (*bars,))
 
 
@@ -117,8 +115,8 @@ def _unread(subject: Subject) -> Tally:
     bars = [Bar(words.field("values")[k].as_py() or _BLANK, int(counts[k]), True) for k in top]
     read = int(np.count_nonzero(~np.isnan(cells.values[:, column])))
     bars.append(Bar("A date" if field.role is Role.DATE else "A number", read, False))
-    return Tally(f"What {field.name} holds", _more(len(counts) - len(top), "value"), tuple(bars))
+    return Tally(f"What {field.name} holds", _more(len(counts) - len(top)), tuple(bars))
 
 
-def _more(count: int, noun: str) -> str:
-    return f"Not shown: {counted(count, f'other {noun}')}." * (count > 0)
+def _more(count: int) -> str:
+    return f"Not shown: {counted(count, 'other value')}." * (count > 0)

@@ -8,12 +8,11 @@ import numpy as np
 from engine.core.arrays import Floats
 from engine.core.features import Field
 from engine.core.progress import SILENT, Progress
-from engine.pictures.scale import Scale
+from engine.pictures.scale import FARTHEST, Scale
 from engine.pictures.trees.shown_forest import ShownForest
 from engine.pictures.trees.slice import NO_COLUMN, Axis
 from engine.pictures.trees.terms import Category
 
-_FARTHEST = 1e100
 _MARGINS = np.array([0.5, 2, 8, 50])  # Around the rows, in their range. The last is the edge.
 _KNOTS = 48
 
@@ -37,7 +36,7 @@ class _Side:
             return cls(axis, scale, scale.spread(places, seed), np.empty(0), False)
         scale = Scale.for_rows(terms.field, places)
         ends = np.nan_to_num([np.fmin.reduce(places), np.fmax.reduce(places)])
-        low, high = ends = np.clip(ends, -_FARTHEST, _FARTHEST)
+        low, high = ends = np.clip(ends, -FARTHEST, FARTHEST)
         margins = _MARGINS * (high - low or abs(high) or 1)
         first, last = scale.position(ends)
         within = scale.value(np.linspace(first, last, _KNOTS))

@@ -93,7 +93,7 @@ class SeriesView(View):
         whose = " in every series" if focus.series is None else survey.whose(focus.series)
         self.picture.set_title(fields[focus.column].name + whose)
         scales = " Each has its own scale of values." * (not is_one)
-        self.picture.set_caption(survey.assumption(fields) + scales)
+        self.picture.set_caption(survey.assumption(fields, focus.column) + scales)
         for axis, column in (self.plot.x_axis, survey.time), (self.plot.y_axis, focus.column):
             axis.set_scale(Scale(fields[column]), "")
             axis.setVisible(is_one)
