@@ -13,7 +13,7 @@ from PySide6.QtGui import (
     QIcon,
     QKeySequence,
 )
-from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget
+from PySide6.QtWidgets import QLineEdit, QMainWindow, QMenu, QStackedWidget
 
 from engine.checks import CHECK_KEYS, find_check
 from engine.core.drafts import remove_abandoned_scratch
@@ -21,8 +21,8 @@ from engine.core.errors import IsoscopeError
 from engine.core.progress import Progress
 from engine.detectors import METHOD_NAMES, find_method
 from engine.samples import SAMPLES
-from gui.actions import menus
-from gui.command import Command
+from gui.commands import menus
+from gui.commands.command import Command
 from gui.dialogs.messages import tell
 from gui.files.exporting import Exporter
 from gui.files.opening import Opener
@@ -88,6 +88,12 @@ class MainWindow(QMainWindow):
         self._theme = name
         apply_theme(name, self)
         self.document.changed.emit(Change.THEME)
+
+    def type_in(self, field: QLineEdit) -> None:
+        """A hidden field takes no keys, and the letters typed would give verdicts."""
+        if self.commands["enlarge"].isChecked():
+            self.commands["enlarge"].trigger()
+        field.setFocus()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if _dropped_paths(event.mimeData()):

@@ -19,14 +19,19 @@ def as_tabbed_text(
     progress: Progress = SILENT,
 ) -> str:
     """`columns` holds each column's title, and the function that gives its cells."""
-    text = io.StringIO()
-    writer = csv.writer(text, delimiter="\t", lineterminator="\n")
-    writer.writerow(_as_text([title for title, _ in columns]))
+    parts = [tabbed([[title for title, _ in columns]])]
     for block in row_blocks(len(rows), _BLOCK_CELLS // len(columns) + 1):
         progress(block.start / len(rows))
-        writer.writerows(zip(*(_as_text(cells(rows[block])) for _, cells in columns), strict=True))
+        parts.append(_joined([cells(rows[block]) for _, cells in columns]))
+    return "".join(parts)
+
+
+def tabbed(lines: Sequence[Sequence[str]]) -> str:
+    return _joined([list(cells) for cells in zip(*lines, strict=True)])
+
+
+def _joined(columns: list[list[str]]) -> str:
+    text = io.StringIO()
+    defused = (defuse(strings(cells)).to_pylist() for cells in columns)
+    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(zip(*defused, strict=True))
     return text.getvalue()
-
-
-def _as_text(cells: list[str]) -> list[str]:
-    return defuse(strings(cells)).to_pylist()

@@ -11,6 +11,7 @@ from engine.cells.arrow import Strings
 from engine.core.arrays import Flags, Integers
 from engine.core.features import DAY, Role
 from engine.formulas import Formula, among
+from engine.table.column import Column
 from engine.table.table import Table
 
 _MOST_NUMBERS = 40  # More distinct ones are filtered by range alone.
@@ -85,6 +86,15 @@ def passing_rows(table: Table, formulas: Iterable[str], roles: Mapping[str, Role
     for formula in formulas:
         passes &= Formula.parse(formula).test(table, roles).holds
     return passes
+
+
+def rows_alike(column: Column, role: Role, row: int) -> Integers:
+    """Those with the row's value. Where it has none, as with a word among numbers, its text."""
+    values = column.values(role if role.is_analysed else column.role)
+    if not np.isnan(values[row]):
+        return np.flatnonzero(values == values[row])
+    texts = pc.utf8_trim_whitespace(column.text)
+    return np.flatnonzero(arrow.to_numpy(pc.equal(texts, texts[row]).combine_chunks()))
 
 
 def _span(values: np.ndarray) -> tuple[float, float] | None:

@@ -15,14 +15,16 @@ _TIPS = """\
 2. Choose a finding to see its rows and its evidence. J and K go to the next and the one before.
 
 3. Press C if the selected row is a problem, or D if it is fine. With Shift, that goes for the \
-whole finding. F flags a noted finding, and M mutes one.
+whole finding. Rows like your problems then come sooner, and G goes to the likeliest of all.
 
-4. Check the columns' roles under Dataset. Under Contours, drag the line in the histogram to flag \
-more or fewer rows.
+4. F flags a noted finding, M mutes one, and R makes it a rule.
 
-5. In a picture, drag pans, the wheel zooms, a double click resets, and Shift-drag selects.
+5. Check the columns' roles under Dataset. The Data menu filters rows, adds columns and rules, and \
+fixes cells for a cleaned copy. Your own file is never changed.
 
-6. Export the rows or a report. Save a project to judge next week's file by this one."""
+6. In a picture, drag pans, the wheel zooms, a double click resets, and Shift-drag selects.
+
+7. Export the rows or a report. Save a project to judge next month's file by this one."""
 
 
 def show_tips(parent: QWidget) -> None:

@@ -1,8 +1,7 @@
 """Asks for a cell's right value, and for a value that means missing."""
 
 import numpy as np
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from engine.core.wording import counted, quoted
 from engine.preparing.fixing import Suggestion, suggestions_in
@@ -10,6 +9,7 @@ from gui.dialogs.form import FormDialog
 from gui.state import recipe_edits
 from gui.state.document import Document
 from gui.widgets.controls import Chooser, column, frame, label
+from gui.widgets.tick_list import TickList
 
 _JOB = "suggestions"
 
@@ -26,9 +26,7 @@ class CellDialog(FormDialog):
         names = result.table.as_read.names
         self.columns = Chooser(self._show, {n: n for n in names}, characters=20)
         self.columns.setAccessibleName("Column")
-        hits = result.judgement.findings.in_rows(self._rows)
-        blamed = [n for n, k in result.cells.places.items() if k in hits.columns[hits.fail]]
-        self.columns.set_value(name or next(iter(blamed), names[0]))
+        self.columns.set_value(name or _blamed_column(document))
         self.was, self.text = label(kind="muted", wrap=True), QLineEdit()
         self.text.setAccessibleName("New value")
         count = len(document.selection)
@@ -63,36 +61,43 @@ class CellDialog(FormDialog):
 
 
 class MissingDialog(FormDialog):
-    def __init__(
-        self, parent: QWidget, document: Document, value: str = "", name: str = ""
-    ) -> None:
+    """Changes the columns in which `old` is missing, or else starts from the blamed cell."""
+
+    def __init__(self, parent: QWidget, document: Document, old: str = "") -> None:
         super().__init__(parent, "Missing value")
-        assert document.table is not None
-        ticked = {name, *(n for n, own in document.recipe.missing if own == value)}
-        self.value, self.list = QLineEdit(value, placeholderText="Such as 0 or -999"), QListWidget()
+        table, current = document.table, document.selection.current
+        assert table is not None
+        value, ticked = old, [name for name, own in document.recipe.missing if own == old]
+        if not old and (name := _blamed_column(document)):
+            value, ticked = table.column(name).cells(np.array([current]))[0].strip(), [name]
+        self.value = QLineEdit(value, placeholderText="Such as 0 or -999")
         self.value.setAccessibleName("Value")
-        self.list.setAccessibleName("Columns")
-        self.list.setUniformItemSizes(True)
-        self.list.setSpacing(2)
-        for each in document.table.as_read.names:
-            state = Qt.CheckState.Checked if each in ticked else Qt.CheckState.Unchecked
-            QListWidgetItem(each, self.list).setCheckState(state)
+        self.value.selectAll()
+        self.list = TickList("Columns", table.as_read.names, ticked)
         self.ok = self.add_choice(
             "Read it as a blank",
             lambda: recipe_edits.set_missing(
-                document, self.value.text().strip(), self._ticked(), value
+                document, self.value.text().strip(), self.list.ticked, old
             ),
         )
-        for signal in self.value.textChanged, self.list.itemChanged:
-            signal.connect(lambda _: self._check())
+        for signal in self.value.textChanged, self.list.changed:
+            signal.connect(lambda *_: self._check())
         self._check()
-        headings = (label(text, "heading") for text in ("This value", "means missing in"))
+        what, where = label("This value", "heading"), label("means missing in", "heading")
         card = frame(column(self.list, margin=6), "card")
-        self.fill(next(headings), self.value, next(headings), card, width=380, height=420)
+        self.fill(what, self.value, where, card, width=380, height=420)
 
     def _check(self) -> None:
-        self.ok.setEnabled(bool(self.value.text().strip() and self._ticked()))
+        self.ok.setEnabled(bool(self.value.text().strip() and self.list.ticked))
 
-    def _ticked(self) -> list[str]:
-        items = map(self.list.item, range(self.list.count()))
-        return [item.text() for item in items if item.checkState() == Qt.CheckState.Checked]
+
+def _blamed_column(document: Document) -> str:
+    """Of the file's own, in the current row. The chosen finding's goes first."""
+    result, current, finding = document.result, document.selection.current, document.finding
+    if result is None or current is None:
+        return ""
+    hits = result.judgement.findings.in_rows(np.array([current]))
+    own = finding.hits.columns[finding.hits.rows == current].tolist() if finding else []
+    in_file = set(result.table.as_read.names)
+    names = {k: name for name, k in result.cells.places.items() if name in in_file}
+    return next((names[k] for k in [*own, *hits.columns[hits.fail].tolist()] if k in names), "")

@@ -16,10 +16,10 @@ from engine.core.wording import one_line, quoted, show_value
 from engine.formulas import between, spell_name
 from engine.pictures.filtering import Offer
 from gui.dialogs.form import FormDialog
-from gui.panels.rows.model import Index
 from gui.state import recipe_edits
 from gui.state.document import Document
-from gui.widgets.controls import Chooser, button, column, frame, label, row
+from gui.widgets.controls import Chooser, button, column, frame, label, row, show_text
+from gui.widgets.models import NO_PARENT, Index
 
 _JOB = "filter values"
 _MOST_LISTED, _LONGEST_VALUE = 5_000, 80
@@ -37,7 +37,7 @@ class _Values(QAbstractListModel):
         self.offer, self.found, self.are_ticked = offer, found, are_ticked
         self.endResetModel()
 
-    def rowCount(self, parent: Index | None = None) -> int:
+    def rowCount(self, parent: Index = NO_PARENT) -> int:
         return min(len(self.found), _MOST_LISTED)
 
     def flags(self, index: Index) -> Qt.ItemFlag:
@@ -75,7 +75,8 @@ class FilterDialog(FormDialog):
         self.list.setModel(self.values)
         ticks = (button(t, partial(self.tick_all, t == "All"), "link") for t in ("All", "None"))
         card = frame(column(self.list, margin=6), "card")
-        self._listing = frame(column(row(self.search, *ticks), card))
+        self._cut_short = label(f"Only {_MOST_LISTED:,} are listed. Find the others.", "muted")
+        self._listing = frame(column(row(self.search, *ticks), card, self._cut_short))
         self.blanks, self.problem = QCheckBox(), label(kind="problem", wrap=True)
         for widget, name_ in zip((*ends, self.list), ("From", "To", "Values"), strict=True):
             widget.setAccessibleName(name_)
@@ -138,10 +139,8 @@ class FilterDialog(FormDialog):
             self._formula = self._written(offer) if offer else ""
         except SettingsError as error:
             problem = str(error)
-        if not problem and len(self.values.found) > _MOST_LISTED:
-            self.list.setToolTip(f"The {_MOST_LISTED:,} commonest are listed. Find the others.")
-        self.problem.setText(problem)
-        self.problem.setVisible(bool(problem))
+        self._cut_short.setVisible(len(self.values.found) > _MOST_LISTED)
+        show_text(self.problem, problem)
         self.ok.setEnabled(bool(offer) and not problem)
         self.only.setEnabled(self.ok.isEnabled() and bool(self._formula))
 

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
+from gui.dialogs.form import FormDialog
 from gui.state.document import Document
-from gui.widgets.controls import column, label
+from gui.widgets.controls import label
 
 _LONGEST = 10_000
 _ADVICE = (
@@ -16,31 +16,20 @@ _ADVICE = (
 )
 
 
-class ConclusionDialog(QDialog):
+class ConclusionDialog(FormDialog):
     def __init__(
         self, parent: QWidget, document: Document, then: Callable[[], object] | None = None
     ) -> None:
         """`then` goes on to the report."""
-        super().__init__(parent)
-        self.setWindowTitle("Your conclusion")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._document = document
+        super().__init__(parent, "Your conclusion")
+        self._document, self._then = document, then
         self.text = QPlainTextEdit(tabChangesFocus=True)
         self.text.setPlainText(document.settings.conclusion)
         self.text.setAccessibleName("Conclusion")
         self.text.textChanged.connect(self._check_length)
-        self._advice, buttons = label(_ADVICE, wrap=True), QDialogButtonBox()
-        role = QDialogButtonBox.ButtonRole
-        self.ok = buttons.addButton("Save the report…" if then else "OK", role.AcceptRole)
-        buttons.addButton("Cancel", role.RejectRole)
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
-        self.accepted.connect(self._keep)
-        if then:
-            self.accepted.connect(then)
-        self.setLayout(column(self._advice, self.text, buttons, margin=14, spacing=10))
-        self.ok.setDefault(True)
-        self.resize(520, 300)
+        self._advice = label(_ADVICE, wrap=True)
+        self.ok = self.add_choice("Save the report…" if then else "OK", self._keep)
+        self.fill(self._advice, self.text, width=520, height=300)
 
     def _check_length(self) -> None:
         fits = len(self.text.toPlainText()) <= _LONGEST
@@ -50,3 +39,5 @@ class ConclusionDialog(QDialog):
     def _keep(self) -> None:
         conclusion = self.text.toPlainText().strip()
         self._document.edit(replace(self._document.settings, conclusion=conclusion))
+        if self._then:
+            self._then()

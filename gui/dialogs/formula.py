@@ -13,7 +13,7 @@ from engine.table.table import Table
 from gui.dialogs.form import FormDialog
 from gui.state import recipe_edits
 from gui.state.document import Document
-from gui.widgets.controls import Part, label
+from gui.widgets.controls import Part, label, show_text
 from gui.widgets.formula_edit import FormulaEdit
 
 _JOB = "formula preview"
@@ -54,16 +54,11 @@ class FormulaDialog(FormDialog):
         jobs = self._document.jobs
         jobs.drop(_JOB)
         self.ok.setEnabled(self.editor.is_valid and not problem)
-        self._say(problem)
+        say = partial(show_text, self.preview)
+        say(problem)
         if self.ok.isEnabled():
             work = self._describe(self.editor.text())
-            jobs.start(
-                _JOB, lambda _: work(), self._say, failed=lambda error: self._say(str(error))
-            )
-
-    def _say(self, text: str) -> None:
-        self.preview.setText(text)
-        self.preview.setVisible(bool(text))
+            jobs.start(_JOB, lambda _: work(), say, failed=lambda error: say(str(error)))
 
 
 class ColumnDialog(FormulaDialog):

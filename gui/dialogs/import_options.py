@@ -6,11 +6,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QDialog, QDialogButtonBox, QHeaderView, QTableView, QWidget
+from PySide6.QtWidgets import QCheckBox, QHeaderView, QTableView, QWidget
 
 from engine.cells.options import DATE_ORDERS, DECIMAL_MARKS, DELIMITERS, ENCODINGS, ImportOptions
 from engine.reading.files import Preview
+from gui.dialogs.form import FormDialog
 from gui.dialogs.import_preview import PreviewModel, Sheet, read_preview
 from gui.state.jobs import Jobs
 from gui.widgets.controls import Chooser, ElidedLabel, button, column, frame, label, row, scrolling
@@ -36,24 +36,16 @@ _OPTIONS = {
 }
 
 
-def ask_import_options(
-    parent: QWidget,
-    jobs: Jobs,
-    path: Path,
-    options: ImportOptions,
-    then: Callable[[ImportOptions], object],
-) -> "ImportDialog":
-    dialog = ImportDialog(parent, jobs, path, options)
-    dialog.accepted.connect(lambda: then(dialog.options))
-    dialog.open()
-    return dialog
-
-
-class ImportDialog(QDialog):
-    def __init__(self, parent: QWidget, jobs: Jobs, path: Path, options: ImportOptions) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Import options")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+class ImportDialog(FormDialog):
+    def __init__(
+        self,
+        parent: QWidget,
+        jobs: Jobs,
+        path: Path,
+        options: ImportOptions,
+        then: Callable[[ImportOptions], object],
+    ) -> None:
+        super().__init__(parent, "Import options")
         self._jobs, self._path, self.options = jobs, path, options
         self.choosers: dict[str, Chooser] = {}
         self._fields: dict[str, QWidget] = {}
@@ -72,11 +64,7 @@ class ImportDialog(QDialog):
         self.notes = label(kind="problem", wrap=True)
         self._notes_area = scrolling(column(self.notes))
 
-        buttons = QDialogButtonBox()
-        self.open_button = buttons.addButton("Open", QDialogButtonBox.ButtonRole.AcceptRole)
-        buttons.addButton("Cancel", QDialogButtonBox.ButtonRole.RejectRole)
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
+        self.open_button = self.add_choice("Open", lambda: then(self.options))
         self.finished.connect(lambda _: jobs.drop(_JOB))
 
         choices = column(*self._fields.values(), row(self.reset, None), None, margin=12, spacing=10)
@@ -86,10 +74,8 @@ class ImportDialog(QDialog):
         shown.setStretchFactor(self._table, 1)
         sides = row(frame(choices, "card"), frame(shown, "card"), spacing=8)
         sides.setStretch(1, 1)
-        self.setLayout(
-            column(ElidedLabel(path.name, "title"), sides, buttons, margin=14, spacing=10)
-        )
-        self.resize(min(1000, max(parent.width() - 60, 700)), 580)
+        width = min(1000, max(parent.width() - 60, 700))
+        self.fill(ElidedLabel(path.name, "title"), sides, width=width, height=580)
         self._show_choices(Preview(options))
         self._notes_area.hide()
         self._read(options)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractTableModel, QObject, Qt
 from PySide6.QtGui import QColor
 
 from engine.cells.options import ImportOptions
@@ -17,14 +17,12 @@ from engine.core.progress import Progress
 from engine.reading.files import Preview, preview_file
 from engine.table.column import Column
 from gui.widgets.controls import tooltip
+from gui.widgets.models import NO_PARENT, Index
 from gui.widgets.painting import LEFT, RIGHT
 from gui.widgets.theme import colours
 
-Index = QModelIndex | QPersistentModelIndex
-
 _ROWS, _COLUMNS, _CHARACTERS = 100, 100, 200
 _MOST_DECIMALS = 8
-_TOP = QModelIndex()
 
 
 @dataclass(frozen=True)
@@ -94,10 +92,10 @@ class PreviewModel(QAbstractTableModel):
         self.sheet, self._as_written = sheet, as_written
         self.endResetModel()
 
-    def rowCount(self, parent: Index = _TOP) -> int:
+    def rowCount(self, parent: Index = NO_PARENT) -> int:
         return 0 if parent.isValid() else len(self.sheet.lines)
 
-    def columnCount(self, parent: Index = _TOP) -> int:
+    def columnCount(self, parent: Index = NO_PARENT) -> int:
         return 0 if parent.isValid() else len(self.sheet.columns)
 
     def headerData(

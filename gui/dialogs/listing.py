@@ -11,9 +11,9 @@ from PySide6.QtWidgets import QTableView, QWidget
 
 from engine.core.wording import counted, one_line
 from gui.dialogs.form import FormDialog
-from gui.panels.rows.model import Index
 from gui.state.document import Document
 from gui.widgets.controls import column, frame, label
+from gui.widgets.models import NO_PARENT, Index
 
 Columns = list[tuple[str, Callable[[int], str]]]  # Each one's title, and its cell on a line.
 
@@ -25,10 +25,10 @@ class _Lines(QAbstractTableModel):
         super().__init__(parent)
         self._columns, self._count = columns, count
 
-    def rowCount(self, parent: Index | None = None) -> int:
+    def rowCount(self, parent: Index = NO_PARENT) -> int:
         return self._count
 
-    def columnCount(self, parent: Index | None = None) -> int:
+    def columnCount(self, parent: Index = NO_PARENT) -> int:
         return len(self._columns)
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:

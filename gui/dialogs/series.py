@@ -2,23 +2,21 @@
 
 from dataclasses import replace
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QWidget
+from PySide6.QtWidgets import QFormLayout, QWidget
 
 from engine.analysis.result import Result
 from engine.core.features import Role
 from engine.pictures.series import survey_of
+from gui.dialogs.form import FormDialog
 from gui.state.document import Document
-from gui.widgets.controls import Chooser, column, label
+from gui.widgets.controls import Chooser, label
 
 _NAME_CHARACTERS = 22
 
 
-class SeriesDialog(QDialog):
+class SeriesDialog(FormDialog):
     def __init__(self, parent: QWidget, document: Document, result: Result) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Series in time")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        super().__init__(parent, "Series in time")
         self._document, fields = document, result.fitted.all_fields
         dates = {f.name: f.name for f in fields if f.role is Role.DATE}
         others = {f.name: f.name for f in fields if f.role is not Role.DATE}
@@ -40,14 +38,8 @@ class SeriesDialog(QDialog):
         survey = survey_of(result)
         now = survey.assumption(fields) if survey else "The table is not read as a series."
         text = f"{now}\n\nIn a series, each number is judged against its own past and future."
-        buttons = QDialogButtonBox()
-        self.ok = buttons.addButton("OK", QDialogButtonBox.ButtonRole.AcceptRole)
-        buttons.addButton("Cancel", QDialogButtonBox.ButtonRole.RejectRole)
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
-        self.accepted.connect(self._apply)
-        self.setLayout(column(label(text, wrap=True), form, buttons, margin=14, spacing=10))
-        self.ok.setDefault(True)
+        self.ok = self.add_choice("OK", self._apply)
+        self.fill(label(text, wrap=True), form, width=420)
 
     def _chooser(self, choices: dict) -> Chooser:
         return Chooser(lambda _: self._enable(), choices, characters=_NAME_CHARACTERS)

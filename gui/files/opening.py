@@ -256,7 +256,7 @@ class Opener:
         tell(self._window, heading, text, {**choices, "Locate…": locate}, closing="Cancel")
 
     def _ask_import_options(self, request: Request, number: int = 0) -> None:
-        from gui.dialogs.import_options import ask_import_options
+        from gui.dialogs.import_options import ImportDialog
 
         parts = list(request.parts)
         path, asked = parts[number]
@@ -266,7 +266,7 @@ class Opener:
             self._open(replace(request, parts=tuple(parts)))
 
         shown = replace(asked, renames=None)
-        ask_import_options(self._window, self._document.jobs, path, shown, reopen)
+        ImportDialog(self._window, self._document.jobs, path, shown, reopen).open()
 
     def _open(self, request: Request) -> None:
         begun = self._own_work

@@ -6,8 +6,8 @@ from typing import Any
 
 from PySide6.QtCore import (
     QAbstractListModel,
+    QEvent,
     QModelIndex,
-    QPersistentModelIndex,
     QPoint,
     QRect,
     QRectF,
@@ -36,25 +36,24 @@ from engine.table.table import Table
 from gui.state.document import Document
 from gui.state.guard import guarded
 from gui.widgets.controls import tooltip
+from gui.widgets.models import NO_PARENT, Index
 from gui.widgets.painting import RIGHT, fill_rounded, scaled_font
 from gui.widgets.theme import colours, icon, translucent
-
-Index = QModelIndex | QPersistentModelIndex
 
 ROLE_HELP = {
     Role.NUMBER: "Analysed as a quantity.",
     Role.CATEGORY: "Analysed by how rare each value is.",
     Role.DATE: "Analysed as a point in time.",
-    Role.ID: "Names the row. Not analysed.",
-    Role.TEXT: "Not analysed.",
+    Role.ID: "Names the row. It is checked, but is not in the model.",
+    Role.TEXT: "Free words. They are checked, but are not in the model.",
     Role.GROUP: "Each row is judged against the others of its group.",
     Role.LABEL: "Known outliers, to measure the result against. Not analysed.",
     Role.IGNORED: "Not analysed, but still exported.",
 }
 _JOB = "column profiles"
-_TOP = QModelIndex()
 _PAD = 5
 _MOST_AT_ONCE = 24
+_TYPING_MODIFIERS = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.KeypadModifier
 
 
 class ColumnModel(QAbstractListModel):
@@ -102,7 +101,7 @@ class ColumnModel(QAbstractListModel):
             self._timer.start()
         return self._profiles.get(key)
 
-    def rowCount(self, parent: Index = _TOP) -> int:
+    def rowCount(self, parent: Index = NO_PARENT) -> int:
         return 0 if parent.isValid() else len(self.shown)
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
@@ -181,6 +180,15 @@ class ColumnList(QListView):
             self._offer_roles(index)
         else:
             super().mousePressEvent(event)
+
+    def event(self, event: QEvent) -> bool:
+        # A name typed here, or Del, would otherwise judge or drop the table's selected rows.
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride:
+            is_plain = not event.modifiers() & ~_TYPING_MODIFIERS
+            if is_plain and event.key() not in (Qt.Key.Key_Escape, Qt.Key.Key_F1):
+                event.accept()
+                return True
+        return super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Space, Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_F2):

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QLineEdit, QToolButton
+from PySide6.QtWidgets import QLineEdit
 
 from engine.core.features import Role
 from engine.core.wording import counted, quoted
@@ -16,6 +16,7 @@ from gui.widgets.controls import (
     ElidedLabel,
     button,
     column,
+    fold,
     frame,
     label,
     no_shortcut,
@@ -39,11 +40,7 @@ class DatasetPanel(Panel):
         self.options = button(
             "Import options", self.import_options_asked.emit, "link", "Change how the file is read."
         )
-        self.notes_fold = QToolButton()
-        self.notes_fold.setCheckable(True)
-        self.notes_fold.setProperty("kind", "fold")
-        self.notes_fold.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        self.notes_fold.toggled.connect(self._fit_notes)
+        self.notes_fold = fold("", lambda _: self._fit_notes())
         self.notes = label(kind="problem", wrap=True)
         self.notes.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._notes_area = scrolling(column(self.notes))
@@ -100,8 +97,7 @@ class DatasetPanel(Panel):
         self._show_suggestion(self._suggested)
 
     def _show_notes(self) -> None:
-        result, table = self.document.result, self.document.table
-        notes = result.notes if result else () if table is None else table.notes
+        notes = self.document.notes
         more = [f"And {len(notes) - _MOST_NOTES:,} more."] * (len(notes) > _MOST_NOTES)
         text = "\n\n".join([*notes[:_MOST_NOTES], *more])
         if text != self.notes.text() or not self.notes_fold.text():
@@ -112,7 +108,6 @@ class DatasetPanel(Panel):
 
     def _fit_notes(self) -> None:
         is_open = self.notes_fold.isChecked() and bool(self.notes.text())
-        self.notes_fold.setIcon(icon("down" if is_open else "right"))
         self._notes_area.setVisible(is_open)
         if is_open:
             self._notes_area.setMaximumHeight(max(self.notes.heightForWidth(self.width()), 0))

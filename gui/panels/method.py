@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLineEdit, QToolButton
+from PySide6.QtWidgets import QLineEdit
 
 from engine.analysis.settings import SEED
 from engine.core.errors import SettingsError
@@ -12,9 +12,8 @@ from engine.core.thresholds import Rule, Threshold
 from engine.detectors import METHOD_NAMES, find_method
 from gui.state.document import Change, Document
 from gui.state.following import Panel
-from gui.widgets.controls import Chooser, column, label, row, scrolling, tooltip
+from gui.widgets.controls import Chooser, column, fold, label, row, scrolling, show_text, tooltip
 from gui.widgets.parameter_form import ParameterForm, form_layout
-from gui.widgets.theme import icon
 
 _RULES = {
     Rule.AUTOMATIC: "Automatic",
@@ -52,16 +51,12 @@ class MethodPanel(Panel):
         self.amount.setAccessibleName("Threshold")
         self.amount.editingFinished.connect(self._on_amount)
         self.problem = label(kind="problem", wrap=True)
-        self.advanced = QToolButton()
-        self.advanced.setText("Advanced")
-        self.advanced.setCheckable(True)
-        self.advanced.setProperty("kind", "fold")
-        self.advanced.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        self.advanced.toggled.connect(self._unfold)
         self.about = label(kind="muted", wrap=True)
         self.when = label(kind="muted", wrap=True)
         self.parameters = ParameterForm(self._on_parameter)
         self._details = scrolling(column(self.parameters, self.about, None))
+        self._details.setFixedHeight(10 * self.fontMetrics().height())
+        self.advanced = fold("Advanced", self._details.setVisible)
 
         form = form_layout()
         form.addRow(label("Method", "strong"), self.method)
@@ -70,7 +65,7 @@ class MethodPanel(Panel):
         self.setLayout(
             column(form, self.problem, row(self.advanced, None), self._details, spacing=4)
         )
-        self._unfold(False)
+        self._details.hide()
 
     def refresh(self, changes: Change) -> None:
         if Change.SETTINGS not in changes:
@@ -91,19 +86,10 @@ class MethodPanel(Panel):
             self.amount.setText(
                 f"{threshold.value * (100 if threshold.rule is Rule.SHARE else 1):.10g}"
             )
-        self._show_problem(document.problem)
+        show_text(self.problem, document.problem)
         values = resolve(method.parameters, settings.parameters) | {SEED.name: settings.seed}
         columns = document.result.features.names if document.result else []
         self.parameters.show_values((*method.parameters, SEED), values, columns)
-
-    def _show_problem(self, text: str) -> None:
-        self.problem.setText(text)
-        self.problem.setVisible(bool(text))
-
-    def _unfold(self, is_open: bool) -> None:
-        self.advanced.setIcon(icon("down" if is_open else "right"))
-        self._details.setVisible(is_open)
-        self._details.setFixedHeight(10 * self.fontMetrics().height())
 
     def _on_rule(self, rule: Rule) -> None:
         """The new rule starts where the cut is now."""
@@ -124,9 +110,9 @@ class MethodPanel(Panel):
         try:
             value = float(_AMOUNTS[rule].check(self.amount.text().strip(" %")))
         except SettingsError as error:
-            self._show_problem(str(error))
+            show_text(self.problem, str(error))
             return
-        self._show_problem(self.document.problem)
+        show_text(self.problem, self.document.problem)
         value = float(f"{value / 100:.12g}") if rule is Rule.SHARE else value
         self.document.set_threshold(Threshold(rule, value))
 

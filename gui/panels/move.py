@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QFrame
 from engine.review.moves import Move, move_of
 from gui.panels.rows.queue import ReviewQueue
 from gui.state.document import Change, Document
-from gui.state.selection import RowFilter
 from gui.widgets.controls import button, column, label, row
 
 _JOB = "why it moved"
@@ -53,6 +52,4 @@ class MoveNote(QFrame):
             self.link.setVisible(len(move.like_rows) > 0)
 
     def _compare(self) -> None:
-        title, finding = "The reviewed rows that it is like", self._document.finding
-        shown = RowFilter(title, self._rows, True, finding=finding, is_comparison=True)
-        self._document.set_row_filter(shown)
+        self._document.compare("The reviewed rows that it is like", self._rows, keeps_order=True)

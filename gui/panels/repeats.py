@@ -80,8 +80,8 @@ class RepeatsRow(Panel):
             self.link.setEnabled(self.document.result is not None)
             self.link.setToolTip(
                 tooltip(
-                    f"{found.summary}, matched on {listed(self._names)}. A payment made "
-                    "twice looks normal to every method. Click to show them in the table."
+                    f"{found.summary}, matched on {listed(self._names)}.\n"
+                    "Click to show them in the table."
                 )
             )
 

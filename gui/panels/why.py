@@ -1,6 +1,5 @@
 """Why the selected row is unusual."""
 
-from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Qt
@@ -9,14 +8,12 @@ from PySide6.QtWidgets import QFrame, QLayout, QPushButton
 
 from engine.analysis.result import Result
 from engine.core.wording import counted, show_number
-from engine.pictures.rivals import Rivals
 from engine.pictures.row_details import ColumnPart, RowDetails, row_details
 from gui.panels.move import MoveNote
 from gui.panels.record import Record
 from gui.panels.rows.queue import ReviewQueue
 from gui.state.document import Change, Document
 from gui.state.following import Panel
-from gui.state.selection import RowFilter
 from gui.widgets.bars import BarButton, DistributionStrip
 from gui.widgets.controls import (
     ElidedLabel,
@@ -151,10 +148,7 @@ class WhyPanel(Panel):
         self.rival_links = []
         for rivals in details.rivals:
             words = label(f"{rivals.title}. {rivals.detail}".strip(), "muted", wrap=True)
-            link = button("Show together", partial(self._compare, rivals), "link")
+            compare = partial(self.document.compare, rivals.title, rivals.rows, keeps_order=True)
+            link = button("Show together", compare, "link")
             self._leads.addLayout(column(words, row(link, None), spacing=0))
             self.rival_links.append(link)
-
-    def _compare(self, rivals: Rivals) -> None:
-        shown = RowFilter(rivals.title, rivals.rows, keeps_order=True, is_comparison=True)
-        self.document.set_row_filter(replace(shown, finding=self.document.finding))

@@ -108,8 +108,7 @@ class Workspace(QWidget):
 
     @Slot(object)
     def _on_changed(self, changes: Change) -> None:
-        result, table = self._document.result, self._document.table
-        notes = result.notes if result else () if table is None else table.notes
+        result, notes = self._document.result, self._document.notes
         self.sides.setTabText(1, f"Dataset · {counted(len(notes), 'note')}" if notes else "Dataset")
         if Change.TABLE in changes:
             self.sides.setCurrentWidget(self.findings if result else self.dataset)

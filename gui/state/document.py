@@ -59,8 +59,8 @@ class Document(QObject):
         self.history = History(Edits())
         self.table: Table | None = None  # What is analysed: the source, after the recipe.
         self.shown = Edits()  # The latest edits that `table` and `result` reflect.
-        self._review = Review()
-        self._placed: tuple[object, ...] = None, None  # What `_review` was made from.
+        self.review = Review()  # On the rows of `table`.
+        self._placed: tuple[object, ...] = None, None  # What `review` was made from.
         self.earlier_files: tuple[Input, ...] = ()  # Fitted on or reviewed before this one.
         self.model: SavedModel | None = None  # Set while judging against another file's model.
         self.result: Result | None = None  # Always of `table`.
@@ -73,11 +73,6 @@ class Document(QObject):
     @property
     def settings(self) -> Settings:
         return self.history.state.settings
-
-    @property
-    def review(self) -> Review:
-        """On the rows of `table`."""
-        return self._review
 
     @property
     def recipe(self) -> Recipe:
@@ -95,6 +90,11 @@ class Document(QObject):
     @property
     def finding(self) -> Finding | None:
         return self.row_filter.finding if self.row_filter else None
+
+    @property
+    def notes(self) -> Sequence[str]:
+        """What had to be decided or left out, in reading the table and in analysing it."""
+        return self.result.notes if self.result else () if self.table is None else self.table.notes
 
     @property
     def inputs(self) -> list[Input]:
@@ -215,6 +215,11 @@ class Document(QObject):
         self.row_filter = row_filter
         self.changed.emit(Change.FILTER)
 
+    def compare(self, title: str, rows: Integers, keeps_order: bool = False) -> None:
+        """Show some rows beside each other, with a way back to the chosen finding."""
+        shown = RowFilter(title, rows, keeps_order, finding=self.finding, is_comparison=True)
+        self.set_row_filter(shown)
+
     def choose(self, finding: Finding | None) -> None:
         """Show one finding's rows, or else all rows."""
         self._turn_to(finding)
@@ -271,7 +276,7 @@ class Document(QObject):
     def _keep_shown(self, edits: Edits) -> None:
         key = edits.review, self.table
         if any(now is not then for now, then in zip(key, self._placed, strict=True)):
-            self._review = (
+            self.review = (
                 edits.review if self.table is None else review_in(self.table, edits.review)
             )
         self.shown, self._placed = edits, key
@@ -295,7 +300,7 @@ class Document(QObject):
         if previous is None or (chosen and chosen not in self.agenda):
             self._turn_to_successor(chosen, listed)
             changes |= Change.FILTER | Change.SELECTION
-        elif shown and (shown.follows_flags or (shown.follows_scores and Change.SCORES in changes)):
+        elif shown and shown.follows_flags:
             self.row_filter = None
             changes |= Change.FILTER
         self.changed.emit(changes)

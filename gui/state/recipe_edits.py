@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from engine.analysis.result import Result
+from engine.analysis.selectors import selectors_of
 from engine.core.errors import SettingsError
 from engine.core.progress import Progress
 from engine.formulas import Formula
@@ -115,24 +116,31 @@ def analyse_cleaned(document: Document) -> None:
     document.revise(replace(document.recipe, analysed_fixes=len(document.recipe.fixes)))
 
 
-def make_rule(document: Document, otherwise: Callable[[], object]) -> None:
+def make_rule(document: Document, flagged_instead: Callable[[], object]) -> None:
+    """State the chosen finding or, if no formula sets its rows apart, flag it as it is."""
+    finding, result = document.finding, document.result
+    if finding is None or result is None:
+        return
+
     def state(stated: Stated | None) -> None:
         recipe, settings = document.recipe, document.settings
         if stated:
             missing = tuple(dict.fromkeys([*recipe.missing, *stated.missing]))
             rules = _with(settings.rules, "", *stated.rules)
             document.revise(replace(recipe, missing=missing), replace(settings, rules=rules))
-        else:
-            otherwise()
+            return
+        if not finding.is_flagged:
+            own = selectors_of(finding, result.fitted.all_fields, False)
+            document.edit(replace(settings, flag=_with(settings.flag, "", *own)))
+        flagged_instead()
 
-    if finding := document.finding:
-        _in_a_job(document, lambda result, _: state_finding(result, finding), state)
+    _in_a_job(document, lambda *_: state_finding(result, finding), state)
 
 
-def _with(formulas: tuple[str, ...], old: str, *new: str) -> tuple[str, ...]:
+def _with(texts: tuple[str, ...], old: str, *new: str) -> tuple[str, ...]:
     """`new` in the place of `old`, or else last. An empty one is none."""
-    place = formulas.index(old) if old in formulas else len(formulas)
-    return tuple(filter(None, dict.fromkeys([*formulas[:place], *new, *formulas[place + 1 :]])))
+    place = texts.index(old) if old in texts else len(texts)
+    return tuple(filter(None, dict.fromkeys([*texts[:place], *new, *texts[place + 1 :]])))
 
 
 def _fix(document: Document, work: Callable[[Result, Progress], tuple[Fix, ...]]) -> None:

@@ -38,7 +38,6 @@ class RowFilter:
     title: str
     rows: Integers
     keeps_order: bool = False  # Show them in this order, until the user sorts by a column.
-    follows_scores: bool = False  # It lapses when they change,
-    follows_flags: bool = False  # or as soon as the cut moves.
+    follows_flags: bool = False  # It lapses as soon as the cut moves.
     finding: Finding | None = None  # The one that is being looked at.
     is_comparison: bool = False  # The rows are not the finding's own, but their rivals.

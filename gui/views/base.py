@@ -11,7 +11,7 @@ from engine.core.errors import IsoscopeError
 from engine.core.progress import Progress
 from gui.state.document import Change, Document
 from gui.state.following import Panel
-from gui.widgets.controls import column, frame, label
+from gui.widgets.controls import column, frame, label, show_text
 from gui.widgets.flow import FlowBar
 
 Outcome = TypeVar("Outcome")
@@ -68,8 +68,7 @@ class View(Panel):
         self.redraw(result, changes)
 
     def show_message(self, text: str, heading: str = "") -> None:
-        self._heading.setText(heading)
-        self._heading.setVisible(bool(heading))
+        show_text(self._heading, heading)
         self.message.setText(text)
         self._pages.setCurrentWidget(self._notice)
 

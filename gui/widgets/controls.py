@@ -27,6 +27,7 @@ from PySide6.QtWidgets import (
 
 from gui.state.guard import guarded
 from gui.widgets.painting import scaled_font
+from gui.widgets.theme import icon
 
 _LONGEST_TOOLTIP = 600
 _TYPE_SCALES = {"display": 2.3, "headline": 1.35, "title": 1.1, "strong": 1.0, "heading": 0.95}
@@ -58,12 +59,18 @@ def _style_label(made: QLabel, kind: str) -> None:
 
 
 def label(text: str = "", kind: str = "", wrap: bool = False) -> QLabel:
-    """Kinds: display, headline, title, strong, heading, muted, note and problem."""
+    """Kinds: display, headline, title, strong, heading, muted, note, advice and problem."""
     made = QLabel(text, wordWrap=wrap)
     _style_label(made, kind)
     if wrap:
         made.setMinimumWidth(40)  # One long word must not widen the panel.
     return made
+
+
+def show_text(line: QLabel, text: str) -> None:
+    """With no text, it takes no room."""
+    line.setText(text)
+    line.setVisible(bool(text))
 
 
 class ElidedLabel(QLabel):
@@ -92,7 +99,7 @@ class ElidedLabel(QLabel):
 
 
 def button(text: str, on_click: Callable[[], object], kind: str = "", tip: str = "") -> QPushButton:
-    """Kinds: primary, link and warning, and problem and good for the verdicts."""
+    """Kinds: primary, link, warning and tile, and problem and good for the verdicts."""
     made = QPushButton(no_shortcut(text), autoDefault=False)
     made.setProperty("kind", kind)
     made.setToolTip(tooltip(tip))
@@ -107,6 +114,19 @@ def tool_button(action: QAction) -> QToolButton:
     made = QToolButton()
     made.setIconSize(QSize(17, 17))
     made.setDefaultAction(action)
+    return made
+
+
+def fold(text: str, on_toggled: Callable[[bool], object]) -> QToolButton:
+    """A heading that opens and closes what is under it."""
+    made = QToolButton()
+    made.setText(text)
+    made.setCheckable(True)
+    made.setProperty("kind", "fold")
+    made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    made.setIcon(icon("right"))
+    made.toggled.connect(lambda is_open: made.setIcon(icon("down" if is_open else "right")))
+    made.toggled.connect(on_toggled)
     return made
 
 
@@ -224,7 +244,7 @@ def _fill(layout: QBoxLayout, parts: tuple[Part, ...], margin: int, spacing: int
 
 
 def frame(layout: QLayout | None = None, kind: str = "") -> QFrame:
-    """A widget around a layout. Kinds: card, drop, and rule for a dividing line."""
+    """A widget around a layout. Kinds: card, chip, caution, drop, and rule for a dividing line."""
     made = QFrame()
     made.setProperty("kind", kind)
     if layout is not None:

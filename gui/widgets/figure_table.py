@@ -7,23 +7,20 @@ from typing import Any
 from PySide6.QtCore import (
     QAbstractTableModel,
     QEvent,
-    QModelIndex,
-    QPersistentModelIndex,
     Qt,
     Signal,
 )
 from PySide6.QtGui import QColor, QFont, QGuiApplication, QKeyEvent, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
+from engine.export.clipboard import tabbed
 from gui.widgets.controls import tooltip
+from gui.widgets.models import NO_PARENT, Index
 from gui.widgets.painting import LEFT, RIGHT
 from gui.widgets.theme import colours
 
-Index = QModelIndex | QPersistentModelIndex
-
-_ROOT = QModelIndex()
 _Role = Qt.ItemDataRole
-_MOST_COPIED_ROWS = 2_000
+_MOST_COPIED_ROWS = 2_000  # They are worked out on the window's thread.
 
 
 @dataclass(frozen=True)
@@ -45,10 +42,10 @@ class _Model(QAbstractTableModel):
         self.row_count = 0
         self.cell: Callable[[int, int], Cell] = lambda row, column: Cell("")
 
-    def rowCount(self, parent: Index = _ROOT) -> int:
+    def rowCount(self, parent: Index = NO_PARENT) -> int:
         return self.row_count
 
-    def columnCount(self, parent: Index = _ROOT) -> int:
+    def columnCount(self, parent: Index = NO_PARENT) -> int:
         return len(self.headings)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
@@ -77,7 +74,7 @@ class _Model(QAbstractTableModel):
 
 
 class FigureTable(QTableView):
-    """Copy puts all of it on the clipboard."""
+    """Copy puts it on the clipboard, for a spreadsheet."""
 
     picked = Signal(int)  # The user moved to this line.
 
@@ -98,7 +95,7 @@ class FigureTable(QTableView):
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.selectionModel().selectionChanged.connect(self._on_selection)
         self._widths: list[int] = []
-        self.addAction("Copy table", self.copy)
+        self._copy = self.addAction("Copy table", self.copy)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
 
     def fill(
@@ -109,6 +106,8 @@ class FigureTable(QTableView):
         self._model.headings = list(headings.items())
         self._model.row_count, self._model.cell = row_count, cell
         self._model.endResetModel()
+        is_cut = row_count > _MOST_COPIED_ROWS
+        self._copy.setText(f"Copy the first {_MOST_COPIED_ROWS:,} rows" if is_cut else "Copy table")
         advance, some = self.fontMetrics().horizontalAdvance, range(row_count)[:30]
         self._widths = [
             18
@@ -125,15 +124,6 @@ class FigureTable(QTableView):
         headings, *lines = texts
         self.fill(dict.fromkeys(headings, ""), len(lines), lambda row, k: Cell(lines[row][k]))
 
-    def texts(self) -> list[list[str]]:
-        """The headings, then the lines."""
-        model = self._model
-        lines = range(min(model.row_count, _MOST_COPIED_ROWS))
-        return [
-            [title.replace("\n", " ") for title, _ in model.headings],
-            *([model.cell(row, k).text for k in range(len(model.headings))] for row in lines),
-        ]
-
     def follow(self, line: int | None) -> None:
         """Highlight a line, or none, without `picked`."""
         self._is_following = True
@@ -143,10 +133,17 @@ class FigureTable(QTableView):
             self.selectRow(line)
         self._is_following = False
 
+    def texts(self) -> list[list[str]]:
+        """The headings, then the lines."""
+        model = self._model
+        lines = range(min(model.row_count, _MOST_COPIED_ROWS))
+        return [
+            [title.replace("\n", " ") for title, _ in model.headings],
+            *([model.cell(row, k).text for k in range(len(model.headings))] for row in lines),
+        ]
+
     def copy(self) -> None:
-        QGuiApplication.clipboard().setText(
-            "\n".join("\t".join(line).rstrip() for line in self.texts())
-        )
+        QGuiApplication.clipboard().setText(tabbed(self.texts()))
 
     def event(self, event: QEvent) -> bool:
         # The window's own Copy would take the ranked rows instead.

@@ -12,7 +12,7 @@ from engine.formulas.completion import Offer, enclosing_function, offers
 from engine.formulas.syntax import MOST_CHARACTERS
 from engine.table.table import Table
 from gui.state.guard import guarded
-from gui.widgets.controls import column, label
+from gui.widgets.controls import column, label, show_text
 from gui.widgets.theme import colours, translucent
 
 _NARROWEST_MARK = 7
@@ -26,8 +26,8 @@ class FormulaEdit(QWidget):
     changed = Signal()  # The text has, or whether it is valid.
     accepted = Signal()  # Enter was pressed on a valid formula.
 
-    def __init__(self, parent: QWidget | None = None) -> None:
-        super().__init__(parent)
+    def __init__(self) -> None:
+        super().__init__()
         self._table: Table | None = None
         self._roles: Mapping[str, Role] = {}
         self._is_condition = True
@@ -79,8 +79,7 @@ class FormulaEdit(QWidget):
             (self.message, error.cause if error else ""),
             (self.hint, f"{function.signature}: {function.help}" if function else ""),
         ):
-            shown.setText(words)
-            shown.setVisible(bool(words))
+            show_text(shown, words)
 
     def _enter(self) -> None:
         if self.is_valid:

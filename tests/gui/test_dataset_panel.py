@@ -66,11 +66,11 @@ def test_repeats_filter_the_table(app, rng):
 
     def match_on(start, *places):
         repeats.match.click()
-        dialog = next(d for d in repeats.findChildren(ChooseColumns) if d.isVisible())
+        dialog = app.dialog(ChooseColumns)
         next(b for b in dialog.findChildren(QPushButton) if b.text() == start).click()
         for place in places:
             dialog.list.item(place).setCheckState(Qt.CheckState.Checked)
-        dialog.accept()
+        dialog.ok.click()
         app.settle()
 
     assert repeats.status.text() == "No repeated rows"

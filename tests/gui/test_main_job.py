@@ -12,8 +12,8 @@ from engine.core.thresholds import Rule
 from engine.samples import SAMPLES, ledger
 from gui.crashes import handle_unexpected_errors
 from gui.files.preferences import data_folder, recent_files
+from gui.panels.rows.choosing import Show
 from gui.panels.rows.model import LINE, REASON, SCORE
-from gui.panels.rows.panel import Show
 from gui.state import edits as edits_module
 from gui.state.document import Change
 from gui.state.edits import Edits

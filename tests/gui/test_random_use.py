@@ -20,7 +20,7 @@ from engine.reading.several import parts_in, parts_of, read_parts
 from engine.review import Verdict
 from engine.samples import SAMPLES, ledger
 from gui.files.preferences import data_folder
-from gui.panels.rows.panel import Show
+from gui.panels.rows.choosing import Show
 from gui.state.jobs import Jobs
 from tests.gui.random_user import RandomUser
 

@@ -11,8 +11,8 @@ from engine.core.features import Role
 from engine.preparing.recipe import Recipe
 from engine.review import Verdict
 from engine.review.learning import Learner
+from gui.panels.rows.choosing import Show
 from gui.panels.rows.model import FIRST_OWN
-from gui.panels.rows.panel import Show
 from tests.engine.test_learning import FAR, NEAR, purchases, share, two_groups
 from tests.engine.test_learning_prepared import wages
 

@@ -18,7 +18,7 @@ from engine.review import Verdict
 from engine.samples import ledger
 from gui.files import exporting
 from gui.files.recovery import abandoned_journals
-from gui.panels.rows.panel import Show
+from gui.panels.rows.choosing import Show
 
 
 def verdicts_by_invoice(app):

@@ -3,20 +3,19 @@
 from dataclasses import dataclass
 from typing import Any
 
-from PySide6.QtCore import QAbstractListModel, QModelIndex, QRect, QRectF, QSize, Qt
+from PySide6.QtCore import QAbstractListModel, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from engine.findings.listing import Finding
 from engine.review.agenda import Standing
-from gui.panels.rows.model import Index
 from gui.state.guard import guarded
 from gui.widgets.controls import tooltip
+from gui.widgets.models import NO_PARENT, Index
 from gui.widgets.painting import LEFT, RIGHT, fill_rounded, scaled_font
 from gui.widgets.theme import colours
 
 _INDENT, _PADDING = 13, 4
-_NO_PARENT = QModelIndex()
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,7 @@ class EntryModel(QAbstractListModel):
             self.entries = entries
             self.endResetModel()
 
-    def rowCount(self, parent: Index = _NO_PARENT) -> int:
+    def rowCount(self, parent: Index = NO_PARENT) -> int:
         return 0 if parent.isValid() else len(self.entries)
 
     def flags(self, index: Index) -> Qt.ItemFlag:

@@ -9,13 +9,14 @@ import numpy as np
 from PySide6.QtCore import QModelIndex, QObject, QPoint, Qt
 from PySide6.QtGui import QAction, QGuiApplication
 
+from engine.core.arrays import Integers
 from engine.core.features import Role
 from engine.core.wording import quoted
+from engine.pictures.filtering import rows_alike
 from gui.dialogs.cells import CellDialog
 from gui.dialogs.column_filter import FilterDialog
 from gui.panels.rows.model import FIRST_OWN
 from gui.state import recipe_edits
-from gui.state.selection import RowFilter
 from gui.widgets.controls import MenuEntry, popup_menu
 
 if TYPE_CHECKING:
@@ -47,14 +48,16 @@ class TableMenus(QObject):
         entries.append(("Copy this cell", partial(QGuiApplication.clipboard().setText, text)))
         if index.column() >= FIRST_OWN:
             title = f"{column.short_title} is {quoted(text) if text.strip() else 'blank'}"
-            show = partial(self._show_alike, index.column(), row, title)
+            show = partial(self._show_alike, column.title, row, title)
             entries.append((f"Show all rows where {title}", show))
         entries += [None, *self._fix_actions]
         if self._is_in_file(index.column()):
             document, name = self._document, column.title
             entries.append(("Type a value…", partial(self._on_double_click, index)))
+            count = len(document.selection)
+            cells = "this cell" if count == 1 else f"{column.short_title} in {count:,} rows"
             entries.append(
-                ("Blank this cell", partial(recipe_edits.cell_setter(document), name, ""))
+                (f"Blank {cells}", partial(recipe_edits.cell_setter(document), name, ""))
             )
             if text.strip():
                 state = partial(recipe_edits.set_missing, document, text.strip(), [name])
@@ -99,18 +102,13 @@ class TableMenus(QObject):
                 entries.append((text, partial(document.set_role, name, other)))
         return entries
 
-    def _show_alike(self, section: int, row: int, title: str) -> None:
-        document, keys_of = self._document, self._panel.model.columns[section].sort_keys
-        table = document.table
-        assert keys_of is not None
+    def _show_alike(self, name: str, row: int, title: str) -> None:
+        document, result = self._document, self._panel.model.result
+        assert result is not None
 
-        def work(_: object) -> RowFilter:
-            keys = keys_of()
-            is_alike = np.isnan(keys) if np.isnan(keys[row]) else keys == keys[row]
-            return RowFilter(title, np.flatnonzero(is_alike), is_comparison=True)
+        def show(rows: Integers) -> None:
+            if document.table is result.table:
+                document.compare(title, rows)
 
-        def show(found: RowFilter) -> None:
-            if document.table is table:
-                document.set_row_filter(replace(found, finding=document.finding))
-
-        document.jobs.start("rows alike", work, show)
+        work = partial(rows_alike, result.table.column(name), result.roles[name], row)
+        document.jobs.start("rows alike", lambda _: work(), show)

@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, QTimer
+from PySide6.QtCore import QAbstractTableModel, Qt, QTimer
 
 from engine.analysis.result import Result
 from engine.core.arrays import Floats, Integers
@@ -20,14 +20,12 @@ from engine.table.column import Column
 from engine.table.places import Places
 from gui.state.document import Document
 from gui.widgets.controls import tooltip
-
-Index = QModelIndex | QPersistentModelIndex
+from gui.widgets.models import NO_PARENT, Index
 
 RANK, SCORE, VERDICT, REASON, FILE, LINE, FIRST_OWN = range(7)
 _PAGE_ROWS = 32
 _LONGEST_TITLE = 22
 _MOST_KEPT_REASONS = 2_000
-_NO_PARENT = QModelIndex()
 
 
 @dataclass(frozen=True)
@@ -85,7 +83,9 @@ def _file_column(column: Column, role: Role, title: str) -> TableColumn:
 
 def _verdicts(review: Review, rows: Integers) -> list[str]:
     marks = map(review.marks.get, rows.tolist())
-    return [": ".join(filter(None, (m.verdict.label, m.note))) if m else "" for m in marks]
+    return [
+        ": ".join(filter(None, (m.verdict.label or "Note", m.note))) if m else "" for m in marks
+    ]
 
 
 def _files(places: Places, rows: Integers) -> list[str]:
@@ -161,10 +161,10 @@ class RowsModel(QAbstractTableModel):
         """The row's offending columns, and whether each is flagged. LINE stands for all."""
         return self._blame_page(place // _PAGE_ROWS)[place % _PAGE_ROWS]
 
-    def rowCount(self, parent: Index = _NO_PARENT) -> int:
+    def rowCount(self, parent: Index = NO_PARENT) -> int:
         return 0 if parent.isValid() else len(self.rows)
 
-    def columnCount(self, parent: Index = _NO_PARENT) -> int:
+    def columnCount(self, parent: Index = NO_PARENT) -> int:
         return 0 if parent.isValid() else len(self.columns)
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:

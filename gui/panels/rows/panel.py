@@ -1,7 +1,6 @@
 """Sorts, filters and copies the ranked rows."""
 
 from collections.abc import Callable, Mapping
-from enum import StrEnum
 from functools import partial
 
 import numpy as np
@@ -9,16 +8,13 @@ from PySide6.QtCore import Qt, QTimer, Slot
 from PySide6.QtGui import QAction, QGuiApplication, QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QLineEdit, QSizePolicy
 
-from engine.analysis.result import Result
-from engine.core.arrays import Flags, Floats, Integers
+from engine.core.arrays import Integers
 from engine.core.errors import IsoscopeError
-from engine.core.progress import Progress
 from engine.core.wording import counted
 from engine.export.clipboard import as_tabbed_text
-from engine.pictures.filtering import passing_rows
-from engine.pictures.search import MOST_REASONS, find_rows, has_unsearched_reasons
+from engine.pictures.search import MOST_REASONS, has_unsearched_reasons
 from engine.preparing.pending import Pending
-from engine.review import Verdict
+from gui.panels.rows.choosing import Show, ordered_rows
 from gui.panels.rows.menus import TableMenus
 from gui.panels.rows.model import FILE, RANK, VERDICT, RowsModel
 from gui.panels.rows.queue import ReviewQueue
@@ -32,16 +28,6 @@ from gui.widgets.theme import icon
 MOST_COPIED_CELLS = 2_000_000
 _TYPING_PAUSE_MILLISECONDS = 200
 _PENDING_JOB = "pending fixes"
-
-
-class Show(StrEnum):
-    FINDING = "This finding"
-    ALL = "All rows"
-    FLAGGED = "Flagged"
-    SELECTED = "Selected"
-    TO_REVIEW = "Flagged, no verdict yet"
-    CONFIRMED = "Problems"
-    DISMISSED = "Fine"
 
 
 class _FindBox(QLineEdit):
@@ -248,7 +234,7 @@ class RowsPanel(Panel):
         keys = self.model.columns_for(result)[section].sort_keys if self._sort else None
         self.document.jobs.start(
             id(self),
-            lambda progress: _ordered_rows(
+            lambda progress: ordered_rows(
                 result, row_filter, text, formulas, keys, descending, progress
             ),
             self._set_ordered,
@@ -264,9 +250,10 @@ class RowsPanel(Panel):
 
     def _narrow(self, keep_place: bool = False) -> None:
         result, rows = self.document.result, self.queue.arranged(self._ordered, bool(self._sort))
-        if result and self.show_choice.value is Show.FLAGGED and rows is result.ranking.order:
+        show: Show = self.show_choice.value or Show.ALL
+        if result and show is Show.FLAGGED and rows is result.ranking.order:
             rows = result.flagged_rows
-        elif result and (wanted := self._wanted(result)) is not None:
+        elif result and (wanted := show.rows_in(result, self.document)) is not None:
             rows = rows[wanted[rows]]
         place = self.view.verticalScrollBar().value()
         self.model.set_rows(rows)
@@ -287,42 +274,3 @@ class RowsPanel(Panel):
         if result and self.search.text() and has_unsearched_reasons(result):
             count += f" (only the first {MOST_REASONS:,} reasons were searched)"
         self.count.setText(count)
-
-    def _wanted(self, result: Result) -> Flags | None:
-        review, count = self.document.review, len(result.scores)
-        match self.show_choice.value:
-            case Show.FLAGGED:
-                return result.flags
-            case Show.SELECTED:
-                return self.document.selection.mask(count)
-            case Show.TO_REVIEW:
-                return result.flags & ~review.rows_with(
-                    (Verdict.CONFIRMED, Verdict.DISMISSED), count
-                )
-            case Show.CONFIRMED | Show.DISMISSED as shown:
-                return review.rows_with((Verdict[shown.name],), count)
-        return None
-
-
-def _ordered_rows(
-    result: Result,
-    row_filter: RowFilter | None,
-    text: str,
-    formulas: list[str],
-    sort_keys: Callable[[], Floats | Integers] | None,
-    descending: bool,
-    progress: Progress,
-) -> Integers:
-    rows = result.ranking.order
-    if row_filter:
-        rows = row_filter.rows
-        if not row_filter.keeps_order:
-            rows = rows[np.argsort(result.ranking.ranks[rows], kind="stable")]
-    if formulas:
-        rows = rows[passing_rows(result.table, formulas, result.roles)[rows]]
-    if text:
-        rows = rows[np.isin(rows, find_rows(result, text, progress), kind="table")]
-    if sort_keys:
-        keys = sort_keys()[rows].astype(float)
-        rows = rows[np.argsort(-keys if descending else keys, kind="stable")]  # Blanks go last.
-    return rows

@@ -10,9 +10,10 @@ from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionView
 from engine.core.arrays import Flags
 from engine.review import Verdict
 from gui.panels.rows.arranging import LEADING_COLUMNS, PADDING, arrange_columns
-from gui.panels.rows.model import FILE, FIRST_OWN, LINE, REASON, SCORE, VERDICT, Index, RowsModel
+from gui.panels.rows.model import FILE, FIRST_OWN, LINE, REASON, SCORE, VERDICT, RowsModel
 from gui.state.document import Document
 from gui.state.guard import guarded
+from gui.widgets.models import Index
 from gui.widgets.painting import LEFT, RIGHT, fill_rounded
 from gui.widgets.theme import colours
 

@@ -1,15 +1,14 @@
-"""The commands by which the analyst says what they know of the table, and fixes it."""
+"""The Data menu, by which the analyst says what they know of the table, and fixes it."""
 
 from functools import partial
 from typing import TYPE_CHECKING
 
-from engine.preparing import fixing
-from gui.command import Command, Menu
+from gui.commands.command import Command, Menu
 from gui.dialogs.cells import CellDialog, MissingDialog
 from gui.dialogs.column_filter import FilterDialog
 from gui.dialogs.formula import ColumnDialog, ask_for_rule, ask_for_subset
 from gui.dialogs.listing import show_fixes
-from gui.state import finding_edits, recipe_edits
+from gui.state import recipe_edits
 
 if TYPE_CHECKING:
     from gui.window import MainWindow
@@ -90,34 +89,4 @@ def data_menu(window: "MainWindow") -> Menu:
             partial(recipe_edits.analyse_cleaned, document),
             lambda: len(document.recipe.fixes) > document.recipe.analysed_fixes,
         ),
-    ]
-
-
-def finding_fixes(window: "MainWindow") -> Menu:
-    document = window.document
-
-    def flag_instead() -> None:
-        if (finding := document.finding) and not finding.is_flagged:
-            finding_edits.toggle_flag(document)
-        window.status.announce(
-            "No formula of a row's own cells sets these rows apart, so the finding is flagged "
-            "as it is, here and in later files."
-        )
-
-    def fixing_with(name: str, text: str, fix: fixing.FindingFix, key: str = "") -> Command:
-        run = partial(recipe_edits.fix_finding, document, fix)
-        return Command(f"{name}_finding", text, run, lambda: document.finding, key)
-
-    return [
-        Command(
-            "rule_finding",
-            "Make it a ru&le",
-            partial(recipe_edits.make_rule, document, flag_instead),
-            partial(finding_edits.is_by_a_check, document),
-            "R",
-        ),
-        None,
-        fixing_with("accept", "Accept its &suggestions", fixing.accept_finding, "Shift+S"),
-        fixing_with("blank", "&Blank its cells", fixing.blank_finding),
-        fixing_with("drop", "&Drop its rows", fixing.drop_finding),
     ]

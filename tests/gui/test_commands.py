@@ -1,0 +1,120 @@
+"""A key or a menu entry does what it says, to the rows that it names."""
+
+import re
+from collections import Counter
+
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QLabel, QMenu
+
+from engine.core.features import Role
+from engine.review import Verdict
+from engine.samples import ledger
+from gui.dialogs.cells import CellDialog, MissingDialog
+from gui.dialogs.messages import tell
+from gui.panels.rows.model import VERDICT
+from gui.widgets.figure_table import FigureTable
+from tests.gui.test_findings import cell_at, click_finding, right_click, shown
+
+
+def test_no_mnemonic_or_shortcut_is_used_twice(app):
+    for menu in app.window.menuBar(), *app.window.findChildren(QMenu):
+        letters = Counter(re.findall("&(.)", " ".join(a.text().lower() for a in menu.actions())))
+        assert max(letters.values(), default=1) == 1, letters
+    keys = Counter(key.toString() for a in app.window.commands.values() for key in a.shortcuts())
+    assert max(keys.values()) == 1, keys
+
+
+def test_keys_in_the_list_of_columns_stay_there(app):
+    app.open("ledger", all_rows=False)
+    columns = app.dataset().column_list
+    columns.setFocus()
+    app.qtbot.waitUntil(columns.hasFocus)
+    app.qtbot.keyClicks(columns, "dep")
+    app.qtbot.keyClick(columns, Qt.Key_Delete)
+    app.settle()
+    assert not app.document.history.can_undo
+    assert columns.currentIndex().data() == "department"
+    app.qtbot.keyClick(columns, Qt.Key_F2)
+    assert columns.role_menu.isVisible()
+    columns.role_menu.close()
+
+
+@pytest.mark.parametrize(("name", "row", "alike"), [("fee", 0, [0, 1]), ("code", 0, [0, 2])])
+def test_rows_like_a_cell_have_that_very_value(app, rng, name, row, alike):
+    fees = ["waived", "waived", "", "unknown", *rng.normal(50, 5, 196).round(2)]
+    app.open({"fee": fees, "code": ["007", "7", "007", *(f"A{k % 9}" for k in range(197))]})
+    app.document.set_role("code", Role.CATEGORY)
+    app.settle()
+    app.document.choose(None)
+    app.document.select([row])
+    app.settle()
+    at = cell_at(app, shown(app).index(row), name).center()
+    right_click(app, app.window.workspace.rows.view.viewport(), at, "Show all rows where")
+    assert sorted(shown(app)) == alike
+
+
+def test_blanking_says_when_it_takes_several_cells(app):
+    app.open("ledger")
+    app.document.select(shown(app)[:3])
+    app.settle()
+    at = cell_at(app, 0, "net").center()
+    right_click(app, app.window.workspace.rows.view.viewport(), at, "Blank net in 3 rows")
+    assert len(app.document.recipe.fixes[0].rows) == 3
+
+
+def test_a_finding_that_is_no_rule_is_flagged_though_another_is_chosen_meanwhile(app, monkeypatch):
+    monkeypatch.setattr("gui.state.recipe_edits.state_finding", lambda *_: None)
+    app.open("survey", all_rows=False)
+    noted = next(f for f in app.document.agenda if f.title.startswith("Words in place"))
+    assert not noted.is_flagged
+    app.document.choose(noted)
+    app.run("rule_finding")
+    app.run("all_rows")
+    app.settle()
+    assert next(f for f in app.document.agenda if f.title == noted.title).is_flagged
+
+
+def test_both_dialogs_start_from_the_cell_that_the_finding_blames(app):
+    table = ledger()
+    table["items"][2542] = 999
+    app.open(table)
+    click_finding(app, "placeholder")
+    app.document.select([2542])
+    app.run("fix_cell")
+    dialog = app.dialog(CellDialog)
+    assert dialog.columns.value == "items"
+    dialog.reject()
+    app.run("missing")
+    app.dialog(MissingDialog).ok.click()
+    app.settle()
+    assert app.document.recipe.missing == (("items", "999"),)
+
+
+def test_a_note_does_not_pass_for_a_verdict(app):
+    app.open("ledger")
+    first, second = shown(app)[:2]
+    app.document.mark(np.array([first]), note="Fine")
+    app.document.mark(np.array([second]), Verdict.DISMISSED)
+    app.settle()
+    model = app.window.workspace.rows.model
+    assert [model.text(shown(app).index(row), VERDICT) for row in (first, second)] == [
+        "Note: Fine",
+        "Fine",
+    ]
+
+
+def test_a_table_of_figures_is_copied_as_text_and_says_where_it_stops(qtbot):
+    qtbot.addWidget(table := FigureTable("Figures"))
+    table.fill_texts([["=name", "count"], *[["=1+1", "-2"]] * 2_500])
+    table.copy()
+    assert QGuiApplication.clipboard().text() == "'=name\tcount\n" + "'=1+1\t-2\n" * 2_000
+    assert table.actions()[0].text() == "Copy the first 2,000 rows"
+
+
+def test_a_message_is_plain_text(app):
+    box = tell(app.window, "<b>a</b>", "<b>b</b>")
+    labels = [each for each in box.findChildren(QLabel) if "<b>" in each.text()]
+    assert [each.textFormat() for each in labels] == [Qt.TextFormat.PlainText] * 2
