@@ -41,7 +41,6 @@ _SURE, _MORE_FOR_DOUBLING, _END_SHARE = 2.0, 0.3, 0.03
 _COLLAPSE_SPREADS = 4.5
 _LEAST_RATIO_NOISE = 0.01
 _SHIFT_ROWS = 3
-_RETURN_SHARE = 0.35  # A shift has come back if it is then this near to where it began.
 _LONG_SHARE, _LONG_ROWS = 0.03, 50
 
 
@@ -196,7 +195,7 @@ class _Study:
             while shifts:
                 shift = shifts.pop(0)
                 first, end = shift.place, min(shift.place + _SHIFT_ROWS, length)
-                if shifts and abs(shifts[0].size / shift.size + 1) < _RETURN_SHARE:
+                if shifts and shifts[0].undoes(shift):
                     back = shifts.pop(0).place
                     if back - first <= max(_LONG_SHARE * length, _LONG_ROWS):
                         side = 1 if shift.size > 0 else -1

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +26,8 @@ _DWARFS = 2.0
 _FLAT = 0.6  # Of the shift: how far the level may move on either side of it.
 _PLATEAU_BLOCKS, _PLATEAU_SPREADS, _PLATEAU_EDGE = 40, 4.5, 0.6
 _LEAST_GRAINS = 1.2  # A meter that reads in steps must move by more than one.
+_RETURN_SHARE = 0.35  # A shift has come back if it is then this near to where it began.
+_LEVEL_PARTS = 8  # The level is a median over one of so many parts of the series.
 
 
 class Shift(NamedTuple):
@@ -34,10 +37,13 @@ class Shift(NamedTuple):
     strength: float
     reach: int  # The readings on each side that show it.
 
+    def undoes(self, other: "Shift") -> bool:
+        return self.line == other.line and abs(self.size / other.size + 1) < _RETURN_SHARE
+
 
 def find_shifts(sheet: Sheet, grains: Sheet, table_cells: int) -> Iterator[Shift]:
     """In order of line and place."""
-    sharp = list(_sharp_shifts(sheet, grains, table_cells))
+    sharp = list(_without_edges(list(_sharp_shifts(sheet, grains, table_cells)), sheet))
     lines = {shift.line for shift in sharp}
     return iter(sorted([*sharp, *(each for each in _plateaus(sheet) if each.line not in lines)]))
 
@@ -72,6 +78,17 @@ def _sharp_shifts(sheet: Sheet, grains: Sheet, table_cells: int) -> Iterator[Shi
             place = start + _crossing(around, before[-1], after[0])
             strength = float(sizes[line, block] / limits[line, 0])
             yield Shift(line, place, float(lasts[line, block]), strength, lasting * size)
+
+
+def _without_edges(shifts: list[Shift], sheet: Sheet) -> Iterator[Shift]:
+    """One sharp side of an episode is no shift: beside it, the usual level would look like one."""
+    reach = sheet.shape[1] // _LEVEL_PARTS
+    for k, shift in enumerate(shifts):
+        own, place = sheet[shift.line], shift.place
+        change = middle(own[place : place + reach]) - middle(own[max(place - reach, 0) : place])
+        is_paired = any(b.undoes(a) for a, b in pairwise(shifts[max(k - 1, 0) : k + 2]))
+        if is_paired or change / shift.size > _RETURN_SHARE:
+            yield shift
 
 
 def _plateaus(sheet: Sheet) -> Iterator[Shift]:

@@ -149,6 +149,14 @@ def test_a_shift_that_soon_comes_back_is_an_episode(rng):
     assert found(values) == [(300, 339, Kind.EPISODE)]
 
 
+def test_a_rise_with_one_sharp_side_is_no_step_down(rng):
+    sheet = rng.normal(size=(LINES, 2_016))
+    sheet[:, 1_400:1_490] += np.linspace(6, 13, 90)
+    incidents = [each for each in judged(sheet, 1).incidents if not each.kind.is_noted]
+    assert len({each.line for each in incidents if each.is_rise}) == LINES
+    assert sum(not each.is_rise for each in incidents) <= 1
+
+
 def test_a_hill_is_no_shift(rng):
     values = rng.normal(size=1_500)
     values[700:850] += np.linspace(40, 0, 150) ** 2 / 40
