@@ -28,7 +28,7 @@ class Key(Check):
     picture = "values"
     label = "Against its key"
     help = "Rows that share a code or a name agree in another column, and this one does not."
-    titles = "Mismatches in {}", "Blanks in {} that like rows fill"
+    titles = "Mismatches in {}", "Unexpected blanks in {}"
 
     dependencies: tuple[Dependency, ...]
     strength: float = 1.9
@@ -85,7 +85,7 @@ class Key(Check):
             is_wrong &= ~is_blank
             is_blank &= ~np.isin(rows, cells.unreadable(rule.column))
         is_wrong = np.where(is_blank, rule.is_always_filled, is_wrong)
-        levels = np.where(is_blank, Level.CERTAIN, level)
+        levels = np.where(is_blank, Level.LIKELY if rule.may_be_blank else Level.CERTAIN, level)
         return Hits.of(
             rows, rule.column, is_wrong * strength, levels, cause=is_blank, detail=2 * number
         )

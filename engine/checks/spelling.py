@@ -39,6 +39,7 @@ _EDITS_IN_CLOSED_LIST, _EDITS_IN_OPEN_LIST = 0.3, 0.08  # For each character.
 _LONG_NAME = 7
 _MOST_EDITS, _LONGEST = 12, 300
 _NAME = r"(?s)\pL.*\pL.*\pL"
+_PLURAL = re.compile(r"(?<=\w{4})s\b")
 _WORD = re.compile(r"[^\W_]+")
 
 
@@ -203,6 +204,8 @@ def _is_slip(wrong: str, right: str, known: Counter[str], edits: int, is_common:
     own, theirs = _WORD.findall(wrong), _WORD.findall(right)
     if "".join(own) == "".join(theirs):  # A stray mark, unless it is a grade such as AAA+.
         return len(right) >= _LONG_NAME
+    if len(own) > 1 and _PLURAL.sub("", wrong) == _PLURAL.sub("", right):
+        return True
     # East for West, Block B for Block A, and a word left off are all meant.
     if all(known[word] > is_common for word in own):
         return False

@@ -56,6 +56,12 @@ class Dependency:
     def are_mixed(self) -> np.ndarray:
         return _are_mixed(self.rivals, self.filled)
 
+    @property
+    def may_be_blank(self) -> bool:
+        """Among a few values that the key only suggests, a blank may be one more of them."""
+        shares = np.bincount(self.expected, self.agreeing) / self.agreeing.sum()
+        return self.firmness is not Firmness.STRICT and shares @ shares >= _MOST_CHANCE_FOR_BLANKS
+
 
 def find_dependencies(cells: Cells) -> tuple[Dependency, ...]:
     return tuple(filter(None, (_learn(cells, *pair) for pair in _likely_pairs(cells))))

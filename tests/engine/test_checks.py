@@ -111,6 +111,7 @@ def test_zeros_among_amounts_are_noted_and_among_counts_are_nothing(analysed, rn
         (["Corvane Print", "Elstow Tools"], "CorvanexPrint", "Corvane Print"),
         (["Corvane Print", "Elstow Tools"], "Corvain Print", "Corvane Print"),
         (["CYP&F", "Housing"], "CYO&F", "CYP&F"),
+        (["Adult Care", "Adults", "Young Adults"], "Adults Care", "Adult Care"),
         (["Cobble Hill", "Sunnyside"], "Marble Hill", None),
         (["Depot 101", "Depot 202"], "Depot 102", None),
         (["Lenox Hill East", "Yorkville West"], "Lenox Hill West", None),

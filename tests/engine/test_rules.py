@@ -96,6 +96,14 @@ def test_a_blank_that_its_key_settles_is_called_blank_and_gets_the_value(found):
     assert suggestion == "Alderwick"
 
 
+def test_a_blank_that_one_shop_often_has_is_noted_and_a_stray_one_flagged(analysed, rng):
+    shops = np.arange(3_000) % 20
+    rates = np.where((shops < 12) ^ (rng.random(3_000) < 0.06), "standard", "zero")
+    rates[[7, *range(0, 1_200, 20)]] = ""
+    result = analysed(with_noise(rng, shop=[f"Shop {k}" for k in shops], rate=rates))
+    assert flagged(result, "key") == {7} and len(said(result, "key")) == 61
+
+
 def test_a_code_with_a_strange_mark_is_told_which(found):
     codes = [f"AB-{k:04}" for k in range(0, 1_400, 7)] + ["AB/0123"]
     sentence, _, _ = found("shape", code=codes)[200]
