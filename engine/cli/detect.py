@@ -9,7 +9,6 @@ from engine.cli.arguments import add_output_options, name_and_value, with_choice
 from engine.cli.inputs import add_input_options, check_names, parts_from, recipe_from, rename_hints
 from engine.cli.outputs import (
     check_outputs,
-    examples_of,
     print_findings,
     write_cleaned_file,
     write_exports,
@@ -183,4 +182,4 @@ def _print_summary(result: Result, shortlist: Shortlist) -> None:
             f"Hint: {name} explains much of the numbers' spread. "
             f"To judge rows against their own {name}, name it with --group."
         )
-    print_findings(result, examples_of(result))
+    print_findings(result)

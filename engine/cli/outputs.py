@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.analysis.result import Outcome
+from engine.analysis.result import Outcome, Result
 from engine.cli.terminal import say
 from engine.core.arrays import Integers
 from engine.core.errors import SettingsError
@@ -23,6 +23,7 @@ from engine.review.spreadsheet import review_columns
 from engine.table.table import Table
 
 _MOST_LISTED = 20
+_MOST_READ_AGAIN = 200_000  # Rows of a file in batches, for the sake of the examples.
 
 
 def check_outputs(arguments: Namespace, inputs: Sequence[Input]) -> None:
@@ -81,9 +82,11 @@ def write_cleaned_file(
     return [export_cleaned(table, recipe, roles, arguments.cleaned, kept, progress.part(1, 1))]
 
 
-def print_findings(result: Outcome, examples: Sequence[str] = ()) -> None:
-    amount = result.judgement.amount
-    for number, finding in enumerate(result.findings[:_MOST_LISTED]):
+def print_findings(result: Outcome) -> None:
+    amount, shown = result.judgement.amount, result.findings[:_MOST_LISTED]
+    is_at_hand = isinstance(result, Result) or len(result.scores) <= _MOST_READ_AGAIN
+    examples = result.examples(shown) if is_at_hand else []
+    for number, finding in enumerate(shown):
         level, size = (
             "Flagged" if finding.is_flagged else "Noted",
             counted(len(finding.rows), "row"),
@@ -96,7 +99,3 @@ def print_findings(result: Outcome, examples: Sequence[str] = ()) -> None:
         say(f"{number + 1:2}. {level}: {about}. See {first}{example}")
     if (more := len(result.findings) - _MOST_LISTED) > 0:
         say(f"And {counted(more, 'more finding')}. --cells writes them all.")
-
-
-def examples_of(result: Outcome) -> list[str]:
-    return result.examples(result.findings[:_MOST_LISTED])

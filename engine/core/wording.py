@@ -94,8 +94,8 @@ def show_number(value: float, digits: int = 6) -> str:
 
 
 def show_amount(total: float, currency: str = "") -> str:
-    """ "£66,215", or "66,215 EUR"."""
-    number = show_number(total, 3)
+    """ "£66,215", "£50.40" or "66,215 EUR"."""
+    number = f"{total:.2f}".removesuffix(".00") if 0.01 <= total < 100 else show_number(total, 3)
     return f"{number} {currency}" if currency.isalpha() else currency + number
 
 

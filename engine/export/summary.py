@@ -34,11 +34,11 @@ class Summary:
         names = [
             s.path.name + f", sheet {s.options.sheet}" * bool(s.options.sheet) for s in sources
         ]
-        left_out = result.left_out_count
+        scope = f". {result.notes[0]}" if result.left_out_count else ""  # A subset's note is first.
         muted = [Selector.read(selector).title for selector in result.settings.mute]
         facts = {
             "Source": listed(names, 10),
-            "Rows": f"{count:,}" + f", and {left_out:,} left out" * bool(left_out),
+            "Rows": f"{count:,}{scope}",
             "Control total": _control_total(result),
             "Review": f"{counted(flagged.row_count, 'flagged row')}: {flagged.text}"
             * bool(flagged.row_count),

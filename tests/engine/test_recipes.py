@@ -302,7 +302,9 @@ def test_the_summary_of_a_file_in_batches_counts_the_rows_left_out(command, writ
     count = len(command("detect", path, *where, "--all-rows", "--save", project))
     assert run_command(["score", str(project), str(path), "-o", str(out)]) == 0
     facts = {row[0]: row[1] for row in openpyxl.load_workbook(out)["Summary"].values}
-    assert facts["Rows"] == f"{count}, and {150 - count} left out"
+    assert facts["Rows"] == (
+        f'{count}. Left out {150 - count} of 150 rows: those that fail Directorate = "Parks".'
+    )
 
 
 @pytest.mark.parametrize(("new", "exported"), [("7", 7), ("", None), ("7.5", "7.5")])
@@ -312,3 +314,11 @@ def test_a_parquet_column_keeps_its_type_only_while_its_fixes_suit_it(tmp_path, 
     recipe = Recipe(fixes=(Fix("x", "", (new,), olds=("70",)),), analysed_fixes=1)
     export_rows(analyse(prepare(read_table(source), recipe, {}), Settings()), out, np.arange(1))
     assert pyarrow.parquet.read_table(out)["x"].to_pylist() == [exported]
+
+
+def test_score_says_what_is_wrong_as_detect_does(command, write_csv, tmp_path, capsys):
+    project, path = tmp_path / "p.isoscope", write_csv(month(1))
+    command("detect", path, "--rule", "amount < 500", "--save", project)
+    line = next(line for line in capsys.readouterr().out.splitlines() if "breaks the rule" in line)
+    command("score", project, path)
+    assert line in capsys.readouterr().out

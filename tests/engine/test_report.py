@@ -8,6 +8,7 @@ from engine import __version__
 from engine.analysis.run import analyse
 from engine.analysis.settings import Settings
 from engine.cli import run_command
+from engine.core.wording import show_amount
 from engine.export.report import write_report
 from engine.reading.files import read_table
 from engine.review import Review, Verdict
@@ -100,3 +101,12 @@ def test_a_judged_file_names_the_fitted_one(analysed, write_csv, tmp_path):
     result = analyse(read_table(write_csv(ledger(1), "later.csv")), Settings(), model=model)
     write_report(result, tmp_path / "r.html")
     assert "The outline is table.csv" in Page(tmp_path / "r.html").text
+
+
+def test_a_small_amount_has_its_pence():
+    assert [show_amount(total, "£") for total in (50.4, 27.99, 28, 861.2)] == [
+        "£50.40",
+        "£27.99",
+        "£28",
+        "£861",
+    ]
