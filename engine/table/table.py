@@ -1,9 +1,11 @@
 """A file's cells, column by column."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -50,6 +52,13 @@ class Table:
     def title(self) -> str:
         """ "may.csv", or "may.csv and 11 more"."""
         return listed(list(self.places.labels), 2)
+
+    @property
+    def stem(self) -> str:
+        """To name its outputs by: "spend-2025" for all of "spend-2025-01.csv" and so on."""
+        words = [re.split(r"(?=[-_ ])", source.path.stem) for source in self.places.sources]
+        shared = takewhile(lambda own: len(set(own)) == 1, zip(*words, strict=False))
+        return "".join(own[0] for own in shared) or self.path.parent.name or self.path.stem
 
     @property
     def as_read(self) -> "Table":

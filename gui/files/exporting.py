@@ -31,7 +31,7 @@ class Exporter:
     def ask_to_export(self, kind: str, pick_rows: Callable[[Result], Integers | Shortlist]) -> None:
         """The rows are picked once the file is named, as a running analysis may end meanwhile."""
         if (table := self._document.table) is not None:
-            stem = f"{table.path.stem}-{kind}"
+            stem = f"{table.stem}-{kind}"
             title = f"Export {kind} rows"
             ask_to_save(
                 self._window, title, stem, _KINDS, lambda path: self.export(path, pick_rows)
@@ -65,7 +65,7 @@ class Exporter:
 
     def _ask_where_to_report(self) -> None:
         if (table := self._document.table) is not None:
-            stem = f"{table.path.stem}-report"
+            stem = f"{table.stem}-report"
             ask_to_save(self._window, "Save report", stem, {".html": "Web page"}, self.write_report)
 
     def write_report(self, path: Path) -> None:

@@ -90,10 +90,7 @@ class Saver(QObject):
 
     def save_as(self, then: Callable[[], object] = _nothing) -> None:
         if (table := self._document.table) is not None:
-            stem, kinds = (
-                (self.project_path or table.path).stem,
-                {PROJECT_SUFFIX: "Isoscope project"},
-            )
+            stem, kinds = (self.project_path or table).stem, {PROJECT_SUFFIX: "Isoscope project"}
             self.asking.emit()
             ask_to_save(self._window, "Save project", stem, kinds, lambda p: self._warn(p, then))
 

@@ -300,3 +300,12 @@ def test_later_files_may_lack_or_respell_a_column_that_was_given_a_role(
     ]
     assert run_command(["score", project, *later, "--all-rows", "-o", str(out)]) == 0
     assert len(read_export(out)) == 300
+
+
+@pytest.mark.parametrize(
+    ("names", "stem"),
+    [(["cards-2016-01", "cards-2016-02"], "cards-2016"), (["a b"], "a b"), (["may", "march"], "")],
+)
+def test_outputs_are_named_for_all_the_files(write_csv, tmp_path, names, stem):
+    paths = [write_csv(month(k + 1), f"{name}.csv") for k, name in enumerate(names)]
+    assert read_parts(parts_of(paths)).stem == (stem or tmp_path.name)
