@@ -251,21 +251,25 @@ class ColumnPainter(QStyledItemDelegate):
         self._paint_role(painter, button, role)
         line = QRect(area.left() + _PAD, button.top(), 0, button.height())
         line.setRight(button.left() - _PAD)
-        painter.setFont(self._font(0.88))
-        if profile and 0 < profile.blank_count < len(column):
-            text = _blanks(profile.blank_count, len(column))
-            painter.setPen(QColor(theme.warning if is_used else theme.muted))
-            painter.drawText(line, RIGHT, text)
-            line.setRight(line.right() - painter.fontMetrics().horizontalAdvance(text) - _PAD)
         painter.setFont(self._font(1, bold=is_used))
         _write(painter, line, column.name, theme.text if is_used else theme.muted)
+        room = line.width() - painter.fontMetrics().horizontalAdvance(column.name) - _PAD
 
         painter.setFont(self._font(0.88))
+        about = model.why(column), theme.muted
+        if profile and 0 < profile.blank_count < len(column):
+            text = _blanks(profile.blank_count, len(column))
+            colour = theme.warning if is_used else theme.muted
+            if painter.fontMetrics().horizontalAdvance(text) <= room:
+                painter.setPen(QColor(colour))
+                painter.drawText(line, RIGHT, text)
+            else:  # The name comes first, and the tooltip says why it has its role.
+                about = text, colour
         height = painter.fontMetrics().height()
         below = QRect(line.left(), button.bottom() + 1, 0, height)
         has_bars = profile is not None and len(profile.bars) > 1
         below.setRight(button.left() - _PAD if has_bars else button.right())
-        _write(painter, below, model.why(column), theme.muted)
+        _write(painter, below, *about)
         if profile:
             _write(painter, below.translated(0, height), profile.extent, theme.muted)
         if profile and has_bars:
@@ -292,7 +296,8 @@ class ColumnPainter(QStyledItemDelegate):
 
 
 def _blanks(count: int, of: int) -> str:
-    return f"{count} blank" if count < 100 or count < of / 100 else f"{100 * count // of}% blank"
+    is_few = count < max(100, of / 100)
+    return f"{count} blank" if is_few else f"{min(count / of, 0.99):.0%} blank"
 
 
 def _write(painter: QPainter, area: QRect, text: str, colour: str) -> None:

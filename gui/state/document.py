@@ -318,12 +318,14 @@ class Document(QObject):
         self.changed.emit(Change.SETTINGS | Change.RECIPE | Change.REVIEW)
 
     def _turn_to_successor(self, chosen: Finding | None, listed: tuple[Finding, ...]) -> None:
-        """The same finding in a new result, or else the one that has taken its place."""
+        """A new rule's breaches, or else the same finding, or the one that has taken its place."""
+        known = set(map(_name, listed))
+        stated = [f for f in self.agenda if chosen and f.check.is_stated and _name(f) not in known]
         before, place = self.selection, listed.index(chosen) if chosen in listed else 0
         same = [f for f in self.agenda if chosen and _name(f) == _name(chosen)]
         same.sort(key=lambda each: not (chosen and each.is_flagged == chosen.is_flagged))
-        self._turn_to(next(iter([*same, *self.agenda[place:], *self.agenda[-1:]]), None))
-        if same and before.current is not None and (same[0].rows == before.current).any():
+        self._turn_to(next(iter([*stated, *same, *self.agenda[place:], *self.agenda[-1:]]), None))
+        if self.finding in same and (same[0].rows == before.current).any():
             self.selection = before
 
 

@@ -4,6 +4,7 @@ from PySide6.QtWidgets import QPushButton
 
 from engine.core.features import Role
 from gui.dialogs.choose_columns import ChooseColumns
+from gui.panels import column_list
 
 
 def payments(rng, n=60):
@@ -101,3 +102,16 @@ def test_many_columns_can_be_searched(app, rng):
     panel = app.dataset()
     app.qtbot.keyClicks(panel.search, "X19")
     assert [column.name for column in panel.column_list.columns.shown] == ["x19"]
+
+
+def test_a_count_of_blanks_never_shortens_a_name(app, rng, monkeypatch):
+    written = []
+    monkeypatch.setattr(
+        column_list, "_write", lambda _, area, text, __: written.append((text, area))
+    )
+    app.open({"Age": rng.random(768), "SkinThickness": [""] * 227 + rng.random(541).tolist()})
+    for _ in range(2):  # The first paint asks for the profiles.
+        app.dataset().grab()
+        app.settle()
+    areas = dict(written)
+    assert areas["SkinThickness"].width() == areas["Age"].width() and "30% blank" in areas

@@ -105,6 +105,11 @@ def test_a_year_of_monthly_files_and_then_the_next_month(
     assert float(old) == pytest.approx(100 * float(new))
     choose(app, "Misspel")
     run(app, "accept_finding")
+    rows.view.grab()
+    app.settle()
+    supplier = FIRST_OWN + document.table.names.index("supplier")
+    both = rows.view.fontMetrics().horizontalAdvance("Dunmere Toosl → Dunmere Tools")
+    assert rows.view.columnWidth(supplier) > both
     click(app, app.window.workspace.steps, "Analyse the cleaned table")
     assert not document.result.cut.flagged_count and steps(app) == ["12 files", "2 fixes"]
 
@@ -193,7 +198,8 @@ def test_a_payroll_with_pay_over_twice_the_salary(app, write_csv, read_export, t
     type_formula(app, dialog, "[Pay ratio] <= 2")
     assert dialog.preview.text() == "It is broken in 2 of 400 rows, first on line 19."
     click(app, dialog, "Flag its breaches")
-    assert sorted(choose(app, "Breaks [Pay ratio] <= 2").rows) == [17, 203]
+    assert app.document.finding.title == "Breaks [Pay ratio] <= 2"
+    assert sorted(app.document.finding.rows) == [17, 203]
     app.run("export_flagged")
     app.choose_file(tmp_path / "out.csv")
     reasons = {

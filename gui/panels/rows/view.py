@@ -217,7 +217,7 @@ class _CellPainter(QStyledItemDelegate):
                 Verdict.DISMISSED.label: theme.good,
             }
             colour = colours_of.get(text.partition(":")[0], theme.muted)
-        if model.fixed_text(place, column) is not None:
+        if is_fixed := model.fixed_text(place, column) is not None:
             colour = theme.good
         if row in model.pending.dropped:
             painter.setPen(QColor(colour := theme.muted))
@@ -226,7 +226,7 @@ class _CellPainter(QStyledItemDelegate):
             )
         painter.setPen(QColor(colour))
         area, described = area.adjusted(PADDING, 0, -PADDING, 0), model.columns[column]
-        if described.is_whole and len(text) <= _LONGEST_WHOLE:
+        if (described.is_whole or is_fixed) and len(text) <= _LONGEST_WHOLE * (1 + is_fixed):
             self._paint_whole(painter, area, text, column)
         else:
             side = (
