@@ -6,12 +6,12 @@ from typing import Self
 
 import numpy as np
 
-from engine.core.arrays import Floats, Integers
+from engine.core.arrays import Flags, Floats, Integers
 from engine.core.averaging import FEWEST_AVERAGED
 from engine.core.hashing import row_hashes
 from engine.findings.cells import Cells
 from engine.findings.check import Check, Clause
-from engine.findings.hits import Hit, Hits
+from engine.findings.hits import Hit, Hits, Level
 from engine.findings.phrases import Phrases
 from engine.norms.fences import NEAR_MISS, smallest_group
 from engine.norms.neighbourhoods import Neighbourhoods
@@ -24,6 +24,7 @@ _HIGH_VOTE, _EXAMINED_SHARE = 1.8, 0.04
 _CLUSTER_VOTES = np.arange(2.5, 8, 0.1)
 _CLUSTER_GAP, _FEWEST_IN_CLUSTER = 0.5, 5
 _ODD_SPREADS, _BROAD_SHARE = 2, 0.1
+_TAIL_SPREADS = 4.0
 _MOST_NAMED = 3
 _COLUMN_BITS = 16
 
@@ -43,6 +44,7 @@ class Apart(Check):
     recurring: Integers  # Hashes of the values that many rows have, and so are not alone.
     high_vote: float  # Only rows above it are worth the closer look.
     cluster_vote: float  # Above it lies a small set of rows, well clear of the rest.
+    tail_spreads: float = _TAIL_SPREADS
 
     @classmethod
     def fit(cls, cells: Cells, norms: Norms) -> Self | None:
@@ -87,7 +89,9 @@ class Apart(Check):
         sizes = np.take_along_axis(offsets, best, 1)
         others = (self.columns[best[:, 1:]] + 1) * (2 * sizes[:, 1:] > sizes[:, :1])
         details = (others << _COLUMN_BITS * np.arange(others.shape[1])).sum(1)
-        return Hits.of(rows[odd], self.columns[best[:, 0]], strengths[odd], detail=details)
+        is_tail = (details == 0) & self._are_in_tail(standard[odd, best[:, 0]], best[:, 0])
+        levels = np.where(is_tail & (in_cluster[odd] <= 1), Level.CROWDED, Level.LIKELY)
+        return Hits.of(rows[odd], self.columns[best[:, 0]], strengths[odd], levels, detail=details)
 
     def explain(self, hit: Hit, say: Phrases) -> Clause:
         columns = [hit.column, *self.related(hit)]
@@ -99,6 +103,12 @@ class Apart(Check):
 
     def related(self, hit: Hit) -> list[int]:
         return [code - 1 for code in reversed(divmod(hit.detail, 1 << _COLUMN_BITS)) if code]
+
+    def _are_in_tail(self, standard: Floats, places: Integers) -> Flags:
+        """Far out, but within a fence that allows for a long tail, and not between two groups."""
+        points = self.neighbourhoods.points
+        is_outermost = (standard < points.min(0)[places]) | (standard > points.max(0)[places])
+        return np.asarray(is_outermost & (np.abs(standard) > self.tail_spreads))
 
 
 def _standard(cells: Cells, norms: Norms, columns: Integers) -> Floats:

@@ -235,7 +235,8 @@ def _apart(model: Json, allowances: list[Json]) -> list[Json]:
     allowances.append(_allowance("apart", _ANY, old["leeway"]))
     votes = {name: model["ensemble"][name] for name in ("high_vote", "cluster_vote")}
     columns, recurring = model["measures"], model["recurring"]
-    return [_part("check.apart", columns=columns, neighbourhoods=old, recurring=recurring, **votes)]
+    kept = {"neighbourhoods": old, "recurring": recurring, "tail_spreads": math.inf}
+    return [_part("check.apart", columns=columns, **kept, **votes)]
 
 
 def _ensemble(model: Json) -> None:
