@@ -35,7 +35,7 @@ def choose(condition, a, b):
 
 
 def lowered(compare):
-    return lambda a, b: compare(a.lower(), b.lower())
+    return lambda a, b: compare(a.lower().strip(), b.lower().strip())
 
 
 # For each kind: a spelling, the kinds of its parts, and what it means.
