@@ -198,7 +198,8 @@ class MainWindow(QMainWindow):
         if Change.TABLE in changes:
             has_table = self.document.table is not None
             self._pages.setCurrentWidget(self.workspace if has_table else self.welcome)
-            if has_table:
+            # The rest of what is being typed would be taken for verdicts.
+            if has_table and not self.workspace.review.is_being_noted:
                 self.workspace.rows.view.setFocus()
 
     @Slot()

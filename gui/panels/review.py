@@ -10,6 +10,7 @@ from engine.core.wording import shortened
 from engine.review import Verdict
 from engine.review.course import Course
 from engine.review.history import history_of
+from engine.table.table import Table
 from gui.panels.course import CourseChart
 from gui.panels.offer import OfferBox
 from gui.panels.rows.queue import ReviewQueue
@@ -48,6 +49,9 @@ class ReviewPanel(Panel):
         self.note = QLineEdit(maxLength=_LONGEST_NOTE)
         self.note.setAccessibleName("Note")
         self.note.textEdited.connect(self._on_typed)
+        self.note.editingFinished.connect(self._end_note)
+        # While a note is being typed: its table and rows, which an analysis may since have left.
+        self._noted: tuple[Table, Selection] | None = None
         self.tally, self.lately = ElidedLabel(), ElidedLabel(kind="muted")
         self.chart, self.offer = CourseChart(), OfferBox(document, actions)
         self.switch = QCheckBox("Learn from verdicts")
@@ -70,6 +74,10 @@ class ReviewPanel(Panel):
     @Slot(object)
     def _on_moved_on(self, judged: Selection) -> None:
         self._step = judged, self.document.selection
+
+    @property
+    def is_being_noted(self) -> bool:
+        return self._noted is not None
 
     def go_back_for_note(self) -> None:
         """A note that follows a verdict is about that row, though the table has moved on."""
@@ -105,7 +113,10 @@ class ReviewPanel(Panel):
             "\n".join(shortened(line, _LONGEST_LINE) for line in history[:_MOST_LINES])
         )
         self.history.setVisible(bool(history))
-        if Change.SELECTION in changes or not self.note.hasFocus():
+        is_by_hand = Change.SELECTION in changes and Change.FLAGS not in changes
+        if self._noted and (is_by_hand or self._noted[0].as_read is not (table and table.as_read)):
+            self._noted = None
+        if not self._noted and (Change.SELECTION in changes or not self.note.hasFocus()):
             self.note.setText(mark.note if mark and len(selection) == 1 else "")
         if Change.REVIEW in changes:
             course = Course.of(document.review)
@@ -117,5 +128,11 @@ class ReviewPanel(Panel):
 
     def _on_typed(self, text: str) -> None:
         # Each key is recorded, so that a crash loses nothing, and all are undone together.
-        selection = self.document.selection
-        self.document.mark(selection.rows, note=text.strip(), gesture=selection)
+        document = self.document
+        if document.table is not None:
+            table, selection = self._noted = self._noted or (document.table, document.selection)
+            document.mark(selection.rows, note=text.strip(), gesture=selection, table=table)
+
+    def _end_note(self) -> None:
+        self._noted = None
+        self.follower.add(Change.SELECTION)

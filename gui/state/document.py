@@ -160,10 +160,15 @@ class Document(QObject):
         verdict: Verdict | None = None,
         note: str | None = None,
         gesture: object = None,
+        table: Table | None = None,
     ) -> None:
-        """Give rows a verdict or a note. A few rows have it at once, and many by way of a job."""
-        if self.table is not None:
-            self._mark(self.table.rows_as_read(rows), verdict, note, gesture)
+        """Give rows a verdict or a note. A few rows have it at once, and many by way of a job.
+
+        The rows are of the analysed table, or of an earlier `table` from the same files.
+        """
+        table = self.table if table is None else table
+        if table is not None and self.table is not None and table.as_read is self.table.as_read:
+            self._mark(table.rows_as_read(rows), verdict, note, gesture)
 
     def _mark(
         self, rows: Integers, verdict: Verdict | None, note: str | None, gesture: object

@@ -38,6 +38,18 @@ def test_a_typed_value_goes_to_the_row_that_the_dialog_names(app, document):
     assert [row.cells[0] for row in document.recipe.fixes[0].rows] == ["004050"]
 
 
+def test_a_note_is_finished_on_the_row_where_it_began(app, document, qtbot):
+    qtbot.waitUntil(app.window.isActiveWindow)
+    document.select([50])
+    app.run("note")
+    qtbot.keyClicks(app.window.focusWidget(), "Asked ")
+    recipe_edits.set_where(document, "", "items > 9")
+    app.settle()
+    qtbot.keyClicks(app.window.focusWidget(), "accounts")
+    marks = document.history.state.review.marks
+    assert {row: mark.opinion for row, mark in marks.items()} == {50: ("", "Asked accounts")}
+
+
 def test_quitting_does_not_lose_a_rule_that_was_still_being_analysed(app, document, tmp_path):
     app.window.saver.save_to(path := tmp_path / "work.isoscope")
     app.settle()
