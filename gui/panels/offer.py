@@ -42,7 +42,7 @@ class OfferBox(QFrame):
         self.mute.setVisible(offer is not None and can_mute(document) and not offer.problems)
         self.decline.setVisible(offer is not None)
         self.next.setVisible(is_done and finding is not document.agenda[-1])
-        self.setVisible(offer is not None or is_done)  # Last, or all the links widen it.
+        self.setVisible(offer is not None or is_done)
 
     def _on_declined(self) -> None:
         if finding := self._document.finding:

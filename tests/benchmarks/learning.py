@@ -76,9 +76,9 @@ def pine_order(X, result):
     return order
 
 
-def share_found(order_of, y, wrong_share):
+def share_found(order_of, y, wrong_share, seed):
     """Of the outliers that ten rounds could have found."""
-    rng, batch = np.random.default_rng(0), 10 if len(y) >= 1_000 else 3
+    rng, batch = np.random.default_rng(seed), 10 if len(y) >= 1_000 else 3
     rows, verdicts = np.empty(0, int), np.empty(0, bool)
     for _ in range(ROUNDS):
         order = order_of(rows, verdicts)
@@ -91,11 +91,11 @@ def share_found(order_of, y, wrong_share):
 def measure_quality(title, sets):
     orders = {"fixed order": fixed_order, "learnt": learnt_order, "PineForest": pine_order}
     shares = []
-    for X, y in sets:
+    for seed, (X, y) in enumerate(sets):
         X, result = np.ascontiguousarray(X, float), analysed(numbered(X))
         shares.append(
             [
-                [share_found(order(X, result), y > 0, wrong) for order in orders.values()]
+                [share_found(order(X, result), y > 0, wrong, seed) for order in orders.values()]
                 for wrong in (0, WRONG_SHARE)
             ]
         )
