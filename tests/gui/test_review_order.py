@@ -201,3 +201,11 @@ def test_verdicts_teach_through_a_subset_and_a_derived_column(app):
     assert share(shown(app)[:15] + 34, NEAR) >= 0.6
     said = app.window.workspace.why.move_note.sentence.text()
     assert "that you marked as" in said and "now left out" in said
+
+
+def test_the_rows_that_come_next_stay_in_sight(app):
+    app.open("ledger")
+    view = app.window.workspace.rows.view
+    app.document.select(view.rows_model.rows[40:41])
+    app.settle()
+    assert view.rowAt(view.viewport().height() - 1) >= 42

@@ -18,6 +18,7 @@ from gui.widgets.painting import LEFT, RIGHT, fill_rounded
 from gui.widgets.theme import colours
 
 _LONGEST_PAINTED, _LONGEST_WHOLE = 300, 40
+_ROWS_AHEAD = 2
 _CUT_NUMBER = re.compile(r"(?<= )-?\d[\d,.]*…$")
 _DIAMOND = [QPointF(0, -4), QPointF(4, 0), QPointF(0, 4), QPointF(-4, 0)]
 
@@ -171,6 +172,10 @@ class RowsView(QTableView):
         across, down = self.horizontalScrollBar().value(), self.verticalScrollBar().value()
         index = self.rows_model.index(place, max(self.currentIndex().column(), 0))
         self.selectionModel().setCurrentIndex(index, QItemSelectionModel.SelectionFlag.NoUpdate)
+        if not self._is_by_mouse:  # The rows that come next stay in sight.
+            self.scrollTo(
+                index.siblingAtRow(min(place + _ROWS_AHEAD, len(self.rows_model.rows) - 1))
+            )
         self.scrollTo(index)
         self.horizontalScrollBar().setValue(across)
         if not scroll:
