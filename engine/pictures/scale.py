@@ -168,8 +168,10 @@ class Scale:
 
     def _plain_ticks(self, low: float, high: float, most: int) -> list[Tick]:
         """Finer if need be, as a single tick gives no scale."""
-        ticks = self._round_ticks(low, high, most)
-        return ticks if len(ticks) > 1 else self._round_ticks(low, high, 5 * most // 2 + 1)
+        for count in most, 3 * most // 2, 3 * most:
+            if len(ticks := self._round_ticks(low, high, count)) > 1:
+                break
+        return ticks
 
     def _round_ticks(self, low: float, high: float, most: int) -> list[Tick]:
         first, last = np.clip(self.value(np.array([low, high])), -FARTHEST * 9, FARTHEST * 9)

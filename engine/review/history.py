@@ -44,4 +44,4 @@ def _plain(cells: list[str]) -> list[str]:
 
 
 def _line(verdict: Verdict, note: str, where: str) -> str:
-    return f"{verdict.label or 'Noted'}{where}{': ' * bool(note)}{note}"
+    return f"{verdict.label or 'Note'}{where}{': ' * bool(note)}{note}"

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from engine.analysis.result import Result
-from engine.core.arrays import Flags, Integers
+from engine.core.arrays import Flags, Integers, read_only
 from engine.core.errors import SettingsError
 from engine.core.features import Role
 from engine.core.progress import SILENT, Progress
@@ -116,10 +116,23 @@ class Review:
                     elsewhere.append(mark)  # Judged twice, in files with other columns.
         return Review(placed, tuple(elsewhere))
 
+    def rows_judged(self, verdict: Verdict) -> Integers:
+        """With `Verdict.NONE`, those that have only a note."""
+        return self._rows_by_verdict[verdict]
+
     def rows_with(self, verdicts: tuple[Verdict, ...], row_count: int) -> Flags:
         found = np.zeros(row_count, bool)
-        found[[row for row, mark in self.marks.items() if mark.verdict in verdicts]] = True
+        for verdict in verdicts:
+            found[self.rows_judged(verdict)] = True
         return found
+
+    @cached_property
+    def _rows_by_verdict(self) -> dict[Verdict, Integers]:
+        marks = self.marks.items()
+        return {
+            verdict: read_only(np.array([r for r, m in marks if m.verdict is verdict], np.intp))
+            for verdict in Verdict
+        }
 
     def export_columns(self) -> dict[str, Callable[[Integers], list[str]]]:
         """The columns that an export gains once there is anything to put in them."""

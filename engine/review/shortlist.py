@@ -32,7 +32,7 @@ class Shortlist:
     @property
     def tally(self) -> str:
         """ "36 to review, 3 problems; 2 fine left out", or "" if no verdict bears on it."""
-        confirmed, dismissed = len(self._with(Verdict.CONFIRMED)), len(self._left_out)
+        confirmed, dismissed = len(self.review.rows_judged(Verdict.CONFIRMED)), len(self._left_out)
         if not confirmed and not dismissed:
             return ""
         left_out = f"; {dismissed:,} fine left out" * bool(dismissed)
@@ -49,14 +49,10 @@ class Shortlist:
 
     @cached_property
     def _added(self) -> Integers:
-        rows = self._with(Verdict.CONFIRMED)
+        rows = self.review.rows_judged(Verdict.CONFIRMED)
         return rows[self.ranking.ranks[rows] > self.cut.flagged_count]
 
     @cached_property
     def _left_out(self) -> Integers:
-        rows = self._with(Verdict.DISMISSED)
+        rows = self.review.rows_judged(Verdict.DISMISSED)
         return rows[self.ranking.ranks[rows] <= self.cut.flagged_count]
-
-    def _with(self, verdict: Verdict) -> Integers:
-        marks = self.review.marks
-        return np.array([row for row in marks if marks[row].verdict is verdict], np.intp)

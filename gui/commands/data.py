@@ -72,7 +72,7 @@ def data_menu(window: "MainWindow") -> Menu:
         ),
         Command(
             "drop",
-            "&Drop the selected rows",
+            "Dro&p the selected rows",
             partial(recipe_edits.drop_selected, document),
             has_selection,
             "Del",

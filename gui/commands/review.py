@@ -113,7 +113,7 @@ def analysis_menu(window: "MainWindow") -> Menu:
             "G",
         ),
         None,
-        Command("score", "&Score another file…", opener.ask_to_score, lambda: document.result),
+        Command("score", "Sc&ore another file…", opener.ask_to_score, lambda: document.result),
         Command(
             "refit",
             "&Run these settings on another file…",

@@ -28,3 +28,4 @@ class ChooseColumns(FormDialog):
         none = button("None", lambda: self.list.tick(()), "link")
         card = frame(column(self.list, margin=6), "card")
         self.fill(label(text, wrap=True), row(every, none, None), card, width=380, height=420)
+        self.list.setFocus()

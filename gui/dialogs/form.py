@@ -39,4 +39,4 @@ class FormDialog(QDialog):
         self.setLayout(column(*parts, self._buttons, margin=14, spacing=9))
         if self._choices:
             self._choices[0].setDefault(True)
-        self.resize(width, height)
+        self.resize(width, max(height, self.heightForWidth(width)))

@@ -17,7 +17,7 @@ from gui.panels.rows.queue import ReviewQueue
 from gui.state.document import Change, Document
 from gui.state.following import Panel
 from gui.state.selection import Selection
-from gui.widgets.controls import ElidedLabel, button, column, frame, label, row, tooltip
+from gui.widgets.controls import ElidedLabel, button, column, frame, label, row, show_text, tooltip
 
 _LONGEST_NOTE = 2_000
 _MOST_LINES, _LONGEST_LINE = 2, 160
@@ -93,26 +93,15 @@ class ReviewPanel(Panel):
             self.document.select(step[1].rows)
 
     def refresh(self, changes: Change) -> None:
-        document = self.document
+        document, table = self.document, self.document.table
         selection, marks = document.selection, document.review.marks
         self.setEnabled(document.result is not None)
         self._verdict.setEnabled(len(selection) > 0)
         mark = None if selection.current is None else marks.get(selection.current)
         for verdict, each in self.buttons.items():
             each.setChecked(len(selection) == 1 and mark is not None and mark.verdict is verdict)
-        many = f"Note on all {len(selection):,} selected rows"
-        table, current = document.table, selection.current
-        one, history = "Note", []
-        if table and current is not None and len(selection) == 1:
-            one, history = (
-                f"Note on {table.places.name(current)}",
-                history_of(document.review, table, current),
-            )
-        self.note.setPlaceholderText(many if len(selection) > 1 else one)
-        self.history.setText(
-            "\n".join(shortened(line, _LONGEST_LINE) for line in history[:_MOST_LINES])
-        )
-        self.history.setVisible(bool(history))
+        if changes & (Change.SELECTION | Change.REVIEW):
+            self._describe_selection()
         is_by_hand = Change.SELECTION in changes and Change.FLAGS not in changes
         if self._noted and (is_by_hand or self._noted[0].as_read is not (table and table.as_read)):
             self._noted = None
@@ -125,6 +114,18 @@ class ReviewPanel(Panel):
             self.lately.setText(read.lately or "Keys: C problem, D fine")
         if changes & (Change.REVIEW | Change.FILTER):
             self.offer.refresh()
+
+    def _describe_selection(self) -> None:
+        document, selection = self.document, self.document.selection
+        about, history = f"Note on all {len(selection):,} selected rows", []
+        if document.table is None or selection.current is None:
+            about = "Note"
+        elif len(selection) == 1:
+            about = f"Note on {document.table.places.name(selection.current)}"
+            history = history_of(document.review, document.table, selection.current)
+        self.note.setPlaceholderText(about)
+        lines = (shortened(line, _LONGEST_LINE) for line in history[:_MOST_LINES])
+        show_text(self.history, "\n".join(lines))
 
     def _on_typed(self, text: str) -> None:
         # Each key is recorded, so that a crash loses nothing, and all are undone together.

@@ -17,7 +17,7 @@ from gui.panels.rows.panel import RowsPanel
 from gui.panels.steps import StepsBar
 from gui.panels.tabs import ViewTabs
 from gui.panels.why import WhyPanel
-from gui.state.document import Change, Document
+from gui.state.document import EVERYTHING, Change, Document
 from gui.widgets.controls import column, frame
 
 _GAP = 6
@@ -57,6 +57,7 @@ class Workspace(QWidget):
         self.findings.notes_asked.connect(lambda: self.sides.setCurrentWidget(self.dataset))
         self._document = document
         document.changed.connect(self._on_changed)
+        self._on_changed(EVERYTHING)  # A file can be open before this is built.
 
         left_parts = column(_card(self.sides, 6), _card(self.method), spacing=_GAP)
         left_parts.setStretch(0, 1)

@@ -249,15 +249,14 @@ class RowScatter(QObject):
         """They cover the flags. A shape as well as a colour tells the two apart."""
         if self._raster is None or self._result() is None:
             return
-        theme, marks = colours(), self._document.review.marks
+        theme, review = colours(), self._document.review
         keys = [Key("Flagged for something else", theme.flagged, "open")]
         keys *= self.layer.groups["aside"] is not None
         for verdict, shape, symbol, colour in (
             (Verdict.CONFIRMED, "square", "s", theme.problem),
             (Verdict.DISMISSED, "dot", "o", theme.good),
         ):
-            rows = np.array([r for r in marks if marks[r].verdict is verdict], np.intp)
-            points = self._points_of(rows)
+            points = self._points_of(review.rows_judged(verdict))
             size = self._size * (1 if shape == "square" else 1.25)
             self._place(verdict, points, Mark(shape, size, colour, 1, 0.6, theme.surface))
             keys += [Key(verdict.label, colour, symbol)] * bool(len(points))

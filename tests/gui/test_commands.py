@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QLabel, QMenu
+from PySide6.QtWidgets import QApplication, QLabel, QMenu
 
 from engine.core.features import Role
 from engine.review import Verdict
@@ -20,9 +20,12 @@ from tests.gui.test_findings import cell_at, click_finding, right_click, shown
 
 
 def test_no_mnemonic_or_shortcut_is_used_twice(app):
+    app.open("ledger")
+    app.window.workspace.rows.view.customContextMenuRequested.emit(cell_at(app, 0, "net").center())
     for menu in app.window.menuBar(), *app.window.findChildren(QMenu):
         letters = Counter(re.findall("&(.)", " ".join(a.text().lower() for a in menu.actions())))
         assert max(letters.values(), default=1) == 1, letters
+    QApplication.activePopupWidget().close()
     keys = Counter(key.toString() for a in app.window.commands.values() for key in a.shortcuts())
     assert max(keys.values()) == 1, keys
 
@@ -112,6 +115,12 @@ def test_a_table_of_figures_is_copied_as_text_and_says_where_it_stops(qtbot):
     table.copy()
     assert QGuiApplication.clipboard().text() == "'=name\tcount\n" + "'=1+1\t-2\n" * 2_000
     assert table.actions()[0].text() == "Copy the first 2,000 rows"
+
+
+def test_a_workspace_that_is_built_late_still_counts_the_notes(app):
+    app.document.jobs.drop("preload")
+    notes = app.open({"id": range(1_000, 1_200), "fee": [*range(199), "waived"]}).notes
+    assert app.window.workspace.sides.tabText(1).startswith(f"Dataset · {len(notes)} note")
 
 
 def test_a_message_is_plain_text(app):
