@@ -158,6 +158,10 @@ class _Line(QLineEdit):
                     area.adjusted(0, area.height() - 2, 0, 0), QColor(colours().flagged)
                 )
 
+    def focusNextPrevChild(self, forwards: bool) -> bool:
+        """Qt offers Tab here first, and to `keyPressEvent` only if the focus stays."""
+        return not self.is_offering and super().focusNextPrevChild(forwards)
+
     @guarded
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key, has_control = event.key(), event.modifiers() & Qt.KeyboardModifier.ControlModifier

@@ -1,6 +1,7 @@
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QPushButton
 
 from engine.formulas import among
 from gui.widgets.formula_edit import FormulaEdit
@@ -12,6 +13,7 @@ def edit(qtbot, read):
     made = FormulaEdit()
     table = read("Unit,Annual salary,Paid,Paid on,<b>Age</b>", "Parks,30000,5,2024-01-31,44")
     made.set_table(table, {}, condition=True)
+    made.layout().addWidget(QPushButton("Cancel"))  # Somewhere for Tab to take the focus.
     made.resize(500, 120)
     made.show()
     made.activateWindow()
