@@ -274,14 +274,17 @@ def test_no_group_is_suggested_whose_levels_are_too_small_to_judge_by(rng):
     assert suggest_group(features_of(branches(rng, 600, 100))) is None
 
 
-def searched(search, columns):
+def searched(search, columns, *more):
     rows = features_of(columns)
-    return search(rows.values, np.arange(len(columns)), NumberNorms.fit(rows, SILENT), SILENT)
+    return search(rows.values, np.arange(len(columns)), NumberNorms.fit(rows, SILENT), *more)
 
 
 def formulas(**columns):
     names = list(columns)
-    return [f"{names[e.target]} = {formula(e, names)}" for e in searched(find_equations, columns)]
+    return [
+        f"{names[e.target]} = {formula(e, names)}"
+        for e in searched(find_equations, columns, SILENT)
+    ]
 
 
 def amounts(rng, width, count=300):
@@ -296,7 +299,7 @@ def test_seven_rows_are_too_few_to_show_a_sum(rng):
 
 def test_a_rate_is_found_as_it_was_meant_despite_rounding(rng):
     (net,) = amounts(rng, 1) * 10 + rng.uniform(0, 1, 300).round(2)
-    (equation,) = searched(find_equations, {"net": net, "gross": (1.21 * net).round(2)})
+    (equation,) = searched(find_equations, {"net": net, "gross": (1.21 * net).round(2)}, SILENT)
     assert (equation.weights.tolist(), equation.constant) == ([1.21], 0)
 
 
