@@ -41,6 +41,7 @@ _SURE, _MORE_FOR_DOUBLING, _END_SHARE = 2.0, 0.3, 0.03
 _COLLAPSE_SPREADS = 4.5
 _LEAST_RATIO_NOISE = 0.01
 _SHIFT_ROWS = 3
+_JUMP_STEPS, _JUMP_SHARE = 10, 0.5  # In usual steps, and of an episode's height.
 _LONG_SHARE, _LONG_ROWS = 0.03, 50
 
 
@@ -253,7 +254,17 @@ class _Study:
         length = self.values.shape[1]
         needed = min(1 + _MORE_FOR_DOUBLING * math.log2(self.scale.table_cells / length), _SURE)
         is_at_end = min(episode.first, length - 1 - episode.last) < _END_SHARE * length
-        return episode.is_brief or episode.strength > (_SURE if is_at_end else needed)
+        is_strong = episode.strength > (_SURE if is_at_end else needed)
+        return episode.is_brief or is_strong or self._jumps_there_and_back(episode)
+
+    def _jumps_there_and_back(self, episode: Incident) -> bool:
+        """A swell creeps. This is all the way there in one step, and back in another."""
+        own = self.offsets[episode.line]
+        if episode.first == 0 or episode.last == len(own) - 1:
+            return False
+        jumps = own[[episode.first, episode.last]] - own[[episode.first - 1, episode.last + 1]]
+        least = max(_JUMP_STEPS, _JUMP_SHARE * abs(own[episode.peak]))
+        return bool((jumps * np.sign(own[episode.peak]) > least).all())
 
     def _collapses(self) -> Iterator[tuple[Episode, Sheet]]:
         """A positive amount has little room to fall, so falls are also measured as ratios."""

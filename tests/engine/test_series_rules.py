@@ -143,6 +143,12 @@ def test_a_swell_is_only_noted_among_many_series_or_at_an_end(rng):
     assert [kind for *_, kind in found(np.roll(values, 976))] == [Kind.SWELL]
 
 
+def test_a_swell_that_jumps_there_and_back_is_flagged(rng):
+    values = np.convolve(rng.normal(size=2_029), np.ones(30), "valid")
+    values[1_000:1_011] -= 35
+    assert found(values, 1, other_series=20) == [(1_000, 1_010, Kind.EPISODE)]
+
+
 def test_a_shift_that_soon_comes_back_is_an_episode(rng):
     values = rng.normal(size=600)
     values[300:340] += 12
