@@ -35,9 +35,8 @@ from gui.dialogs.messages import tell
 from gui.files.open_request import Opened, Request, read_and_analyse
 from gui.files.preferences import (
     data_folder,
-    recent_files,
+    remember_opened,
     remember_source,
-    set_recent_files,
     source_folders,
 )
 from gui.files.recovery import abandoned_journals, journal_of, remove_journal
@@ -335,7 +334,7 @@ class Opener:
         result = opened.outcome if isinstance(opened.outcome, Result) else None
         edits, paths = opened.edits, list(dict.fromkeys(part.path for part in request.parts))
         if request.project_path or (len(paths) == 1 and paths[0].parent != data_folder("samples")):
-            set_recent_files([request.project_path or paths[0], *recent_files()])
+            remember_opened(request.project_path or paths[0])
         saved = edits if request.is_saved else None
         saver.begin(request.project_path, saved, request.base, request.base_fixes)
         for path in paths if request.project_path else ():

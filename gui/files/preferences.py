@@ -28,6 +28,12 @@ def set_recent_files(paths: list[Path]) -> None:
     _set_paths("recent", paths, _MOST_RECENT_FILES)
 
 
+def remember_opened(path: Path) -> None:
+    """Dialogs then start beside it, even if it was dropped on the window or given by command."""
+    set_recent_files([path, *recent_files()])
+    preferences().setValue("folder", str(path.absolute().parent))
+
+
 def source_folders() -> list[Path]:
     """Where projects' tables have been. A project itself holds no absolute path."""
     return [*_paths("source_folders"), *(path.parent for path in recent_files())]
