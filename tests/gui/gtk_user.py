@@ -112,7 +112,8 @@ if __name__ == "__main__":
     window.show()
     preferences().setValue("folder", str(folder))
     (folder / "months").mkdir()
-    for name in "old.csv", "months/jan.csv", "months/feb.csv":
+    # With two names that start alike, GTK does not complete the one that is typed.
+    for name in "old.csv", "older.csv", "months/jan.csv", "months/feb.csv":
         (folder / name).write_text("mine")
     outcomes = {
         "open": offered(["EXPORT.CSV", "Book.Xlsx", "a.csv", "notes.md"]),
@@ -121,9 +122,9 @@ if __name__ == "__main__":
         "no suffix": save("spend 2025.01", 2),
         "double suffix": save("", kinds={".csv.gz": "Like the source"}),
         "folder": open_folder(folder / "months"),
-        "bare name of a file": save("old"),
     }
-    window.findChild(QMessageBox).reject()
     preferences().setValue("folder", str(folder / "months"))
     outcomes["several files"] = open_all(2)
+    preferences().setValue("folder", str(folder))
+    outcomes["bare name of a file"] = save("old")
     print(json.dumps(outcomes))
