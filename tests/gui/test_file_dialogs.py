@@ -139,7 +139,7 @@ def test_gnomes_dialogs(tmp_path):
 
 def test_outputs_are_offered_beside_a_file_that_no_dialog_opened(app, write_csv, tmp_path):
     app.open(write_csv({"x": [k % 7 + 0.5 for k in range(30)]}))
-    app.run("export_flagged")
+    app.run("save")
     dialog = app.dialog(QFileDialog)
     assert Path(dialog.directory().path()) == tmp_path
     dialog.reject()
