@@ -9,7 +9,7 @@ from itertools import groupby
 import numpy as np
 
 from engine.core.arrays import Flags, Floats
-from engine.series import meters, prices
+from engine.series import meters, walks
 from engine.series.chance import Chance, log_ratios
 from engine.series.episodes import (
     DWARFS,
@@ -62,7 +62,7 @@ def judge_sheet(values: Floats, times: Floats, step: float, table_cells: int) ->
     steps = np.diff(values)
     is_total = meters.are_totals(steps)
     is_level = _are_readings(sampled(values), sampled(steps)) & ~is_total
-    is_price = is_level & prices.are_prices(values)
+    is_price = is_level & walks.are_prices(values)
     if is_level.all() and not is_price.any():
         return _Study(values, steps, times, step, table_cells).verdicts()
     incidents = [
@@ -87,7 +87,7 @@ def _judge_levels(values: Floats, times: Floats, step: float, table_cells: int) 
 
 
 def _judge_prices(values: Floats, times: Floats, step: float, table_cells: int) -> Verdicts:
-    logs, tops = prices.as_logarithms(values)
+    logs, tops = walks.as_logarithms(values)
     found = _judge_levels(logs, times, step, table_cells)
 
     def restored(each: Incident) -> Incident:

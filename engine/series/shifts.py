@@ -19,12 +19,14 @@ from engine.series.robust import (
     runs,
     spread,
 )
+from engine.series.walks import are_walks
 
 _BLOCKS, _FEWEST_IN_BLOCK, _MOST_IN_BLOCK = 150, 3, 200
 _LASTING_BLOCKS = 5
 _DWARFS = 2.0
 _FLAT = 0.6  # Of the shift: how far the level may move on either side of it.
 _PLATEAU_BLOCKS, _PLATEAU_SPREADS, _PLATEAU_EDGE = 40, 4.5, 0.6
+_JUMP_TIMES, _JUMP_READINGS = 4, 7
 _LEAST_GRAINS = 1.2  # A meter that reads in steps must move by more than one.
 _RETURN_SHARE = 0.35  # A shift has come back if it is then this near to where it began.
 _LEVEL_PARTS = 8  # The level is a median over one of so many parts of the series.
@@ -43,9 +45,11 @@ class Shift(NamedTuple):
 
 def find_shifts(sheet: Sheet, grains: Sheet, table_cells: int) -> Iterator[Shift]:
     """In order of line and place."""
-    sharp = list(_without_edges(list(_sharp_shifts(sheet, grains, table_cells)), sheet))
-    lines = {shift.line for shift in sharp}
-    return iter(sorted([*sharp, *(each for each in _plateaus(sheet) if each.line not in lines)]))
+    found = list(_without_edges(list(_sharp_shifts(sheet, grains, table_cells)), sheet))
+    for more in _plateaus(sheet), _jumps(sheet):
+        lines = {shift.line for shift in found}
+        found += [shift for shift in more if shift.line not in lines]
+    return iter(sorted(found))
 
 
 def _sharp_shifts(sheet: Sheet, grains: Sheet, table_cells: int) -> Iterator[Shift]:
@@ -116,6 +120,22 @@ def _plateaus(sheet: Sheet) -> Iterator[Shift]:
                 start, levels = (block - 1) * size, (usual, usual + change)[::sign]
                 place = start + _crossing(sheet[line, start : start + 2 * size], *levels)
                 yield Shift(line, int(place), sign * change, abs(change) / limit, first * size)
+
+
+def _jumps(sheet: Sheet) -> Iterator[Shift]:
+    """A walk has no level to hold, so there a shift is one huge step that is not taken back."""
+    sizes, reach = np.abs(np.diff(sheet)), _JUMP_READINGS
+    limits = _JUMP_TIMES * peaks(block_tops(sizes))[:, ORDINARY_RANK - 1]
+    lines = np.flatnonzero((sizes.max(1) > limits) & (limits > 0))
+    for line in lines[are_walks(sheet[lines])].tolist():
+        own = sheet[line]
+        for place in (
+            reach + np.flatnonzero(sizes[line, reach - 1 : -reach] > limits[line])
+        ).tolist():
+            step = float(own[place] - own[place - 1])
+            lasts = middle(own[place : place + reach]) - middle(own[place - reach : place])
+            if lasts / step > _FLAT:
+                yield Shift(line, place, step, float(abs(step) / limits[line]), reach)
 
 
 def _crossing(readings: Sheet, before: float, after: float) -> int:

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from engine.series.incident import Kind
-from engine.series.prices import are_prices
 from engine.series.robust import group_medians, slow_level
 from engine.series.seasons import WEEK, YEAR
 from engine.series.sheets import judge_sheet
+from engine.series.walks import are_prices
 from engine.series.words import duration
 from tests.series import DAY, HOUR, START, calls, stores, wandering
 
@@ -259,3 +259,10 @@ def test_only_a_walk_whose_steps_grow_with_it_is_a_price(rng):
         "through zero": np.exp(0.02 * walk) - np.median(np.exp(0.02 * walk)),
     }
     assert are_prices(np.array(list(lines.values()))).tolist() == [True, False, False, False, False]
+
+
+def test_a_price_that_halves_for_good_is_one_step_however_far_it_wanders(rng):
+    values = 100 * np.exp(0.02 * noise(rng, np.arange(5_000)).cumsum(1))
+    values[:, 3_000:] /= 2
+    steps = [each for each in judged(values).incidents if each.kind is Kind.SHIFT]
+    assert sum(each.first == 3_000 and not each.is_rise for each in steps) >= LINES - 1
