@@ -18,7 +18,7 @@ from engine.findings.phrases import Phrases
 from engine.findings.twins import content_hashes, shared_rows
 from engine.norms.norms import Norms
 
-_SAME, _NEW_ID, _NEAR = range(3)
+_SAME, _NEW_ID, NEAR = range(3)
 _MOST_DAYS_APART = 7
 _LEAST_DISTINCT_SHARE = 0.5  # For a column to number the rows, and not their suppliers or cards.
 _MOST_CHANCE = 0.05
@@ -88,12 +88,12 @@ class Repeats(TableCheck):
         _, members, sizes = np.unique(content[rows], return_inverse=True, return_counts=True)
         first, second = rows[:-1], rows[1:]
         gaps = (moments[second] - moments[first]) / DAY
-        causes = np.where(gaps > 0, _NEAR, np.where(ids[first] == ids[second], _SAME, _NEW_ID))
+        causes = np.where(gaps > 0, NEAR, np.where(ids[first] == ids[second], _SAME, _NEW_ID))
         chances = self._chances(gathered, sizes[members[1:]], causes)
         is_set = members[:-1] == members[1:]
         is_large = _are_large(gathered.get("amount"), second)
         hits, amount = [], int(gathered["column"][0]) + 1 if "amount" in gathered else 0
-        for cause in _SAME, _NEW_ID, _NEAR:
+        for cause in _SAME, _NEW_ID, NEAR:
             is_pair = is_set & (causes == cause) & (gaps <= _MOST_DAYS_APART)
             pairs = np.flatnonzero(is_pair & (chances <= _MOST_CHANCE))
             expected = self._expected(gathered, sizes, cause)
@@ -122,7 +122,7 @@ class Repeats(TableCheck):
         twin = f"the same as {say.place(hit.other_row)}"
         if hit.cause == _NEW_ID:
             twin += f", but for {say.cell(hit.row, self.ids[0])}"
-        elif hit.cause == _NEAR:
+        elif hit.cause == NEAR:
             twin += f", within {counted(days, 'day')} of it"
         return Clause(
             f"{say.cell(hit.row, amount - 1)} is repeated: the row is {twin}" if amount else twin
@@ -135,7 +135,7 @@ class Repeats(TableCheck):
         self, gathered: dict[str, np.ndarray], sizes: Integers, causes: Integers
     ) -> Floats:
         """That a row has such a twin, given how many rows have its contents on any date."""
-        windows = np.array([self._window(gathered, cause) for cause in (_SAME, _NEW_ID, _NEAR)])
+        windows = np.array([self._window(gathered, cause) for cause in (_SAME, _NEW_ID, NEAR)])
         return (sizes - 2) * windows[causes] * ("time" in gathered)
 
     def _expected(self, gathered: dict[str, np.ndarray], sizes: Integers, cause: int) -> float:
@@ -155,7 +155,7 @@ class Repeats(TableCheck):
             return 0
         times_seen = np.sort(gathered["time"])
         some = times_seen[:: len(times_seen) // _TIMED_ROWS + 1]
-        reach = _MOST_DAYS_APART * DAY * (cause == _NEAR)
+        reach = _MOST_DAYS_APART * DAY * (cause == NEAR)
         near = np.searchsorted(times_seen, some + reach, "right") - np.searchsorted(
             times_seen, some - reach
         )

@@ -62,17 +62,17 @@ class Explanation:
         """`causes` are the columns that count most in a high score."""
         say, said = self.evidence.say, dict[int, str]()
         covered: set[int] = set()
-        failed_checks: set[int] = set()
+        kinds: set[int] = set()
         for column, hit in self._in_order(row, causes, hits):
             involved = {column, *(self.evidence.related(hit) if hit else ())}
             if column in covered or not involved.isdisjoint(said):
                 covered.add(column)  # It only restates what has been said.
-            elif len(said) < _MOST_CLAUSES and not (hit and hit.check in failed_checks):
+            elif len(said) < _MOST_CLAUSES and not (hit and _kind(hit) in kinds):
                 clause = self.evidence.clause(hit).text if hit else self.evidence.mild(row, column)
                 if clause and (not said or sum(map(len, said.values()), len(clause)) <= _LONGEST):
                     said[column] = clause
                     covered |= involved if hit else say.norms.tied_to(column)
-                    failed_checks |= {hit.check} if hit else set()
+                    kinds |= {_kind(hit)} if hit else set()
         if not said:
             return self._without_clauses(row, causes)
         first, *others = said.values()
@@ -112,6 +112,11 @@ class Explanation:
             # No cell is odd by itself, so the runner-up is part of the story however small.
             causes = np.argsort(-shares, kind="stable")[:2].tolist()
         return Reason(say.together(row, causes[:_MOST_NAMED]), causes[:_MOST_NAMED])
+
+
+def _kind(hit: Hit) -> int:
+    """One clause of a kind is enough. Cells that lie in a crowd are one kind, under any check."""
+    return -1 if hit.level == Level.CROWDED else hit.check
 
 
 def _is_sure(hit: Hit) -> bool:

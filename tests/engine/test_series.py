@@ -370,3 +370,10 @@ def test_the_band_of_a_price_is_in_proportion_to_it(analysed, rng):
     _, lows, highs = readings_of(survey, column, slice(0, 3_000))
     assert np.ptp(highs / lows) < 1e-6 and highs.max() > 5 * highs.min()
     assert ((lows < track.values) & (track.values < highs)).mean() > 0.95
+
+
+def test_a_price_that_comes_back_within_a_week_is_no_repeated_row(analysed, rng):
+    prices = 50_000 * np.exp(0.02 * rng.normal(size=300).cumsum())
+    prices[152] = prices[150]
+    result = analysed(timed(DAY, price=prices))
+    assert [f.is_flagged for f in result.findings if f.check.key == "repeats"] == [False]

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from engine.checks.extreme import STRAY_ZERO, Extreme
+from engine.checks.repeats import NEAR, Repeats
 from engine.core.arrays import Integers
 from engine.core.features import DAY, Field
 from engine.core.parallel import map_threads
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
 
 _GIVING_WAY = "extreme", "peers", "apart"  # They measure a value against the whole of time.
 _SIGN, _RELATING = ("sign",), ("combination",)  # These give way only near the expected value,
-_NEAR = 2  # which is within this many times its band.
+_NEAR_BANDS = 2  # which is within this many times its band.
 _MOST_EVENTS, _MOST_NAMED = 40, 3
 _BESIDE_PEAK = 0.8  # Of an incident's strength past 1, so that its peak ranks first.
 _LONG_FRACTION = re.compile(r"\.\d{8}")
@@ -122,6 +123,9 @@ class SeriesSurvey(Survey):
         if_expected[others] = [self.time in checks[h.check].related(h) for h in hits.where(others)]
         # A row that stands apart for its time does so by its numbers.
         by_time = (np.array(keys) == "apart")[hits.checks] & (hits.columns == self.time)
+        if len(self.tracks) == 1:  # One reading that comes back at another time is no copied row.
+            is_echo = (np.array(keys) == Repeats.key)[hits.checks] & (hits.causes == NEAR)
+            gives_way, by_time = gives_way | is_echo, by_time | is_echo
         columns = np.where(by_time, next(iter(self.tracks), self.time), hits.columns)
         # A 0 far from all other readings is a missing one, however noisy the series.
         is_stray_zero = (np.array(keys) == Extreme.key)[hits.checks] & (hits.causes == STRAY_ZERO)
@@ -133,7 +137,7 @@ class SeriesSurvey(Survey):
             series = np.searchsorted(self.timeline.starts, places, "right") - 1
             offsets, (low, high) = (
                 (track.values - track.expected)[places],
-                _NEAR * track.margins_at(places, self.timeline),
+                _NEAR_BANDS * track.margins_at(places, self.timeline),
             )
             is_vouched = gives_way[own] | ~((offsets < low) | (offsets > high))
             is_vouched &= ~is_stray_zero[own]
