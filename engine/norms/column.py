@@ -146,9 +146,8 @@ def describe(
 
 def _rounded_range(ends: Floats, is_date: bool) -> tuple[float, float]:
     width = ends[1] - ends[0]
-    low, high = (
-        ends // DAY * DAY if is_date and width > _DAYS_FOR_DATES * DAY else coarse(ends, width)
-    )
+    is_in_days = is_date and (width > _DAYS_FOR_DATES * DAY or not (ends % DAY).any())
+    low, high = ends // DAY * DAY if is_in_days else coarse(ends, width)
     return float(low), float(high)
 
 

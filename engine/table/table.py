@@ -114,8 +114,14 @@ class Table:
 
     def only(self, rows: Integers) -> "Table":
         """A subset that knows which of the rows as read it has. `rows` ascend."""
-        original_rows = self.rows_as_read(rows)
-        return replace(self.subset(rows), original=self.as_read, original_rows=original_rows)
+        # Its levels are found anew, and have their own notes.
+        outdated = {note for column in self.columns for note in column.notes(Role.CATEGORY)}
+        return replace(
+            self.subset(rows),
+            notes=tuple(note for note in self.notes if note not in outdated),
+            original=self.as_read,
+            original_rows=self.rows_as_read(rows),
+        )
 
     def with_column(self, column: Column) -> "Table":
         """In place of the one of that name, whose notes go with it, or else last."""

@@ -516,3 +516,10 @@ def test_a_cell_in_a_long_tail_sets_no_row_apart_but_one_between_groups_does(ana
     x[:200] += 16
     x[-1] = 8
     assert 1_999 in flagged(analysed({"x": x, "y": y}), "apart")
+
+
+def test_the_usual_range_of_a_few_whole_days_has_no_times(analysed, rng):
+    days = np.datetime64("1992-04-29") + rng.integers(0, 5, 200)
+    days[7] += 200
+    result = analysed({"day": days, "size": rng.normal(size=200).round(3)})
+    assert "1992-04-29 to 1992-05-03" in result.reasons(np.array([7]))[0]

@@ -322,3 +322,11 @@ def test_score_says_what_is_wrong_as_detect_does(command, write_csv, tmp_path, c
     line = next(line for line in capsys.readouterr().out.splitlines() if "breaks the rule" in line)
     command("score", project, path)
     assert line in capsys.readouterr().out
+
+
+def test_a_subset_has_one_note_on_spellings_that_count_as_one(write_csv):
+    units = ["Parks"] * 30 + ["parks"] + ["Fire"] * 20 + ["FIRE"]
+    table = read_table(write_csv({"unit": units, "pay": np.arange(52) ** 2 % 47}))
+    subset = prepare(table, Recipe(where=('unit = "Fire"',)), {})
+    notes = [note for note in analyse(subset, Settings()).notes if "count as one" in note]
+    assert notes == ["In 'unit', spellings such as 'Fire' and 'FIRE' count as one."]
