@@ -12,7 +12,7 @@ Sheet = NDArray[np.floating]
 
 ORDINARY_RANK = 6  # The sixth highest peak shows what a series does as a matter of course.
 _PEAK_BLOCKS, _NARROW_BLOCK = 80, 16
-_LEVEL_BLOCKS, _FEWEST_IN_BLOCK, _SMOOTHED_BLOCKS = 40, 3, 5
+LEVEL_BLOCKS, _FEWEST_IN_BLOCK, _SMOOTHED_BLOCKS = 40, 3, 5
 _SAMPLED, _BLOCK_SAMPLE = 8_000, 1_000
 _SPREAD_SHARE, _SPREAD_SIGMAS = 0.85, 1.44
 _FALSE_ALARMS = 0.001  # In a whole table of normal noise, if its spread were known.
@@ -64,7 +64,7 @@ def block_medians(sheet: Sheet, size: int) -> Sheet:
 def slow_level(sheet: Sheet, least_block: int = _FEWEST_IN_BLOCK) -> Sheet:
     """A running median over an eighth of each line, which follows a trend to its very ends."""
     count = sheet.shape[1]
-    size = least_block * max(round(count / _LEVEL_BLOCKS / least_block), 1)
+    size = least_block * max(round(count / LEVEL_BLOCKS / least_block), 1)
     knots = block_medians(sheet, min(size, count))
     if knots.shape[1] < _SMOOTHED_BLOCKS:
         return np.broadcast_to(middle(knots)[:, None], sheet.shape)

@@ -23,7 +23,15 @@ from engine.series.episodes import (
 )
 from engine.series.incident import Incident, Kind
 from engine.series.rhythm import note_regular
-from engine.series.robust import Sheet, agreement, quantile, sampled, slow_level, spread
+from engine.series.robust import (
+    LEVEL_BLOCKS,
+    Sheet,
+    agreement,
+    quantile,
+    sampled,
+    slow_level,
+    spread,
+)
 from engine.series.seasons import Seasons, find_seasons, find_shared_year, is_on_schedule
 from engine.series.shifts import Shift, find_shifts
 
@@ -42,6 +50,7 @@ _COLLAPSE_SPREADS = 4.5
 _LEAST_RATIO_NOISE = 0.01
 _SHIFT_ROWS = 3
 _JUMP_STEPS, _JUMP_SHARE = 10, 0.5  # In usual steps, and of an episode's height.
+_LAG_SHARE = 0.25  # Of an episode's height, which is left against the level close by.
 _LONG_SHARE, _LONG_ROWS = 0.03, 50
 
 
@@ -246,8 +255,17 @@ class _Study:
         sudden = [e for e in find_sudden_episodes(offsets, scale) if is_news(e, local(e))]
         for episode in *_joined(plain), *sorted(sudden, key=lambda each: -each.strength):
             incident = self._incident(core_of(episode, offsets[episode.line]))
-            if not incident.low <= incident.value <= incident.high:
+            if not (incident.low <= incident.value <= incident.high or self._lags(episode)):
                 yield incident if self._is_sure(incident) else incident._replace(kind=Kind.SWELL)
+
+    def _lags(self, episode: Episode) -> bool:
+        """Whether the readings are at a level that the smoothed one takes a while to reach."""
+        line, span = episode.line, slice(episode.first, episode.last + 1)
+        reach = self.values.shape[1] // LEVEL_BLOCKS
+        around = slice(max(episode.first - reach, 0), episode.last + 1 + reach)
+        levels = episode.side * (self.adjusted[line, around] - self.offsets[line, around])
+        beyond = np.median(episode.side * self.adjusted[line, span]) - levels.max()
+        return bool(beyond < _LAG_SHARE * np.median(episode.side * self.offsets[line, span]))
 
     def _is_sure(self, episode: Incident) -> bool:
         """The more series there are, the more swell by themselves. An end's level is a guess."""

@@ -266,3 +266,12 @@ def test_a_price_that_halves_for_good_is_one_step_however_far_it_wanders(rng):
     values[:, 3_000:] /= 2
     steps = [each for each in judged(values).incidents if each.kind is Kind.SHIFT]
     assert sum(each.first == 3_000 and not each.is_rise for each in steps) >= LINES - 1
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_usual_readings_beside_a_long_rise_are_no_fall(seed):
+    values = np.random.default_rng(seed).normal(37, 1.1, 6_000)
+    values[2_000 + 37 * seed :][:400] += np.linspace(14, 7, 400)
+    times = 1.7e9 + 300.0 * np.arange(len(values))
+    found = judge_sheet(values[None], times[None], 300, 4 * len(values)).incidents
+    assert found and all(each.is_rise for each in found if each.kind is Kind.EPISODE)
