@@ -19,6 +19,7 @@ from engine.reading.joining import join_files
 from engine.table.table import Table
 
 MOST_FILES = 1_000
+_UNREAD_SUFFIXES = (".ods", ".xlsb", ".numbers")  # Passed over, a month would be missing.
 _FILES_AT_ONCE = 3
 _DETECT = ImportOptions()
 
@@ -76,6 +77,11 @@ def _files(path: Path) -> list[Path]:
         files = [p for p in path.iterdir() if p.is_file() and not p.name.startswith((".", "~$"))]
     except OSError as error:
         raise ReadError(f"Cannot read the folder {path.name}: {error.strerror}.") from error
+    if other := next((f for f in files if f.suffix.lower() in _UNREAD_SUFFIXES), None):
+        raise ReadError(
+            f"The folder {path.name} holds {other.name}, a table that Isoscope cannot read. "
+            "Save it as CSV or xlsx in its place, or choose the other files one by one."
+        )
     if not (tables := [file for file in files if file.suffix.lower() in SUFFIXES]):
         raise ReadError(f"The folder {path.name} holds no CSV, Excel or Parquet file.")
     return sorted(tables, key=lambda file: natural_key(file.name))

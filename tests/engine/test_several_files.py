@@ -309,3 +309,10 @@ def test_later_files_may_lack_or_respell_a_column_that_was_given_a_role(
 def test_outputs_are_named_for_all_the_files(write_csv, tmp_path, names, stem):
     paths = [write_csv(month(k + 1), f"{name}.csv") for k, name in enumerate(names)]
     assert read_parts(parts_of(paths)).stem == (stem or tmp_path.name)
+
+
+def test_a_spreadsheet_of_another_kind_in_a_folder_is_not_passed_over(write_csv, tmp_path):
+    write_csv(month(1), "january.csv")
+    (tmp_path / "february.ods").touch()
+    with pytest.raises(ReadError, match=r"holds february\.ods"):
+        parts_of([tmp_path])
