@@ -116,9 +116,8 @@ def _finders(result: Result, evidence: Evidence) -> tuple[str, str]:
     hits = evidence.hits
     failed = (evidence.checks[k] for k in dict.fromkeys(hits.checks[hits.are_flagged].tolist()))
     helps = {check.label: check.help for check in failed if check.is_in_reasons}
-    said = [f"Fails the check{'s' * (len(helps) > 1)} {listed([*map(quoted, helps)])}."] * bool(
-        helps
-    )
+    checks = "checks" if len(helps) > 1 else "check"
+    said = [f"Fails the {checks} {listed([*map(quoted, helps)])}."] if helps else []
     voters = result.fitted.model.voters(result.fitted.model_rows(evidence.say.cells.features))
     if agreeing := {name: about for name, about, has_found in voters if has_found}:
         said.append(f"Unusual as a whole by {len(agreeing)} of {len(voters)} measures.")

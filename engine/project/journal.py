@@ -57,7 +57,8 @@ class Journal:
             head = {"format": "isoscope-journal", "version": FORMAT_VERSION}
             project = self.project and str(self.project)
             lines.append({**head, "project": project, "work": work_json(before, str)})
-        old, new = before.review.by_key, work.review.by_key
+        is_same = before.review is work.review  # As on every frame while the cut is dragged.
+        old, new = ({}, {}) if is_same else (before.review.by_key, work.review.by_key)
         changed = [m for key, m in new.items() if old.get(key) is not m and old.get(key) != m]
         gone = [key for key in old if key not in new]
         settings = settings_json(work.settings)

@@ -12,7 +12,6 @@ from engine.analysis.settings import Settings
 from engine.cells.options import ImportOptions
 from engine.core.features import Role
 from engine.core.outputs import Input, file_hash
-from engine.core.progress import SILENT, Progress
 from engine.core.thresholds import Rule, Threshold
 from engine.preparing.recipe import Recipe
 from engine.project.parts import Json
@@ -38,9 +37,9 @@ class SourceFile(Input):
     options: ImportOptions = field(default_factory=ImportOptions)  # As the user asked for them.
 
 
-def source_files(table: Table, progress: Progress = SILENT) -> tuple[SourceFile, ...]:
+def source_files(table: Table) -> tuple[SourceFile, ...]:
     return tuple(
-        SourceFile(s.path.absolute(), s.sha256 or file_hash(s.path, progress), s.asked)
+        SourceFile(s.path.absolute(), s.sha256 or file_hash(s.path), s.asked)
         for s in table.places.sources
     )
 

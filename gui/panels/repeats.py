@@ -5,7 +5,7 @@ from functools import partial
 
 from engine.core.wording import counted, listed
 from engine.findings.twins import Repeats, find_repeats, matched_names
-from gui.dialogs.choose_columns import ChooseColumns
+from gui.dialogs.choose_some import ChooseSome
 from gui.state.document import Change, Document
 from gui.state.following import Panel
 from gui.state.selection import RowFilter
@@ -45,9 +45,7 @@ class RepeatsRow(Panel):
     def _ask_for_columns(self) -> None:
         if (table := self.document.table) is not None:
             text = "A row is repeated if another agrees with it in all the ticked columns."
-            ChooseColumns(
-                self, "Repeated rows", text, table.names, self._names, self._match_on
-            ).open()
+            ChooseSome(self, "Repeated rows", text, table.names, self._names, self._match_on).open()
 
     def _match_on(self, chosen: list[str]) -> None:
         self.document.edit(replace(self.document.settings, match_on=tuple(chosen)))

@@ -3,7 +3,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPushButton
 
 from engine.core.features import Role
-from gui.dialogs.choose_columns import ChooseColumns
+from gui.dialogs.choose_some import ChooseSome
 from gui.panels import column_list
 
 
@@ -67,7 +67,7 @@ def test_repeats_filter_the_table(app, rng):
 
     def match_on(start, *places):
         repeats.match.click()
-        dialog = app.dialog(ChooseColumns)
+        dialog = app.dialog(ChooseSome)
         next(b for b in dialog.findChildren(QPushButton) if b.text() == start).click()
         for place in places:
             dialog.list.item(place).setCheckState(Qt.CheckState.Checked)

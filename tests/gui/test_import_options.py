@@ -79,3 +79,12 @@ def test_a_file_can_be_opened_without_its_malformed_rows(app, tmp_path):
     app.settle()
     table = app.document.table
     assert len(table) == 3 and table.notes == ("Left out 1 malformed row: line 4.",)
+
+
+def test_the_options_offered_are_those_of_the_file_that_failed(app, tmp_path):
+    (tmp_path / "1.csv").write_text("a,b\n1,2\n3,4\n")
+    (tmp_path / "11.csv").write_text("a,b\n1,2\n3,4\n5,6,7\n")
+    app.window.opener.open_paths([tmp_path / "1.csv", tmp_path / "11.csv"])
+    app.settle()
+    app.answer("Import options…")
+    assert "Line 4 has 3 fields" in dialog_of(app).notes.text()

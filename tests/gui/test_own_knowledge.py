@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QLineEdit, QPushButton
 from engine.core.features import Role
 from engine.review import Verdict
 from gui.dialogs.cells import CellDialog, MissingDialog
-from gui.dialogs.choose_columns import ChooseColumns
+from gui.dialogs.choose_some import ChooseSome
 from gui.dialogs.column_filter import FilterDialog
 from gui.dialogs.formula import ColumnDialog, FormulaDialog
 from gui.dialogs.listing import ListingDialog
@@ -90,7 +90,7 @@ def test_a_year_of_monthly_files_and_then_the_next_month(
 
     app.run("open_folder")
     app.choose_file(folder)
-    offer = app.dialog(ChooseColumns)
+    offer = app.dialog(ChooseSome)
     assert offer.list.item(0).text() == "'Directorates' is 'Directorate'"
     click(app, offer, "OK")
     document, rows = app.document, app.window.workspace.rows
@@ -306,7 +306,7 @@ def test_sheets_are_chosen_and_a_renamed_column_is_offered_when_scoring(app, wri
     book.save(tmp_path / "year.xlsx")
     app.open(tmp_path / "year.xlsx")
     app.run("choose_sheets")
-    dialog = app.dialog(ChooseColumns)
+    dialog = app.dialog(ChooseSome)
     click(app, dialog, "All")
     click(app, dialog, "OK")
     assert app.document.table.places.name(150) == "row 2 of year.xlsx [Feb]"

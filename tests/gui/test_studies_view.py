@@ -121,3 +121,12 @@ def test_a_row_that_always_takes_the_same_splits_is_said_to(app):
     view = app.view("studies")
     run(app, view, "splits")
     assert "takes exactly 1 split in every tree" in view.sentence.text()
+
+
+def test_a_files_name_marks_no_shortcut_on_the_button(app, write_csv, rng):
+    paths = [write_csv({"x": rng.normal(size=30)}, name) for name in ("R&D.csv", "P&L.csv")]
+    app.window.opener.open_paths(paths)
+    app.settle()
+    view = app.view("studies")
+    view.chooser.choose("trees")
+    assert "&&" in view.run_button.text() and view.run_button.shortcut().isEmpty()

@@ -149,7 +149,7 @@ def test_a_crash_loses_no_part_of_the_work(start_app, tmp_path):
             sheet.append(line)
     book.save(path := tmp_path / "pay.xlsx")
     app = start_app()
-    app.window.opener._open(Request((Part(path, ImportOptions(sheet="May")),)))
+    app.window.opener.loader.open(Request((Part(path, ImportOptions(sheet="May")),)))
     app.settle()
     mark(app, 3, note="May's")
     app.document.set_method("knn")

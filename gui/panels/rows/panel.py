@@ -131,16 +131,13 @@ class RowsPanel(Panel):
 
     def _find_pending(self, forgets: bool) -> None:
         document = self.document
-        edits, table, roles = (
-            document.shown,
-            document.table,
-            document.shown.known_roles(document.model),
-        )
+        edits, table = document.shown, document.table
         document.jobs.drop(_PENDING_JOB)
         is_waiting = len(edits.recipe.fixes) > edits.recipe.analysed_fixes
         if forgets or not is_waiting:
             self._show_pending(Pending())
         if is_waiting and edits.source is not None and table is not None:
+            roles = edits.known_roles(document.model)
             work = partial(Pending.of, edits.source, table, edits.recipe, roles)
             document.jobs.start(_PENDING_JOB, lambda _: work(), self._show_pending)
 

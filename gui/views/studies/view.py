@@ -13,7 +13,7 @@ from gui.views.studies.page import StudyPage
 from gui.views.studies.splits import SplitsPage
 from gui.views.studies.stability import StabilityPage
 from gui.views.studies.subsample import SubsamplePage
-from gui.widgets.controls import Chooser, button, label
+from gui.widgets.controls import Chooser, button, label, no_shortcut
 
 
 class StudiesView(View):
@@ -113,6 +113,7 @@ class StudiesView(View):
     def _name_button(self, result: Result) -> None:
         current = self.document.selection.current
         if self.page.is_of_one_row and current is not None:
-            self.run_button.setText(f"Run for line {result.table.places.brief(current)}")
+            line = no_shortcut(result.table.places.brief(current))
+            self.run_button.setText(f"Run for line {line}")
         else:
             self.run_button.setText("Run")

@@ -4,6 +4,7 @@ from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QColor, QGuiApplication, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem, QWidget
 
+from engine.core.wording import one_line
 from engine.pictures.trees.shown_forest import Rule
 from gui.widgets.controls import button, column, label, row, tooltip
 from gui.widgets.painting import LEFT, RIGHT
@@ -97,8 +98,7 @@ class RuleList(QWidget):
 
 
 def _item(text: str, place: int, tip: str) -> QTableWidgetItem:
-    line = " ".join(text.split())
-    item = QTableWidgetItem(line if len(line) <= _LONGEST_TEXT else line[:_LONGEST_TEXT] + "…")
+    item = QTableWidgetItem(one_line(text, _LONGEST_TEXT))
     item.setTextAlignment(RIGHT if place == _ROWS else LEFT)
     item.setToolTip(tooltip(tip))
     return item

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QWidget
 
 from engine.pictures.trees.standing import Standing
-from gui.widgets.controls import button, column, label, row
+from gui.widgets.controls import button, column, label, row, show_text
 
 
 class StandingBar(QWidget):
@@ -19,10 +19,6 @@ class StandingBar(QWidget):
         self.show_standing(Standing())
 
     def show_standing(self, standing: Standing) -> None:
-        for line, text in (
-            (self.ranking, standing.ranking),
-            (self.other_cause, standing.other_cause),
-        ):
-            line.setText(text)
-            line.setVisible(bool(text))
+        show_text(self.ranking, standing.ranking)
+        show_text(self.other_cause, standing.other_cause)
         self.evidence_link.setVisible(bool(standing.other_cause))

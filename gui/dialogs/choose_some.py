@@ -1,4 +1,4 @@
-"""Asks for some of a table's columns."""
+"""Asks for some of a list: columns, sheets or files."""
 
 from collections.abc import Callable, Sequence
 
@@ -9,7 +9,7 @@ from gui.widgets.controls import button, column, frame, label, row
 from gui.widgets.tick_list import TickList
 
 
-class ChooseColumns(FormDialog):
+class ChooseSome(FormDialog):
     def __init__(
         self,
         parent: QWidget,
