@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextvars import Context
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal, Slot
 
@@ -20,13 +20,18 @@ _REDRAW_THREADS = 2
 _LONG_WORK_THREADS = 6  # With room for cancelled work that is still winding down.
 
 
+class _Callbacks(NamedTuple):
+    done: Callable[[Any], object]
+    failed: Callable[[IsoscopeError], object]
+    cancelled: Callable[[], object]
+
+
 @dataclass(eq=False)
 class Job:
+    """Its outcome may keep it, by way of its `Progress`, so it holds no callback and no data."""
+
     key: Hashable
     title: str  # Empty for brief work, which shows no progress and has no Cancel.
-    on_done: Callable[[Any], object]
-    on_failed: Callable[[IsoscopeError], object]
-    on_cancelled: Callable[[], object] | None
     step: str = ""
     share_done: float = 0.0
     is_stale: bool = False
@@ -51,6 +56,7 @@ class Jobs(QObject):
         self._redraws = ThreadPoolExecutor(_REDRAW_THREADS, "job")
         self._long_work = ThreadPoolExecutor(_LONG_WORK_THREADS, "job")
         self._running: dict[Hashable, Job] = {}
+        self._callbacks: dict[Job, _Callbacks] = {}
         self._is_closed = False
         self._ended.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
@@ -72,7 +78,10 @@ class Jobs(QObject):
         if self._is_closed:
             return
         self.drop(key)
-        job = self._running[key] = Job(key, title, done, failed or self.failed.emit, cancelled)
+        job = self._running[key] = Job(key, title)
+        self._callbacks[job] = _Callbacks(
+            done, failed or self.failed.emit, cancelled or (lambda: None)
+        )
         # In a context of its own, or the idle thread's cancel check would keep the job's data.
         (self._long_work if title else self._redraws).submit(Context().run, self._run, job, work)
         self.changed.emit()
@@ -97,13 +106,12 @@ class Jobs(QObject):
     def drop(self, key: Hashable) -> None:
         if job := self._running.pop(key, None):
             job.is_stale = True
+            del self._callbacks[job]
             self.changed.emit()
 
     def cancel_shown(self) -> None:
         if job := self.shown:
-            self.drop(job.key)
-            if job.on_cancelled:
-                job.on_cancelled()
+            self._end(job).cancelled()
 
     def close(self) -> None:
         """Stop all work and wait for it, so that no thread outlives the window."""
@@ -112,6 +120,11 @@ class Jobs(QObject):
             self.drop(key)
         for pool in self._redraws, self._long_work:
             pool.shutdown(cancel_futures=True)
+
+    def _end(self, job: Job) -> _Callbacks:
+        callbacks = self._callbacks[job]
+        self.drop(job.key)
+        return callbacks
 
     def _run(self, job: Job, work: Callable[[Progress], object]) -> None:
         try:
@@ -134,12 +147,11 @@ class Jobs(QObject):
         self.delivering.emit()
         if job.is_stale:
             return
-        self.drop(job.key)
+        callbacks = self._end(job)
         if error is None:
-            job.on_done(outcome)
+            callbacks.done(outcome)
         elif isinstance(error, IsoscopeError):
-            job.on_failed(error)
+            callbacks.failed(error)
         else:
-            if job.on_cancelled:
-                job.on_cancelled()
+            callbacks.cancelled()
             raise error  # To the application's handler, which logs it and tells the user.
