@@ -259,13 +259,14 @@ class _Study:
                 yield incident if self._is_sure(incident) else incident._replace(kind=Kind.SWELL)
 
     def _lags(self, episode: Episode) -> bool:
-        """Whether the readings are at a level that the smoothed one takes a while to reach."""
-        line, span = episode.line, slice(episode.first, episode.last + 1)
-        reach = self.values.shape[1] // LEVEL_BLOCKS
-        around = slice(max(episode.first - reach, 0), episode.last + 1 + reach)
-        levels = episode.side * (self.adjusted[line, around] - self.offsets[line, around])
-        beyond = np.median(episode.side * self.adjusted[line, span]) - levels.max()
-        return bool(beyond < _LAG_SHARE * np.median(episode.side * self.offsets[line, span]))
+        """Whether the readings stay at a level that the smoothed one takes a while to reach."""
+        line, first, last, side = episode[:4]
+        own, offsets = self.adjusted[line], self.offsets[line]
+        reach = len(own) // LEVEL_BLOCKS
+        around = slice(max(first - reach, 0), last + 1 + reach)
+        level = (side * (own[around] - offsets[around])).max()
+        inside, height = (np.median(side * each[first : last + 1]) for each in (own, offsets))
+        return last - first > _SHIFT_ROWS and bool(inside - level < _LAG_SHARE * height)
 
     def _is_sure(self, episode: Incident) -> bool:
         """The more series there are, the more swell by themselves. An end's level is a guess."""
