@@ -32,7 +32,7 @@ def arrange_columns(
     blamed = model.blame(0) if len(model.rows) else {}
     # The widest text gives way first, but a blamed cell last: its fault may be a single letter.
     while (taken := sum(widths[k] for k in first)) > room - _ROOM_FOR_REASON:
-        least = _NARROWEST if taken > room or is_by_score else _READABLE
+        least = _NARROWEST if taken > room else _READABLE
         able = [k for k in words if widths[k] > least and (taken > room or k not in blamed)]
         if not able:
             break
