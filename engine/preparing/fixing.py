@@ -45,6 +45,10 @@ def named_rows(result: Result, rows: Integers) -> tuple[JudgedRow, ...]:
 def set_cells(result: Result, rows: Integers, column: str, texts: list[str], why: str) -> Fix:
     if column not in result.table.as_read.names:
         raise SettingsError(f"{quoted(column)} is a formula. Fix the cells that it comes from.")
+    is_amiss = ~_have_column(result, rows, column) & np.array(list(map(bool, texts)), bool)
+    if is_amiss.any():
+        (file,) = result.table.places.labels_of(rows[is_amiss][:1])
+        raise SettingsError(f"{file} has no column {quoted(column)}, so there is no cell to fix.")
     return Fix(column, why, tuple(texts), named_rows(result, rows))
 
 
@@ -55,7 +59,10 @@ def drop_rows(result: Result, rows: Integers, why: str) -> Fix:
 def suggestions(result: Result, hits: Hits, progress: Progress = SILENT) -> list[Suggestion]:
     """For those of the hits whose cell is in the file, and whose right value the table tells."""
     names, found = _file_columns(result), []
-    hits = hits.where(hits.fail & np.isin(hits.columns, list(names)))
+    is_in_file = np.zeros(len(hits), bool)
+    for column in names.keys() & set(hits.columns.tolist()):
+        is_in_file |= (hits.columns == column) & _have_column(result, hits.rows, names[column])
+    hits = hits.where(hits.fail & is_in_file)
     for cells, at in result.parts(hits.rows, progress):
         for hit, clause in zip(
             hits.where(at), result.clauses_of(cells, hits.where(at)), strict=True
@@ -130,6 +137,13 @@ def _by_column(found: list[Suggestion]) -> Iterator[tuple[str, Integers, np.ndar
 def _file_columns(result: Result) -> dict[int, str]:
     in_file = set(result.table.as_read.names)
     return {k: name for name, k in result.cells.places.items() if name in in_file}
+
+
+def _have_column(result: Result, rows: Integers, name: str) -> Flags:
+    """Whether each row's own file has it."""
+    places = result.table.places
+    has = np.array([name in source.names.values() for source in places.sources])
+    return has[places.source_numbers[rows]]
 
 
 def _some(fixes: list[Fix], otherwise: str) -> tuple[Fix, ...]:

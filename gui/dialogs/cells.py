@@ -19,6 +19,7 @@ class CellDialog(FormDialog):
 
     def __init__(self, parent: QWidget, document: Document, name: str = "") -> None:
         super().__init__(parent, "Fix a cell")
+        self.close_with_files(document)
         result, current = document.result, document.selection.current
         assert result is not None and current is not None
         self._result, self._rows = result, np.array([current])
@@ -65,6 +66,7 @@ class MissingDialog(FormDialog):
 
     def __init__(self, parent: QWidget, document: Document, old: str = "") -> None:
         super().__init__(parent, "Missing value")
+        self.close_with_files(document)
         table, current = document.table, document.selection.current
         assert table is not None
         value, ticked = old, [name for name, own in document.recipe.missing if own == old]

@@ -61,8 +61,10 @@ class _Values(QAbstractListModel):
 class FilterDialog(FormDialog):
     def __init__(self, parent: QWidget, document: Document, name: str = "") -> None:
         super().__init__(parent, "Filter")
+        self.close_with_files(document)
         assert document.table is not None
         self._document, self._table, self._formula = document, document.table, ""
+        self._roles = document.roles
         self.columns = Chooser(self._load, {n: n for n in self._table.names}, characters=20)
         self.columns.setAccessibleName("Column")
         self.columns.set_value(name)
@@ -102,7 +104,7 @@ class FilterDialog(FormDialog):
         self.values.show(None, np.empty(0, np.intp), np.empty(0, bool))
         self._check()
         formula = dict(document.recipe.filters).get(name, "")
-        work = partial(Offer.of, self._table, name, document.roles, formula)
+        work = partial(Offer.of, self._table, name, self._roles, formula)
         document.jobs.start(_JOB, lambda _: work(), self._show)
 
     def _show(self, offer: Offer) -> None:

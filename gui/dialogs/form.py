@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Slot
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QPushButton, QWidget
 
+from gui.state.document import Document
 from gui.widgets.controls import Part, column, no_shortcut
 
 
@@ -34,6 +35,17 @@ class FormDialog(QDialog):
         made.setDefault(not self._choices)
         self._choices.append(made)
         return made
+
+    def close_with_files(self, document: Document) -> None:
+        """Another file can finish opening beneath it, and must not get what was meant for these."""
+        self._watched = document, document.shown.source
+        document.changed.connect(self._close_if_outdated)
+
+    @Slot()
+    def _close_if_outdated(self) -> None:
+        document, source = self._watched
+        if document.shown.source is not source:
+            self.reject()
 
     def fill(self, *parts: Part, width: int, height: int = 0) -> None:
         self.setLayout(column(*parts, self._buttons, margin=14, spacing=9))

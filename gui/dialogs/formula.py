@@ -25,6 +25,7 @@ class FormulaDialog(FormDialog):
         self, parent: QWidget, document: Document, title: str, text: str, is_condition: bool
     ) -> None:
         super().__init__(parent, title)
+        self.close_with_files(document)
         assert document.table is not None
         self._document, self._table = document, document.table
         self.editor, self.preview = FormulaEdit(), label(kind="note", wrap=True)

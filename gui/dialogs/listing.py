@@ -88,6 +88,7 @@ def show_fixes(parent: QWidget, document: Document, actions: Mapping[str, QActio
     ]
     text = f"{counted(len(recipe.fixes), 'fix', 'fixes')}. They never touch the source file."
     dialog = ListingDialog(parent, "Fixes", text, columns, len(recipe.fixes))
+    dialog.close_with_files(document)
     chosen = dialog.view.selectionModel()
 
     def take_back() -> None:

@@ -17,6 +17,7 @@ _NAME_CHARACTERS = 22
 class SeriesDialog(FormDialog):
     def __init__(self, parent: QWidget, document: Document, result: Result) -> None:
         super().__init__(parent, "Series in time")
+        self.close_with_files(document)
         self._document, fields = document, result.fitted.all_fields
         dates = {f.name: f.name for f in fields if f.role is Role.DATE}
         others = {f.name: f.name for f in fields if f.role is not Role.DATE}

@@ -11,9 +11,11 @@ from engine.review import Verdict
 from gui.dialogs.cells import CellDialog, MissingDialog
 from gui.dialogs.choose_some import ChooseSome
 from gui.dialogs.column_filter import FilterDialog
+from gui.dialogs.form import FormDialog
 from gui.dialogs.formula import ColumnDialog, FormulaDialog
 from gui.dialogs.listing import ListingDialog
 from gui.panels.rows.model import FILE, FIRST_OWN
+from gui.state import recipe_edits
 from tests.months import month
 
 
@@ -341,3 +343,25 @@ def test_a_project_of_several_files_finds_them_again(app, start_app, write_csv, 
     again.answer("Fit again on the other files")
     again.settle()
     assert again.document.table.places.labels == ("m1.csv", "m3.csv")
+
+
+@pytest.mark.parametrize("command", ["filter", "rule", "missing", "fix_cell"])
+def test_a_dialog_closes_when_another_file_opens_beneath_it(app, write_csv, command):
+    app.open(payroll())
+    app.window.opener.open_path(write_csv(month(1), "other.csv"))
+    app.run(command)
+    app.settle()
+    assert app.document.table.title == "other.csv"
+    assert not [each for each in app.window.findChildren(FormDialog) if each.isVisible()]
+
+
+def test_a_cell_that_its_file_lacks_cannot_be_typed(app, write_csv):
+    short = month(2)
+    del short["supplier"]
+    app.window.opener.open_paths([write_csv(month(1), "1.csv"), write_csv(short, "2.csv")])
+    app.settle()
+    app.document.select([200])
+    recipe_edits.cell_setter(app.document)("supplier", "Quillon Ltd")
+    app.settle()
+    assert "2.csv has no column 'supplier'" in app.message.informativeText()
+    assert not app.document.recipe.fixes
