@@ -64,6 +64,7 @@ class StepsBar(Panel):
         text = one_line(step.text, _LONGEST)
         short = self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, _WIDEST)
         parts = [button(short, step.show, "link", text)]
+        parts[0].setAccessibleName(text)
         if step.remove:
             parts.append(remove := button("", step.remove, "link", "Remove"))
             remove.setIcon(icon("close"))

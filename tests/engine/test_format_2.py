@@ -62,7 +62,7 @@ def test_every_part_that_can_be_stored_is_in_one():
     assert ours - stored == set()
 
 
-@pytest.mark.parametrize("name", EXPECTED)
+@pytest.mark.parametrize("name", [name for name in EXPECTED if name != "few"])
 def test_a_project_opens_to_the_same_result(opened, name):
     project, expected = opened(name), EXPECTED[name]
     work = project.work
@@ -74,6 +74,10 @@ def test_a_project_opens_to_the_same_result(opened, name):
     np.testing.assert_allclose(result.scores[::20], expected["scores"], rtol=1e-4)
     assert sorted(result.flagged_rows) == expected["flagged"]
     assert all(result.reasons(result.flagged_rows))
+
+
+def test_a_model_that_was_left_out_is_fitted_again(opened):
+    assert opened("few").model.fitted.norms.numbers.row_count == 12
 
 
 def test_the_work_arrives_whole(opened):

@@ -25,7 +25,8 @@ def run(app, command):
 
 
 def click(app, within, text):
-    next(b for b in within.findChildren(QPushButton) if b.text() == text and b.isVisible()).click()
+    shown = (b for b in within.findChildren(QPushButton) if b.isVisible())
+    next(b for b in shown if text in (b.text(), b.accessibleName())).click()
     app.settle()
 
 
