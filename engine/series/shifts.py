@@ -26,7 +26,7 @@ _LASTING_BLOCKS = 5
 _DWARFS = 2.0
 _FLAT = 0.6  # Of the shift: how far the level may move on either side of it.
 _PLATEAU_BLOCKS, _PLATEAU_SPREADS, _PLATEAU_EDGE = 40, 4.5, 0.6
-_JUMP_TIMES, _JUMP_READINGS = 4, 7
+_JUMP_TIMES, _JUMP_READINGS, _RUN_UP_READINGS = 4, 7, 21
 _LEAST_GRAINS = 1.2  # A meter that reads in steps must move by more than one.
 _RETURN_SHARE = 0.35  # A shift has come back if it is then this near to where it began.
 _LEVEL_PARTS = 8  # The level is a median over one of so many parts of the series.
@@ -133,8 +133,10 @@ def _jumps(sheet: Sheet) -> Iterator[Shift]:
             reach + np.flatnonzero(sizes[line, reach - 1 : -reach] > limits[line])
         ).tolist():
             step = float(own[place] - own[place - 1])
-            lasts = middle(own[place : place + reach]) - middle(own[place - reach : place])
-            if lasts / step > _FLAT:
+            # The end of a season's peak only takes back what the readings before it had gained.
+            befores = (middle(own[max(place - k, 0) : place]) for k in (reach, _RUN_UP_READINGS))
+            after = middle(own[place : place + reach])
+            if min((after - before) / step for before in befores) > _FLAT:
                 yield Shift(line, place, step, float(abs(step) / limits[line]), reach)
 
 

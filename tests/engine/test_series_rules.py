@@ -275,3 +275,10 @@ def test_the_usual_readings_beside_a_long_rise_are_no_fall(seed):
     times = 1.7e9 + 300.0 * np.arange(len(values))
     found = judge_sheet(values[None], times[None], 300, 4 * len(values)).incidents
     assert found and all(each.is_rise for each in found if each.kind is Kind.EPISODE)
+
+
+def test_the_end_of_a_peak_in_a_walk_is_no_step(rng):
+    sheet = rng.normal(size=(LINES, 600)).cumsum(1)
+    sheet[:, 300:308] += [5, 10, 15, 20, 25, 27, 29, 30]
+    steps = [each for each in judged(sheet, 1).incidents if each.kind is Kind.SHIFT]
+    assert not [each for each in steps if each.first == 308]
