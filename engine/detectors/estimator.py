@@ -124,12 +124,11 @@ class IsolationForest(OutlierMixin, BaseEstimator):
         splitting = Splitting.of(rows, values)
         encoder = None if _are_plain(rows, self.threads) else Encoder.fit(rows)
         matrix = splitting.matrix(encoder, rows) if encoder else rows.values
-        limit = None if values["height_limit"] == "none" else values["height_limit"]
         forest = grow_forest(
             matrix,
             values["trees"],
             values["subsample_size"],
-            limit,
+            values["height_limit"],
             self.seed,
             threads=self.threads,
             splitting=splitting,

@@ -39,12 +39,11 @@ def _fit(rows: Features, values: Mapping[str, Any], seed: int, progress: Progres
     progress(0.1)
     splitting = Splitting.of(rows, values)
     matrix = splitting.matrix(encoder, rows)
-    limit = None if values["height_limit"] == "none" else values["height_limit"]
     forest = grow_forest(
         matrix,
         values["trees"],
         values["subsample_size"],
-        limit,
+        values["height_limit"],
         seed,
         progress.part(0.15, 0.3),
         splitting=splitting,

@@ -93,9 +93,13 @@ def _isolate(
     progress(0.0)
     if values["isolation"] == "forest":
         matrix = column[:, None]
-        limit = None if values["height_limit"] == "none" else values["height_limit"]
         forest = grow_forest(
-            matrix, values["trees"], values["subsample_size"], limit, seed, progress.part(0, 0.3)
+            matrix,
+            values["trees"],
+            values["subsample_size"],
+            values["height_limit"],
+            seed,
+            progress.part(0, 0.3),
         )
         return forest.score(matrix, progress=progress.part(0.3, 1))
     if values["score"] == "early":

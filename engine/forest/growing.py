@@ -43,8 +43,9 @@ def grow_forest(
 ) -> Forest:
     """A forest on (rows, columns) float64 numbers, which are finite but for `splitting.blanks`.
 
-    `height_limit` is a depth, or None for fully grown trees. "auto" is ceil(log2(subsample)) for
-    random cuts. Fair cuts go on to leaves of one or two rows, which score as if fully grown.
+    `height_limit` is a depth, or None or "none" for fully grown trees. For random cuts, "auto" is
+    ceil(log2(subsample)). Fair cuts go on to leaves of one or two rows, which score as if fully
+    grown.
     """
     subsample_size = min(subsample_size, len(X))
     limit, leaf_rows = _depth_limit(height_limit, subsample_size), 1
@@ -94,7 +95,7 @@ def grow_forest(
 def _depth_limit(height_limit: int | str | None, subsample_size: int) -> int:
     if height_limit == "auto":
         return (subsample_size - 1).bit_length()
-    return subsample_size if height_limit is None else int(height_limit)
+    return subsample_size if height_limit is None or height_limit == "none" else int(height_limit)
 
 
 def _varying_columns(X: Floats, progress: Progress) -> Integers:
