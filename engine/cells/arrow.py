@@ -26,8 +26,13 @@ _FEW_CELLS, _FEW_BYTES = 32, 1024
 def strings(cells: Sequence[str]) -> Strings:
     encoded = [cell.encode(errors="replace") for cell in cells]
     ends = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
-    buffers = [None, pa.py_buffer(ends), pa.py_buffer(b"".join(encoded))]
-    return pa.Array.from_buffers(pa.string(), len(encoded), buffers)
+    return _cut_at(ends, b"".join(encoded))
+
+
+def _cut_at(bounds: Integers, data: bytes) -> Strings:
+    """`bounds` are of 32 bits, and start at 0."""
+    buffers = [None, pa.py_buffer(bounds), pa.py_buffer(data)]
+    return pa.Array.from_buffers(pa.string(), len(bounds) - 1, buffers)
 
 
 def one_cell(data: bytes) -> pa.Array:
@@ -90,8 +95,7 @@ def compacted(text: Strings) -> Strings:
 
 def _with_bytes(text: Strings, data: bytes) -> Strings:
     bounds = offsets(text)
-    buffers = [None, pa.py_buffer(bounds - bounds[0]), pa.py_buffer(data)]
-    return pa.Array.from_buffers(pa.string(), len(text), buffers)
+    return _cut_at(bounds - bounds[0], data)
 
 
 def byte_at(text: Strings, place: int) -> NDArray[np.uint8]:
@@ -121,9 +125,7 @@ def matches(text: Strings, pattern: str) -> Flags:
 def _few_matches(data: bytes, sizes: bytes, pattern: str) -> Flags:
     """Arrow compiles the pattern at each call, and many columns ask about the same few shapes."""
     ends = np.cumsum([0, *np.frombuffer(sizes, np.int32)], dtype=np.int32)
-    buffers = [None, pa.py_buffer(ends), pa.py_buffer(data)]
-    text = pa.Array.from_buffers(pa.string(), len(ends) - 1, buffers)
-    return to_numpy(pc.match_substring_regex(text, pattern))
+    return to_numpy(pc.match_substring_regex(_cut_at(ends, data), pattern))
 
 
 def where(text: pa.Array, chosen: Flags) -> pa.Array:
